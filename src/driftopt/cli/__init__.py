@@ -1,0 +1,1 @@
+"""The `driftopt` command: each module parses, calls the library and prints."""

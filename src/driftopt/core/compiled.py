@@ -1,0 +1,61 @@
+"""Speed plumbing: Numba with a disk cache, and one BLAS thread for small matrices."""
+
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cache, wraps
+from typing import Any, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """Compile on the first call, so that Numba is imported only by runs that need it.
+
+    The result is for Python callers: a compiled function keeps its helpers nested inside it.
+    """
+    kernel = None
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal kernel
+        if kernel is None:
+            kernel = _jit()(function)
+        return kernel(*arguments)
+
+    return cast(Function, call)
+
+
+@cache
+def _jit() -> Callable[..., Any]:
+    import numba
+    from numba.core import event
+
+    class Notice(event.Listener):
+        said = False
+
+        def on_start(self, started: Any) -> None:
+            ours = started.data["dispatcher"].py_func.__module__.startswith("driftopt.")
+            if ours and not self.said:
+                self.said = True
+                print("driftopt: compiling for this machine, once only...", file=sys.stderr)
+
+        def on_end(self, ended: Any) -> None:
+            pass
+
+    event.register("numba:compile", Notice())
+    # Reordering sums lets loops vectorize; NaN and infinity keep their meaning.
+    return numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """Within this context BLAS uses one thread; the user's setting returns after it."""
+    return _blas("scipy.linalg" in sys.modules).limit(limits=1)
+
+
+@cache
+def _blas(with_scipy: bool) -> Any:
+    # Finding the libraries is slow, so it is repeated only when SciPy has brought its own.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")

@@ -1,0 +1,178 @@
+"""The variables that may be set, and their map to and from the unit cube."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from driftopt.core.arrays import Array, as_matrix
+from driftopt.core.errors import InputError, check_number, unknown
+
+MAX_VARIABLES = 2_000
+
+
+@dataclass(frozen=True)
+class Integer:
+    """Whole numbers from `low` to `high`, both included."""
+
+    low: int
+    high: int
+
+
+@dataclass(frozen=True, init=False)
+class Choice:
+    """One of several unordered levels. In an array it is the level's index."""
+
+    levels: tuple[Any, ...]
+
+    def __init__(self, levels: Iterable[Any]) -> None:
+        if isinstance(levels, str | set | frozenset) or not isinstance(levels, Iterable):
+            raise InputError(f"Choice takes a list of levels, not {levels!r}.")
+        plain = tuple(each.item() if isinstance(each, np.generic) else each for each in levels)
+        if not all(each is None or isinstance(each, str | int | float) for each in plain):
+            raise InputError(f"A Choice's levels must be text or numbers, not {plain!r}.")
+        if not plain or len(set(plain)) < len(plain):
+            raise InputError(f"A Choice needs one or more levels, all different, not {plain!r}.")
+        object.__setattr__(self, "levels", plain)
+
+
+Variable = tuple[float, float] | Integer | Choice
+
+
+class Space:
+    """Named variables: a pair is a real range, or give an `Integer` or a `Choice`."""
+
+    def __init__(self, variables: Mapping[str, Variable | Sequence[float]]) -> None:
+        if not isinstance(variables, Mapping) or not variables:
+            raise InputError("A Space takes a dict of one or more variables: {'feed': (100, 200)}.")
+        check_number("The number of variables", len(variables), high=MAX_VARIABLES, whole=True)
+        self.variables = {name: _checked(name, each) for name, each in variables.items()}
+        self.names = list(self.variables)
+        kinds = self.variables.values()
+        self.lower, self.upper = np.array([_bounds(each) for each in kinds], dtype=float).T.copy()
+        self.integer = np.array([isinstance(each, Integer) for each in kinds])
+        self.choice = np.array([isinstance(each, Choice) for each in kinds])
+        self.discrete = self.integer | self.choice
+        # Each whole value owns an equal share of the unit interval, the two ends included.
+        self._origin = self.lower - 0.5 * self.discrete
+        self._width = self.upper - self.lower + self.discrete
+        self._rounds = bool(self.discrete.any())
+
+    @classmethod
+    def box(cls, lower: Any, upper: Any) -> Space:
+        """Real variables x1..xn between two lists of bounds."""
+        lower, upper = np.atleast_1d(lower), np.atleast_1d(upper)
+        if lower.ndim != 1 or lower.shape != upper.shape:
+            raise InputError(
+                f"lower and upper must be flat and equally long, not of shapes {lower.shape} "
+                f"and {upper.shape}."
+            )
+        pairs = zip(lower.tolist(), upper.tolist(), strict=True)
+        return cls({f"x{i}": pair for i, pair in enumerate(pairs, 1)})
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Space) and self.to_json() == other.to_json()
+
+    def __repr__(self) -> str:
+        return f"Space({self.variables!r})"
+
+    def from_unit(self, U: Array) -> Array:
+        """Legal points in the user's units."""
+        X = U * self._width
+        X += self._origin
+        if self._rounds:
+            X[..., self.discrete] = np.floor(X[..., self.discrete] + 0.5)
+        return np.minimum(np.maximum(X, self.lower, out=X), self.upper, out=X)
+
+    def to_unit(self, X: Array) -> Array:
+        return (X - self._origin) / np.where(self._width > 0, self._width, 1.0)
+
+    def check(self, X: Any) -> Array:
+        """`X` as a matrix, if every row is a legal point."""
+        X = as_matrix("X", X, len(self))
+        inside = (self.lower <= X) & (self.upper >= X)
+        for row, column in np.argwhere(~inside | (self.discrete & (np.round(X) != X)))[:1]:
+            raise InputError(
+                f"Row {row + 1} has {self.names[column]} = {X[row, column]:.12g}; expected a "
+                f"{'whole ' if self.discrete[column] else ''}number from "
+                f"{self.lower[column]:.12g} to {self.upper[column]:.12g}."
+            )
+        return X
+
+    def decode(self, X: Any) -> dict[str, Any]:
+        """Named columns, with integers as integers and levels by name. One point gives scalars."""
+        matrix = as_matrix("X", X, len(self))
+        columns: dict[str, Any] = {}
+        for (name, variable), column in zip(self.variables.items(), matrix.T, strict=True):
+            if isinstance(variable, Choice):
+                if not np.isin(column, range(len(variable.levels))).all():
+                    raise InputError(f"{name} must hold indices of the levels {variable.levels}.")
+                columns[name] = np.array(variable.levels, dtype=object)[column.astype(int)]
+            else:
+                whole = isinstance(variable, Integer)
+                columns[name] = np.round(column).astype(int) if whole else column
+        if np.ndim(X) == 1 and len(matrix) == 1:
+            return {name: column.tolist()[0] for name, column in columns.items()}
+        return columns
+
+    def encode(self, columns: Mapping[str, Any]) -> Array:
+        """The matrix of named columns (or of one point's scalars): the inverse of `decode`."""
+        encoded = []
+        for name, variable in self.variables.items():
+            if name not in columns:
+                raise unknown("column", name, columns)
+            column = columns[name]
+            if isinstance(variable, Choice):
+                index = {level: i for i, level in enumerate(variable.levels)}
+                try:
+                    column = [index[each] for each in np.array(column, dtype=object, ndmin=1)]
+                except KeyError as error:
+                    raise unknown(f"level of {name}", error.args[0], map(str, index)) from None
+            encoded.append(as_matrix(name, column, 1, len(encoded[0]) if encoded else None))
+        return np.hstack(encoded)
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [
+            {"name": name, "levels": list(each.levels)}
+            if isinstance(each, Choice)
+            else {"name": name, "bounds": list(_bounds(each)), "integer": isinstance(each, Integer)}
+            for name, each in self.variables.items()
+        ]
+
+    @classmethod
+    def from_json(cls, entries: list[dict[str, Any]]) -> Space:
+        def variable(entry: dict[str, Any]) -> Variable:
+            if "levels" in entry:
+                return Choice(entry["levels"])
+            return Integer(*entry["bounds"]) if entry["integer"] else tuple(entry["bounds"])
+
+        return cls({entry["name"]: variable(entry) for entry in entries})
+
+
+def _bounds(variable: Variable) -> tuple[float, float]:
+    if isinstance(variable, Choice):
+        return 0, len(variable.levels) - 1
+    return (variable.low, variable.high) if isinstance(variable, Integer) else variable
+
+
+def _checked(name: str, variable: Any) -> Variable:
+    if not isinstance(name, str) or not name:
+        raise InputError(f"A variable's name must be text, not {name!r}.")
+    if isinstance(variable, Choice):
+        return variable
+    whole = isinstance(variable, Integer)
+    pair = _bounds(variable) if whole else variable
+    if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
+        raise InputError(f"{name} must be (low, high), an Integer or a Choice, not {variable!r}.")
+    largest = 2**52 if whole else 1e300  # beyond these, floats skip integers or widths overflow
+    low = check_number(f"The lower bound of {name}", pair[0], -largest, largest, whole=whole)
+    high = check_number(f"The upper bound of {name}", pair[1], -largest, largest, whole=whole)
+    if low > high:
+        raise InputError(f"The bounds of {name} are swapped: lower {low} is above upper {high}.")
+    return Integer(low, high) if whole else (low, high)
