@@ -8,11 +8,15 @@ from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Reordering sums lets loops vectorize; NaN and infinity keep their meaning.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+_helpers: list[Callable[..., Any]] = []
+
 
 def compiled(function: Function) -> Function:
     """Compile on the first call, so that Numba is imported only by runs that need it.
 
-    The result is for Python callers: a compiled function keeps its helpers nested inside it.
+    The result is for Python callers; functions that it calls itself are marked `@helper`.
     """
     kernel = None
 
@@ -20,15 +24,24 @@ def compiled(function: Function) -> Function:
     def call(*arguments: Any) -> Any:
         nonlocal kernel
         if kernel is None:
-            kernel = _jit()(function)
+            numba = _numba()
+            while _helpers:
+                numba.extending.register_jitable(**_OPTIONS)(_helpers.pop())
+            kernel = numba.njit(cache=True, **_OPTIONS)(function)
         return kernel(*arguments)
 
     return cast(Function, call)
 
 
+def helper(function: Function) -> Function:
+    """Callable from `@compiled` functions of the same file (the cache watches only that file)."""
+    _helpers.append(function)
+    return function
+
+
 @cache
-def _jit() -> Callable[..., Any]:
-    import numba
+def _numba() -> Any:
+    import numba.extending
     from numba.core import event
 
     class Notice(event.Listener):
@@ -44,8 +57,7 @@ def _jit() -> Callable[..., Any]:
             pass
 
     event.register("numba:compile", Notice())
-    # Reordering sums lets loops vectorize; NaN and infinity keep their meaning.
-    return numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+    return numba
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:

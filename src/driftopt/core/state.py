@@ -1,6 +1,7 @@
 """State files: a zip archive of `state.json` and `arrays.bin`, never a pickle.
 
-In the JSON an array stands as {"$array": [dtype, shape, offset]}, pointing into `arrays.bin`.
+In the JSON an array stands as {"$array": [dtype, shape, offset]}, pointing into `arrays.bin`,
+and `Points` as {"$points": [X, F, G, violation]}.
 """
 
 import json
@@ -14,6 +15,7 @@ import numpy as np
 from driftopt import __version__
 from driftopt.core.errors import InputError
 from driftopt.core.files import PathLike, replacing
+from driftopt.core.points import Points
 
 FORMAT = 1
 MAX_BYTES = {"state.json": 256 * 2**20, "arrays.bin": 8 * 2**30}
@@ -29,6 +31,8 @@ def write_state(path: PathLike, kind: str, tree: dict[str, Any]) -> None:
         nonlocal size
         if isinstance(value, np.generic):
             return value.item()
+        if isinstance(value, Points):
+            return {"$points": [value.X, value.F, value.G, value.violation]}
         if not isinstance(value, np.ndarray) or value.dtype.kind not in _NUMERIC:
             raise InputError(f"A state file holds numbers, text and arrays, not {value!r}.")
         arrays.append(value)
@@ -90,6 +94,8 @@ def _unpack(path: PathLike, archive: zipfile.ZipFile) -> dict[str, Any]:
 
     def decode(entry: dict[str, Any]) -> Any:
         nonlocal used
+        if entry.keys() == {"$points"}:
+            return Points(*entry["$points"])
         if entry.keys() != {"$array"}:
             return entry
         code, shape, offset = entry["$array"]

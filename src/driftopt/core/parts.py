@@ -1,0 +1,105 @@
+"""The base of every optimizer, detector, response and method."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any, dataclass_transform
+
+import numpy as np
+
+from driftopt.core.arrays import Array
+from driftopt.core.errors import InputError, check_number
+from driftopt.core.points import Points
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that a part knows of the problem. It searches the unit cube and minimizes."""
+
+    n: int  # variables
+    m: int  # objectives
+    population: int
+    constraints: int = 0
+    levels: tuple[int, ...] = ()  # for each variable, its number of values; 0 if it is real
+    unordered: tuple[bool, ...] = ()  # for each variable, whether it is a Choice
+
+    def unmeasured(self, X: Array | None = None) -> Points:
+        """Points without values, which count as failed. By default, none."""
+        X = np.empty((0, self.n)) if X is None else X
+        F, G = np.full((len(X), self.m), np.nan), np.full((len(X), self.constraints), np.nan)
+        return Points(X, F, G, np.full(len(X), np.inf))
+
+
+def option(default: Any, low: float = -math.inf, high: float = math.inf) -> Any:
+    """A numeric setting within [low, high]; whole if its default is."""
+    return field(default=default, metadata={"range": (low, high)})
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class Part:
+    """Annotated class attributes are settings, given by keyword. What `reset` assigns is state.
+
+    State is saved with the run, so it consists of numbers, text, arrays, `Points`, and lists and
+    dicts (with text keys) of these. Draw random numbers from `self.rng` only.
+    """
+
+    task: Task
+    rng: np.random.Generator
+
+    def __init_subclass__(cls) -> None:
+        dataclass(kw_only=True, eq=False)(cls)
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):  # type: ignore[arg-type]
+            value = getattr(self, setting.name)
+            if "range" in setting.metadata and not (value is None and setting.default is None):
+                low, high = setting.metadata["range"]
+                whole = isinstance(setting.default, int)
+                number = check_number(setting.name, value, low, high, whole=whole)
+                setattr(self, setting.name, number)
+            elif isinstance(setting.default, bool) and not isinstance(value, bool):
+                raise InputError(f"{setting.name} must be true or false, not {value!r}.")
+
+    def reset(self) -> None:
+        """Set the state for a new run, or raise `InputError` if `self.task` cannot be served."""
+
+    def settings(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}  # type: ignore[arg-type]
+
+    def attach(self, task: Task, seeds: np.random.SeedSequence) -> None:
+        """Start a run. Every part gets its own random stream."""
+        settings = self.settings()
+        self._parts = {name: each for name, each in settings.items() if isinstance(each, Part)}
+        self._fixed = {*settings, "task", "rng", "_parts", "_fixed"}
+        self.task, self.rng = task, np.random.default_rng(seeds)
+        for part, stream in zip(self._parts.values(), seeds.spawn(len(self._parts)), strict=True):
+            part.attach(task, stream)
+        self.reset()
+
+    def snapshot(self) -> dict[str, Any]:
+        """A copy of the state, with that of the parts within."""
+        state = {name: _copy(each) for name, each in vars(self).items() if name not in self._fixed}
+        state["rng"] = self.rng.bit_generator.state
+        for name, part in self._parts.items():
+            state[name] = part.snapshot()
+        return state
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        for name, value in snapshot.items():
+            if name == "rng":
+                self.rng.bit_generator.state = value
+            elif name in self._parts:
+                self._parts[name].restore(value)
+            else:
+                setattr(self, name, _copy(value))
+
+
+def _copy(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.copy()
+    if isinstance(value, list):
+        return [_copy(each) for each in value]
+    if isinstance(value, dict):
+        return {key: _copy(each) for key, each in value.items()}
+    return value

@@ -1,0 +1,1 @@
+"""Ways to notice a change, a file each."""

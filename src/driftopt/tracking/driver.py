@@ -1,0 +1,169 @@
+"""Runs a method's generators against results that arrive in pieces.
+
+A generator cannot be saved. So the driver keeps the method's state from before the running
+`start`, `step` or `respond`, with the batches sent to it since, and replays them on loading.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from driftopt.core.arrays import Array, Indices
+from driftopt.core.errors import InputError
+from driftopt.core.points import Points, Steps, join
+from driftopt.tracking.method import Changed, Method
+
+
+class Batch:
+    """Points that the method waits for. Row i has the id `first_id + i`."""
+
+    def __init__(self, U: Array, first_id: int, handed: int = 0, told: Any = ()) -> None:
+        self.U, self.first_id, self.handed = U, first_id, handed
+        self.told: list[tuple[Indices, Points]] = list(told)
+        self.missing = len(U) - sum(len(rows) for rows, _ in self.told)
+
+
+class Driver:
+    def __init__(self, method: Method, on_change: Callable[[Points], None]) -> None:
+        self.method, self.on_change = method, on_change
+        self.phase = "start"  # then "step", and "detected" or "announced" for a response
+        self.generations = 0
+        self.batch: Batch | None = None
+        self.offered: list[Points] = []  # unasked measurements, held until the next step
+        self._steps: Steps[None] | None = None
+        self._before: dict[str, Any] = {}
+        self._sent: list[Points] = []
+
+    def next_batch(self, first_id: int) -> Batch:
+        while self.batch is None:
+            self._begin()
+            self._advance(None, first_id)
+        return self.batch
+
+    def receive(self, rows: Indices, points: Points, next_id: int) -> None:
+        """Take values for rows of the batch; the last of them move the method on."""
+        assert self.batch is not None
+        self.batch.told.append((rows, points))
+        self.batch.missing -= len(rows)
+        if not self.batch.missing:
+            self.finish_batch(next_id)
+
+    def finish_batch(self, next_id: int) -> None:
+        """Move the method on. Rows that are still missing reach it as failed."""
+        assert self.batch is not None
+        U, told = self.batch.U, self.batch.told
+        if len(told) == 1 and told[0][1].X is U:  # told whole and in order
+            points = told[0][1]
+        else:
+            source = np.arange(len(U))
+            if told:
+                rows = np.concatenate([rows for rows, _ in told])
+                source[rows] = len(U) + np.arange(len(rows))
+            points = join(self.method.task.unmeasured(U), *(part for _, part in told))[source]
+        self._advance(points, next_id)
+
+    def measured(self) -> Points:
+        """The population, if it belongs to the current environment, and the rows told since."""
+        members = self.method.members() if self.phase == "step" else self.method.task.unmeasured()
+        return join(members, *self._told_since())
+
+    def announce(self) -> None:
+        """Give up the running step, keeping what it measured, and respond next."""
+        told = self._told_since()
+        if self._steps is not None:
+            self.method.restore(self._before)
+        points = join(self.method.task.unmeasured(), *told)
+        points = points[points.ok]
+        if self.phase == "step" and len(points):
+            self.method.absorb(points)
+        elif self.phase == "start" and len(points):
+            self.method.inherit([points])
+        self._end("start" if self.phase == "start" and not len(points) else "announced")
+        self.offered = []
+
+    def to_tree(self) -> dict[str, Any]:
+        running, batch = self._steps is not None, self.batch
+        return {
+            "phase": self.phase,
+            "method": self._before if running else self.method.snapshot(),
+            "known": self._known if running else None,
+            "sent": self._sent,
+            "offered": self.offered,
+            "batch": batch and [batch.U, batch.first_id, batch.handed, batch.told],
+        }
+
+    def restore(self, tree: dict[str, Any]) -> bool:
+        """Replay a saved run. False if the method now asks for other batches than it did."""
+        self.phase = tree["phase"]
+        self.method.restore(tree["method"])
+        if tree["batch"]:
+            self.offered = list(tree["known"])
+            self._begin()
+            assert self._steps is not None
+            saved = Batch(*tree["batch"])
+            try:
+                sizes = [len(self._resume(points)) for points in [None, *tree["sent"]]]
+            except (StopIteration, Changed, IndexError, ValueError):
+                return False
+            if sizes != [*map(len, tree["sent"]), len(saved.U)]:
+                return False
+            self._sent, self.batch = tree["sent"], saved
+        self.offered = tree["offered"]
+        return True
+
+    def _told_since(self) -> list[Points]:
+        partial = [points for _, points in self.batch.told] if self.batch else []
+        known = self._known if self._steps is not None else []
+        return [*known, *self._sent, *partial, *self.offered]
+
+    def _begin(self) -> None:
+        self._known: list[Points] = []
+        if self.phase == "step" and self.offered:
+            self.method.absorb(join(*self.offered))
+            self.offered = []
+        self._before = self.method.snapshot()
+        if self.phase == "step":
+            self._steps = self.method.step()
+        elif self.phase == "start":
+            self._known, self.offered = self.offered, []
+            self._steps = self.method.start(join(self.method.task.unmeasured(), *self._known))
+        else:
+            self._steps = self.method.respond(self.phase == "announced")
+
+    def _resume(self, points: Any) -> Array:
+        """Run the method up to its next batch that has rows."""
+        assert self._steps is not None
+        U = self._steps.send(points)
+        while not len(U):
+            U = self._steps.send(self.method.task.unmeasured())
+        n = self.method.task.n
+        if U.shape[1:] != (n,) or not (U.min() >= 0 and U.max() <= 1):
+            raise InputError(f"A method must ask for rows of {n} numbers from 0 to 1, not {U}.")
+        return U
+
+    def _advance(self, points: Points | None, next_id: int) -> None:
+        try:
+            U = self._resume(points)
+        except StopIteration:
+            self.generations += self.phase in ("start", "step")
+            self._end("step")
+        except Changed:
+            # The rows told in this step may lie on either side of the change.
+            old = self.method.members() if self.phase == "step" else self.method.task.unmeasured()
+            self._end("detected")
+            self.offered = []
+            self.on_change(old)
+        except BaseException:
+            # After an interrupt or a fault in a user's part, the step starts again.
+            self.offered = [told[told.ok] for told in self._told_since()]
+            self.method.restore(self._before)
+            self._end(self.phase)
+            raise
+        else:
+            if points is not None:
+                self._sent.append(points)
+            self.batch = Batch(U, next_id)
+
+    def _end(self, phase: str) -> None:
+        self.phase, self._steps, self._sent, self.batch = phase, None, [], None

@@ -1,0 +1,42 @@
+"""What the tracker asks of a method."""
+
+from driftopt.core.dominance import non_dominated
+from driftopt.core.parts import Part
+from driftopt.core.points import Points, Steps
+from driftopt.core.selection import thin
+
+
+class Changed(Exception):
+    """Raised inside a method's steps when it finds that the problem has changed."""
+
+
+class Method(Part):
+    """The tracker runs `start`, then `step` again and again, and `respond` after each change."""
+
+    def start(self, known: Points) -> Steps[None]:
+        """Make the first population. `known` holds any rows that are measured already."""
+        raise NotImplementedError
+
+    def step(self) -> Steps[None]:
+        """One generation. Raises `Changed` on finding a change."""
+        raise NotImplementedError
+
+    def respond(self, announced: bool) -> Steps[None]:
+        """Replace the population with one that is measured in the new environment."""
+        raise NotImplementedError
+
+    def members(self) -> Points:
+        """The measured points from which the front is drawn."""
+        raise NotImplementedError
+
+    def absorb(self, points: Points) -> None:
+        """Take in measurements of the current environment, between steps."""
+        raise NotImplementedError
+
+    def inherit(self, fronts: list[Points]) -> None:
+        """For a lost state, take past fronts, oldest first. `respond` or `start` comes next."""
+        raise NotImplementedError
+
+    def deliver(self, points: Points) -> Points:
+        """The front to show, from the members and the rows told since."""
+        return thin(non_dominated(points), self.task.population)

@@ -1,0 +1,66 @@
+"""The rows that were asked for and not yet told."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from driftopt.core.arrays import Array, Indices
+from driftopt.core.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Pending:
+    """Oldest first. Ids count up from 0 and are never used again."""
+
+    ids: Indices
+    X: Array
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def extended(self, first_id: int, X: Array) -> Pending:
+        ids = np.arange(first_id, first_id + len(X))
+        if not len(self.ids):
+            return Pending(ids, X)
+        return Pending(np.concatenate([self.ids, ids]), np.concatenate([self.X, X]))
+
+    def without(self, places: Indices | slice) -> Pending:
+        if isinstance(places, slice):
+            return Pending(self.ids[places.stop :], self.X[places.stop :])
+        return Pending(np.delete(self.ids, places), np.delete(self.X, places, axis=0))
+
+    def find_ids(self, ids: Any) -> Indices:
+        """The places of the rows with these ids."""
+        wanted = np.atleast_1d(ids)
+        if wanted.ndim != 1 or wanted.dtype.kind not in "iuf":
+            raise InputError(f"ids must be a list of numbers from tracker.pending.ids: {ids!r}.")
+        places = self.ids.searchsorted(wanted)
+        for missing in wanted[np.append(self.ids, np.nan)[places] != wanted][:1]:
+            raise InputError(
+                f"Id {missing} is not pending: it was told already, cancelled or never asked for."
+            )
+        if len(set(places.tolist())) < len(places):
+            distinct, counts = np.unique(wanted, return_counts=True)
+            raise InputError(f"Id {distinct[counts.argmax()]} is given more than once.")
+        return places
+
+    def find_rows(self, X: Array) -> Indices | slice:
+        """For each row of X, the place of the oldest equal row that no earlier one took."""
+        if len(X) <= len(self.ids) and (self.X[: len(X)] == X).all():
+            return slice(0, len(X))
+        waiting: dict[tuple[float, ...], deque[int]] = defaultdict(deque)
+        for place in np.flatnonzero(np.isin(self.X[:, 0], X[:, 0])).tolist():
+            waiting[tuple(self.X[place].tolist())].append(place)
+        places = []
+        for number, row in enumerate(X.tolist(), 1):
+            if not waiting[tuple(row)]:
+                raise InputError(
+                    f"Row {number} of X is not pending: it was told already, altered or never "
+                    "asked for. Pass ids= for rounded rows, or use add() for other measurements."
+                )
+            places.append(waiting[tuple(row)].popleft())
+        return np.array(places, dtype=np.intp)

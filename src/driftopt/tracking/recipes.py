@@ -1,0 +1,68 @@
+"""The methods by name, and how a method's settings are written to a state file."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from driftopt.core.errors import InputError, lookup, unknown
+from driftopt.core.parts import Part
+from driftopt.optimizers import NSGA2, OPTIMIZERS, RMMEDA
+from driftopt.tracking.composed import Recipe
+from driftopt.tracking.method import Method
+from driftopt.tracking.responses.rtlp import RTLP
+from driftopt.tracking.responses.simple import MutatedImmigrants, RandomImmigrants, Restart
+
+METHODS: dict[str, Callable[[], Method]] = {
+    "auto": lambda: Recipe(optimizer=NSGA2(), response=RandomImmigrants()),
+    "rtlp": lambda: Recipe(optimizer=RMMEDA(clusters=4), response=RTLP()),
+    "rm-meda": lambda: Recipe(optimizer=RMMEDA()),
+    "restart": lambda: Recipe(optimizer=RMMEDA(), response=Restart()),
+    "dnsga2-a": lambda: Recipe(optimizer=NSGA2(), response=RandomImmigrants()),
+    "dnsga2-b": lambda: Recipe(optimizer=NSGA2(), response=MutatedImmigrants()),
+}
+
+
+def recipe(name: str, /, **options: Any) -> Method:
+    """A named method. An option goes to the part that has it; `optimizer=` may be a name."""
+    method = lookup("method", name, METHODS)()
+    if isinstance(options.get("optimizer"), str):
+        options["optimizer"] = lookup("optimizer", options["optimizer"], OPTIMIZERS)()
+    known: list[str] = []
+
+    def configured(part: Any) -> Any:
+        settings = part.settings()
+        known.extend(settings)
+        settings |= {key: options.pop(key) for key in settings if key in options}
+        inner = {key: configured(each) for key, each in settings.items() if isinstance(each, Part)}
+        return replace(part, **(settings | inner))
+
+    method = configured(method)
+    if options:
+        raise unknown(f"option of {name}:", next(iter(options)), known)
+    return method
+
+
+def describe(setting: Any) -> Any:
+    """A part and its settings as JSON. Other objects are only named."""
+    if isinstance(setting, Part):
+        inner = {key: describe(each) for key, each in setting.settings().items()}
+        return {"part": type(setting).__name__, "settings": inner}
+    if setting is None or isinstance(setting, str | int | float):
+        return setting
+    return {"object": type(setting).__name__}
+
+
+def rebuild(description: Any) -> Any:
+    """The inverse of `describe`, among the parts that this process has defined."""
+    if not isinstance(description, dict):
+        return description
+    kinds = [Part]
+    for kind in kinds:
+        kinds.extend(kind.__subclasses__())
+    matches = [kind for kind in kinds if kind.__name__ == description.get("part")]
+    if len(set(matches)) != 1:
+        raise InputError(
+            f"The saved method uses your own {description.get('part') or description['object']}. "
+            "Pass the same method again: Tracker.load(path, method=...)."
+        )
+    return matches[0](**{key: rebuild(each) for key, each in description["settings"].items()})

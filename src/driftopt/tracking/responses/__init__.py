@@ -1,0 +1,1 @@
+"""Ways to make a new population after a change, a file each."""

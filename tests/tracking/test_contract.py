@@ -1,0 +1,204 @@
+"""What every tracking method owes its users."""
+
+import hashlib
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from driftopt import Choice, InputError, Integer, Space, Tracker
+from driftopt.tracking import METHODS
+
+SPACE = Space({"a": (100, 200), "b": (-1, 1), "pinned": (3, 3), "c": (0.001, 0.002)})
+PERIOD = 230  # no multiple of a batch, so changes fall inside batches
+
+pytestmark = pytest.mark.parametrize("method", METHODS)
+
+
+def bowls(space, X, t, objectives=2):
+    U = space.to_unit(X)
+    centres = np.linspace(0.2, 0.6, objectives) + 0.05 * t
+    return np.column_stack([((U - centre) ** 2).sum(axis=1) + t for centre in centres])
+
+
+def make(method, space=SPACE, objectives=2, population=12, **settings):
+    return Tracker(space, objectives, method=method, population=population, seed=3, **settings)
+
+
+def run(tracker, until, limit=None, evaluate=None):
+    """Tell rows up to a count of evaluations. Returns all rows asked for."""
+    asked = []
+    while tracker.evaluations < until:
+        t, used = divmod(tracker.evaluations, PERIOD)
+        X = tracker.ask(min(limit or PERIOD, PERIOD - used, until - tracker.evaluations))
+        assert len(X)
+        values = (
+            evaluate(X, t) if evaluate else [bowls(tracker.space, X, t, len(tracker.objectives))]
+        )
+        tracker.tell(X, *values)
+        asked.append(X)
+    return np.vstack(asked)
+
+
+def digest(method):
+    return hashlib.sha256(run(make(method), 600).tobytes()).hexdigest()
+
+
+def test_bounds_are_kept_and_every_evaluation_is_counted(method):
+    tracker = make(method)
+    X = run(tracker, 900)
+    assert len(X) == tracker.evaluations == 900
+    assert ((SPACE.lower <= X) & (SPACE.upper >= X)).all()
+    assert 1 <= tracker.changes <= 4
+    assert tracker.generations > 1
+
+
+def test_the_front_is_measured_and_non_dominated_at_any_moment(method):
+    tracker, told = make(method), set()
+    for _ in range(40):
+        X = tracker.ask(5)
+        F = bowls(SPACE, X, 0)
+        tracker.tell(X, F)
+        told |= {(*x, *f) for x, f in zip(X, F, strict=True)}
+        front = tracker.front
+        assert 1 <= len(front) <= 12
+        assert {(*x, *f) for x, f in zip(front.X, front.F, strict=True)} <= told
+        assert not (front.F[:, None] < front.F).all(axis=2).any()
+    assert tracker.changes == 0
+
+
+def test_no_stale_value_is_shown_once_a_change_is_known(method):
+    for announce in (False, True):
+        tracker = make(method)
+        run(tracker, 200)
+        early = tracker.ask(1)
+        if announce:
+            tracker.notify_change()
+            assert len(tracker.front) == 0
+        tracker.tell(early, bowls(SPACE, early, 0))
+        for _ in range(60):
+            X = tracker.ask(4)
+            tracker.tell(X, bowls(SPACE, X, 1))
+            front = tracker.front
+            if tracker.changes:
+                np.testing.assert_allclose(front.F, bowls(SPACE, front.X, 1))
+        assert tracker.changes == 1
+        assert len(tracker.front)
+
+
+def test_the_way_of_telling_does_not_matter(method):
+    whole, pieces, rng = make(method), make(method), np.random.default_rng(0)
+    for _ in range(12):
+        X = whole.ask()
+        whole.tell(X, bowls(SPACE, X, 0))
+        for _ in range(0, len(X), 5):
+            pieces.ask(5)
+        np.testing.assert_array_equal(pieces.pending.X, X)
+        ids = pieces.pending.ids
+        for rows in np.array_split(rng.permutation(len(X)), 3):
+            pieces.tell(X[rows], bowls(SPACE, X[rows], 0), ids=ids[rows])
+    np.testing.assert_array_equal(whole.front.X, pieces.front.X)
+
+
+def test_a_resumed_run_equals_an_unbroken_one(method, tmp_path):
+    unbroken, resumed = make(method), make(method)
+    for turn in range(70):
+        if turn == 50:
+            unbroken.notify_change()
+            resumed.notify_change()
+        X = unbroken.ask(11)
+        np.testing.assert_array_equal(resumed.ask(11), X)
+        F = bowls(SPACE, X, turn // 20)
+        if turn % 3 == 0:  # between ask and tell
+            resumed.save(tmp_path / "run")
+            resumed = Tracker.load(tmp_path / "run")
+        unbroken.tell(X, F)
+        resumed.tell(X, F)
+        if turn % 5 == 0:
+            resumed.save(tmp_path / "run")
+            resumed = Tracker.load(tmp_path / "run")
+        np.testing.assert_array_equal(resumed.front.F, unbroken.front.F)
+    for count in ("evaluations", "generations", "changes"):
+        assert getattr(resumed, count) == getattr(unbroken, count)
+
+
+@pytest.fixture(scope="module")
+def digests_from_another_process():
+    code = "from test_contract import *; [print(name, digest(name)) for name in METHODS]"
+    lines = subprocess.check_output(
+        [sys.executable, "-c", code], cwd=Path(__file__).parent, text=True
+    )
+    return dict(line.split() for line in lines.splitlines())
+
+
+def test_a_seed_gives_the_same_run_in_another_process(method, digests_from_another_process):
+    assert digest(method) == digests_from_another_process[method]
+
+
+@pytest.mark.parametrize(("variables", "objectives"), [(1, 1), (1, 2), (3, 1), (4, 3), (6, 5)])
+def test_small_problems_work_or_are_refused_with_a_reason(method, variables, objectives):
+    space = Space.box([100] * variables, [200] * variables)
+    try:
+        tracker = make(method, space, objectives, population=10)
+    except InputError as error:
+        assert method != "auto"
+        assert "needs" in str(error)
+        return
+    run(tracker, 2 * PERIOD + 200)
+    assert len(tracker.front)
+
+
+def test_constraints_failures_maximizing_and_discrete_variables(method):
+    space = Space({"x": (0, 1), "k": Integer(1, 5), "c": Choice(["p", "q", "r"]), "y": (0, 1)})
+    rng = np.random.default_rng(1)
+
+    def evaluate(X, t):
+        F = bowls(space, X, t) * [1, -1]
+        F[rng.random(len(X)) < 0.15, 0] = np.nan
+        return F, 0.3 - X[:, [0]]
+
+    tracker = make(method, space, {"cost": "min", "gain": "max"}, constraints=1)
+    space.check(run(tracker, 2 * PERIOD + 220, evaluate=evaluate))
+    front = tracker.front
+    assert tracker.failures > 50
+    assert len(front) and front.feasible.all() and (front.X[:, 0] >= 0.3).all()
+    assert (front.F[:, 0] > 0).all() and (front.F[:, 1] < 0).all()
+
+
+def test_it_recovers_from_a_spell_in_which_everything_fails(method):
+    tracker = make(method)
+
+    def failing(X, t):
+        return [np.full((len(X), 2), np.nan)]
+
+    run(tracker, 60, evaluate=failing)
+    assert len(tracker.front) == 0
+    run(tracker, PERIOD)
+    tracker.notify_change()
+    run(tracker, 2 * PERIOD, evaluate=failing)
+    tracker.notify_change()
+    run(tracker, 3 * PERIOD)
+    assert len(tracker.front)
+
+
+def test_bounds_can_change(method):
+    tracker = make(method)
+    run(tracker, PERIOD)
+    narrower = Space({"a": (150, 160), "b": (0.5, 0.5), "pinned": (3, 4), "c": (0.001, 0.003)})
+    tracker.notify_change(space=narrower)
+    narrower.check(run(tracker, 2 * PERIOD))
+    narrower.check(tracker.front.X)
+    assert len(tracker.front)
+
+
+def test_added_rows_reach_the_front_unaltered(method):
+    tracker = make(method)
+    X = np.array([[133.3, 0.1, 3.0, 0.00171]])
+    tracker.add(X, bowls(SPACE, X, 0))
+    np.testing.assert_array_equal(tracker.front.X, X)
+    run(tracker, 100)
+    best = np.array([[140.1, -0.2, 3.0, 0.0014]])
+    tracker.add(best, [[-1.0, -1.0]])
+    np.testing.assert_array_equal(tracker.front.X, best)
