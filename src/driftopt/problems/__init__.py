@@ -1,0 +1,7 @@
+"""Problems to track: your own (`Problem`), pymoo's (`from_pymoo`) and the built-in ones (`get`)."""
+
+from driftopt.problems.benchmark import Benchmark
+from driftopt.problems.catalogue import get, names
+from driftopt.problems.problem import Problem
+
+__all__ = ["Benchmark", "Problem", "get", "names"]

@@ -1,0 +1,88 @@
+"""The built-in problems, by name."""
+
+import inspect
+import json
+from collections.abc import Callable
+from typing import Any
+
+from driftopt.core.errors import InputError, lookup, unknown
+from driftopt.problems import compositions, df, df_surfaces, dmop, fda, gdbg
+from driftopt.problems.problem import Problem
+
+PROBLEMS: dict[str, Callable[..., Problem]] = {
+    "FDA1": fda.FDA1,
+    "FDA2": fda.FDA2,
+    "FDA2:platemo": fda.FDA2PlatEMO,
+    "FDA3": fda.FDA3,
+    "FDA3:single": fda.FDA3Single,
+    "FDA4": fda.FDA4,
+    "FDA5": fda.FDA5,
+    "dMOP1": dmop.DMOP1,
+    "dMOP1:scaled": dmop.DMOP1Scaled,
+    "dMOP2": dmop.DMOP2,
+    "dMOP3": dmop.DMOP3,
+    "DF1": dmop.DMOP2,
+    "DF2": df.DF2,
+    "DF3": df.DF3,
+    "DF4": df.DF4,
+    "DF4:full": df.DF4Full,
+    "DF5": df.DF5,
+    "DF6": df.DF6,
+    "DF7": df.DF7,
+    "DF8": df.DF8,
+    "DF8:power": df.DF8Power,
+    "DF9": df.DF9,
+    "DF10": df_surfaces.DF10,
+    "DF10:2pi": df_surfaces.DF10TwoPi,
+    "DF11": df_surfaces.DF11,
+    "DF12": df_surfaces.DF12,
+    "DF13": df_surfaces.DF13,
+    "DF13:first-term": df_surfaces.DF13FirstTerm,
+    "DF14": df_surfaces.DF14,
+    "F1": gdbg.F1,
+    "F2": compositions.F2,
+    "F3": compositions.F3,
+    "F4": compositions.F4,
+    "F5": compositions.F5,
+    "F6": compositions.F6,
+}
+
+
+def names() -> list[str]:
+    """Return the names that `get` knows."""
+    return list(PROBLEMS)
+
+
+def get(name: str, **options: Any) -> Any:
+    """Return a built-in problem. All take `n_variables`, `seed` and `n_t`; some take more.
+
+    Options may also follow the name, as in "dMOP3:r=4" or "F3:change=T5,n_variables=5".
+    """
+    base, written = _split(name)
+    build = lookup("problem", base, PROBLEMS)
+    options = options | written
+    accepted = inspect.signature(build).parameters
+    for option in options:
+        if option not in accepted:
+            raise unknown(f"option of {base}", option, accepted)
+    problem = build(**options)
+    problem.name = name
+    return problem
+
+
+def _split(name: str) -> tuple[str, dict[str, Any]]:
+    """Separate a name from the options written after it."""
+    if not isinstance(name, str):
+        raise InputError(f"a problem's name must be text, not {name!r}")
+    base, _, tail = name.rpartition(":")
+    if not base or "=" not in tail:
+        return name, {}
+    pairs = (item.partition("=") for item in tail.split(","))
+    return base, {key.strip(): _value(text.strip()) for key, _, text in pairs}
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text)  # numbers, true and false
+    except ValueError:
+        return text

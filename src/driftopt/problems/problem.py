@@ -1,0 +1,136 @@
+"""A problem that changes with time: a space, its objectives and a function of (X, t)."""
+
+import copy
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from driftopt.core.errors import InputError, check_number
+from driftopt.core.objectives import Objectives
+from driftopt.core.space import Space
+
+
+class ReturnError(InputError):
+    """The function returned something of the wrong form: a mistake, not a failed evaluation."""
+
+
+class Problem:
+    """What `track` runs on.
+
+    `evaluate(X, t)` returns F of shape (rows, objectives), or (F, G) when there are constraints;
+    G <= 0 is feasible. With `vectorized=False` it takes one point and returns that point's values.
+
+    `front(t)`, if given, returns points of the true Pareto front, and runs are then scored.
+    `bounds(t, front)`, if given, returns the `Space` of each environment after the first, from its
+    time and the front delivered in the one before.
+    """
+
+    #: What `track` uses for `n_t`, `changes`, `first` and `length` unless told otherwise.
+    schedule: Mapping[str, Any] = {}
+    #: The indicators divide each objective by this, so that its unit does not decide its weight.
+    scale: np.ndarray | float = 1.0
+
+    def __init__(
+        self,
+        space: Space,
+        objectives: int | Mapping[str, str] | Objectives,
+        evaluate: Callable[[np.ndarray, float], Any],
+        constraints: int = 0,
+        vectorized: bool = True,
+        *,
+        name: str | None = None,
+        front: Callable[[float], ArrayLike] | None = None,
+        bounds: Callable[[float, Any], Space] | None = None,
+    ) -> None:
+        if not isinstance(space, Space):
+            raise InputError(f"space must be a driftopt.Space, not {type(space).__name__}")
+        if not callable(evaluate):
+            raise InputError(f"evaluate must be a function of (X, t), not {evaluate!r}")
+        self.space = space
+        self.objectives = Objectives.parse(objectives)
+        self.constraints = check_number("constraints", constraints, 0, whole=True)
+        self.vectorized = vectorized
+        self.name = name or getattr(evaluate, "__name__", "problem").strip("<>")
+        self._function, self._front, self._bounds = evaluate, front, bounds
+        self._width = len(space)
+
+    def __repr__(self) -> str:
+        return f"<Problem {self.name}: {self._width} variables, {len(self.objectives)} objectives>"
+
+    @property
+    def has_front(self) -> bool:
+        """Whether the true front is known."""
+        return self._front is not None
+
+    def evaluate(self, X: ArrayLike, t: float) -> Any:
+        """Return F at time `t`, or (F, G) with constraints."""
+        points = self._points(X).copy()  # the function may write into its argument
+        if self.vectorized:
+            values = self._table(self._function(points, t), len(points))
+        else:
+            values = np.empty((len(points), len(self.objectives) + self.constraints))
+            for row, x in enumerate(points):
+                values[row] = self._table(self._function(x, t), 1)
+        m = len(self.objectives)
+        return (values[:, :m], values[:, m:]) if self.constraints else values
+
+    def front(self, t: float) -> np.ndarray:
+        """Return a sample of the true Pareto front at time `t`."""
+        if self._front is None:
+            raise InputError(f"the true front of {self.name} is not known")
+        front = np.asarray(self._front(t), dtype=float)
+        if front.ndim != 2 or front.shape[1] != len(self.objectives):
+            raise InputError(
+                f"front(t) returned shape {front.shape}; expected (points, {len(self.objectives)})"
+            )
+        return front
+
+    def following(self, t: float, front: Any) -> "Problem":
+        """Return the problem of the environment that starts at `t`, after `front` was delivered."""
+        if self._bounds is None:
+            return self
+        problem = copy.copy(self)
+        problem.space = self._bounds(t, front)
+        if not isinstance(problem.space, Space):
+            raise InputError(f"bounds(t, front) must return a Space, not {problem.space!r}")
+        return problem
+
+    def _points(self, X: ArrayLike) -> np.ndarray:
+        points = np.asarray(X, dtype=float)
+        if points.ndim != 2 or points.shape[1] != self._width:
+            raise InputError(f"X has shape {points.shape}; expected (rows, {self._width})")
+        return points
+
+    def _table(self, returned: Any, rows: int) -> np.ndarray:
+        """Check what the function returned, and put F and G side by side."""
+        m = len(self.objectives)
+        if returned is None or (isinstance(returned, float) and not np.isfinite(returned)):
+            return np.full((rows, m + self.constraints), np.nan)  # short for "this one failed"
+        if not self.constraints:
+            return self._block(returned, rows, m, "objective")
+        if not isinstance(returned, tuple | list) or len(returned) != 2:
+            raise ReturnError(f"{self.name} has constraints, so it must return the pair (F, G)")
+        F = self._block(returned[0], rows, m, "objective")
+        return np.hstack([F, self._block(returned[1], rows, self.constraints, "constraint")])
+
+    def _block(self, returned: Any, rows: int, columns: int, kind: str) -> np.ndarray:
+        expected = (rows, columns) if self.vectorized else (columns,)
+        try:
+            block = np.array(returned, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise ReturnError(
+                f"{self.name} must return its {kind} values as numbers of shape {expected}: {error}"
+            ) from None
+        if block.shape == expected or (columns == 1 and block.shape == expected[:-1]):
+            return block.reshape(rows, columns)
+        hint = ""
+        if self.vectorized:
+            hint = (
+                ". Join columns with np.column_stack, or pass vectorized=False if the function"
+                " takes one point at a time"
+            )
+        raise ReturnError(
+            f"{self.name} returned {kind} values of shape {block.shape}; expected {expected}{hint}"
+        )
