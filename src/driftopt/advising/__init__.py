@@ -1,0 +1,1 @@
+"""Advice from logged chunks of a drifting process. Start at `advisor.Advisor`."""

@@ -1,0 +1,53 @@
+"""What an advisor answers."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+Verdict = Literal["move", "keep", "infeasible"]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value and its 90 % interval. The published methods give no interval."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Option:
+    """One trade-off between several objectives."""
+
+    settings: dict[str, Any]
+    predicted: dict[str, Estimate]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Advice:
+    """Everything is in the user's names, units and signs, and holds for the latest chunk."""
+
+    settings: dict[str, Any]
+    predicted: dict[str, Estimate]
+    """New measurements at `settings`: the objectives, then the limited columns."""
+    verdict: Verdict | None
+    reason: str
+    options: list[Option] = field(default_factory=list)
+    """With several objectives, the trade-offs, best in the first objective first."""
+    context: dict[str, Any]
+    current: dict[str, Any]
+    predicted_current: dict[str, Estimate]
+    gain: dict[str, Estimate]
+    """Each objective's mean improvement over `current`: positive is better, also when minimized."""
+    limit_probability: dict[str, float] = field(default_factory=dict)
+    """The chance that a new measurement meets each limit (`auto` only)."""
+    weights: list[float]
+    """Each chunk's share in the model of the first objective, oldest first. They sum to 1."""
+    method: str
+    warnings: list[str] = field(default_factory=list)
+    """Reasons for doubt, such as a context outside the data."""
+    notes: list[str] = field(default_factory=list)
+    """What was assumed or summarized."""
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)

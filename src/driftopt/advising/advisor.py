@@ -1,0 +1,226 @@
+"""The advisor: add chunks of a log, ask for the next settings."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from driftopt import __version__
+from driftopt.advising.advice import Advice
+from driftopt.advising.answer import write_advice
+from driftopt.advising.explanation import Explanation, explain
+from driftopt.advising.parts import Recipe, Surrogate
+from driftopt.advising.recipes import METHODS
+from driftopt.advising.record import Chunk, Limits, Record
+from driftopt.advising.request import Request, Values
+from driftopt.advising.rules import Rules
+from driftopt.core.arrays import Array
+from driftopt.core.compiled import one_blas_thread
+from driftopt.core.errors import InputError, check_number, lookup
+from driftopt.core.files import PathLike
+from driftopt.core.objectives import Objectives
+from driftopt.core.space import Space
+from driftopt.core.state import read_state, write_state
+
+_FIT, _SEARCH = range(2)  # each part has its own random stream
+
+
+class Advisor:
+    """Recommends settings of the controls in `space` from logged chunks, oldest first.
+
+    `context` names the columns that matter and cannot be set. Text columns are categories; to
+    decide yourself, give {"line": "category", "load": "number"}. `limits` bounds measured columns,
+    which `auto` meets with probability `confidence`. `rules` are texts like "A + B = 100".
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        objectives: int | Mapping[str, str] | Objectives,
+        context: Sequence[str] | Mapping[str, str] | None = None,
+        limits: Limits | None = None,
+        method: str | Recipe = "auto",
+        seed: int = 1,
+        *,
+        rules: Sequence[str] = (),
+        confidence: float = 0.9,
+    ) -> None:
+        context = () if context is None else context
+        self.record = Record(space, Objectives.parse(objectives), context, limits or {})
+        self.recipe = method if isinstance(method, Recipe) else lookup("method", method, METHODS)
+        if len(self.record.objectives) > 1 and not self.recipe.several_objectives:
+            raise InputError(
+                f"Method {self.recipe.name!r} takes one objective, not "
+                f"{len(self.record.objectives)}. Use 'auto', or turn the others into limits."
+            )
+        self.seed = check_number("seed", seed, 0, whole=True)
+        self.rules = Rules(rules, space)
+        self.confidence = check_number("confidence", confidence, 0.5, 0.999)
+        self.metadata: dict[str, Any] = {}
+        """The caller's own notes, as JSON values. They are saved with the advisor."""
+        # Both are caches by number of chunks: they follow from the record and the seed.
+        self._models: dict[int, Surrogate] = {}
+        self._populations: dict[int, Array] = {}
+
+    @property
+    def space(self) -> Space:
+        return self.record.space
+
+    @property
+    def chunks(self) -> tuple[Chunk, ...]:
+        """Each has a `label`, its number of `rows` and the number `dropped` for lack of a value."""
+        return self.record.chunks
+
+    def tables(self) -> list[dict[str, np.ndarray]]:
+        """The chunks as dicts of columns."""
+        return [self.record.table(chunk) for chunk in self.chunks]
+
+    def find(self, table: Any) -> Chunk | None:
+        """The chunk that holds the same rows as `table`, if one was added."""
+        return self._twin(self.record.with_table(table, None).chunks[-1])
+
+    def add(self, table: Any, label: str | None = None) -> None:
+        """Take the next chunk. A refusal changes nothing; a repeat is skipped, with a warning."""
+        longer = self.record.with_table(table, label)
+        chunk = longer.chunks[-1]
+        if twin := self._twin(chunk):
+            warnings.warn(f"Skipped {chunk.label}: it repeats {twin.label}.", stacklevel=2)
+            return
+        if chunk.dropped:
+            warnings.warn(
+                f"Left out {chunk.dropped:,} of {chunk.dropped + chunk.rows:,} rows of "
+                f"{chunk.label}: a cell in use is blank or not a number.",
+                stacklevel=2,
+            )
+        self.record = longer
+
+    def recommend(
+        self,
+        context: Values = None,
+        current: Values = None,
+        max_move: Values = None,
+        candidates: Any = None,
+        *,
+        pinned: Values = None,
+    ) -> Advice:
+        """The next settings. `context` and `current` default to the latest row, name by name."""
+        count = len(self.chunks)
+        if not count:
+            raise InputError("There is nothing to advise from: add a chunk first.")
+        request = Request(
+            self.record, self.rules, self.confidence, context, current, max_move, pinned, candidates
+        )
+        with one_blas_thread():
+            X = request.candidates
+            if X is None:
+                X = request.settings(self._search(request))
+                X = X[request.allows(X)]
+                if not len(X):
+                    raise InputError(
+                        f"Found no settings that obey the rules ({'; '.join(self.rules.texts)}) "
+                        "within the bounds, pins and largest moves."
+                    )
+            model = self.surrogate()
+            decision = self.recipe.pick(model, request, X)
+            return write_advice(self.recipe.name, model, request, decision, context or {})
+
+    def surrogate(self, count: int | None = None) -> Surrogate:
+        """The model fitted to the first `count` chunks; by default to all."""
+        count = len(self.chunks) if count is None else count
+        if count not in self._models:
+            with one_blas_thread():
+                rng = np.random.default_rng([self.seed, count, _FIT])
+                self._models = {count: self.recipe.surrogate(self.record.until(count), rng)}
+        return self._models[count]
+
+    def explain(self, advice: Advice) -> Explanation:
+        """The effect curves and the drift behind `advice`, for a report."""
+        request = Request(self.record, self.rules, self.confidence, advice.context, advice.settings)
+        with one_blas_thread():
+            return explain(self.surrogate(), request)
+
+    def rebuilt(self, **changes: Any) -> Advisor:
+        """A new advisor with the same chunks and other arguments, such as a wider `space`."""
+        other = Advisor(**{**self._arguments(), **changes})
+        other.metadata = dict(self.metadata)
+        for chunk in self.chunks:
+            table = self.record.table(chunk)
+            other.record = other.record.with_table(table, chunk.label, chunk.dropped)
+        return other
+
+    def save(self, path: PathLike) -> None:
+        arguments = self._arguments()
+        arguments |= {"space": self.space.to_json(), "method": self.recipe.name}
+        chunks = [
+            {"label": chunk.label, "dropped": chunk.dropped, "values": chunk.values}
+            for chunk in self.chunks
+        ]
+        record = {"arguments": arguments, "levels": self.record.levels, "chunks": chunks}
+        working = {"release": __version__, "populations": list(self._populations.items())}
+        write_state(
+            path, "advisor", {"record": record, "metadata": self.metadata, "working": working}
+        )
+
+    @classmethod
+    def load(cls, path: PathLike, method: str | Recipe | None = None) -> Advisor:
+        """A saved advisor. A recipe of your own is not stored: give it again as `method`."""
+        saved = read_state(path, "advisor")
+        try:
+            record, working = saved["record"], saved["working"]
+            arguments = record["arguments"]
+            arguments["space"] = Space.from_json(arguments["space"])
+            advisor = cls(**{**arguments, "method": method or arguments["method"]})
+            advisor.metadata = saved["metadata"]
+            advisor.record.levels = record["levels"]
+            for each in record["chunks"]:
+                table = advisor.record.table(Chunk(**each))
+                advisor.record = advisor.record.with_table(table, each["label"], each["dropped"])
+            if working["release"] == __version__ and method is None:
+                advisor._populations = dict(working["populations"])
+        except InputError:
+            raise
+        except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{path} is damaged: it is not a whole advisor ({error}).") from error
+        return advisor
+
+    def _arguments(self) -> dict[str, Any]:
+        return {
+            "space": self.space,
+            "objectives": self.record.objectives.to_json(),
+            "context": self.record.context_kinds(),
+            "limits": self.record.limits,
+            "method": self.recipe,
+            "seed": self.seed,
+            "rules": self.rules.texts,
+            "confidence": self.confidence,
+        }
+
+    def _twin(self, chunk: Chunk) -> Chunk | None:
+        return next((each for each in self.chunks if each.repeats(chunk)), None)
+
+    def _search(self, request: Request) -> Array:
+        count = len(request.record.chunks)
+        if not self.recipe.carries_population:
+            return self._evolved(request, None)
+        if request.is_routine():
+            return self._carried(count)
+        return self._evolved(request, self._carried(count - 1) if count > 1 else None)
+
+    def _carried(self, count: int) -> Array:
+        """The population after `count` chunks: it advances once per chunk, at its last context."""
+        known = max((each for each in self._populations if each <= count), default=0)
+        for step in range(known + 1, count + 1):
+            routine = Request(self.record.until(step), self.rules, self.confidence)
+            before = self._populations.get(step - 1)
+            self._populations = {step: self._evolved(routine, before)}
+            if before is not None:
+                self._populations[step - 1] = before
+        return self._populations[count]
+
+    def _evolved(self, request: Request, start: Array | None) -> Array:
+        count = len(request.record.chunks)
+        rng = np.random.default_rng([self.seed, count, _SEARCH])
+        return self.recipe.search(self.surrogate(count), request, start, rng)

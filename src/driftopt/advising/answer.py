@@ -1,0 +1,80 @@
+"""A method's decision, put into the user's names and units."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from driftopt.advising.advice import Advice, Estimate, Option
+from driftopt.advising.parts import Band, Decision, Surrogate
+from driftopt.advising.request import Request
+
+
+def write_advice(
+    method: str, model: Surrogate, request: Request, decision: Decision, given: Collection[str]
+) -> Advice:
+    """`given` names the context columns that the user set."""
+    record, controls = request.record, request.record.space.names
+    options = () if decision.options is None else decision.options
+    inputs = request.inputs(np.vstack([decision.settings, request.current, *options]))
+    measured = model.measurements(inputs)
+    change = estimates(record.targets, model.change(inputs[:1], inputs[1:2]), 0)
+    context = record.decode(record.context, request.context)
+    chances = {}
+    if decision.limit_probability is not None:
+        chances = dict(zip(record.targets, decision.limit_probability.tolist(), strict=True))
+    return Advice(
+        settings=record.decode(controls, decision.settings),
+        predicted=estimates(record.targets, measured, 0),
+        verdict=decision.verdict,
+        reason=decision.reason,
+        options=[
+            Option(record.decode(controls, x), estimates(record.targets, measured, row))
+            for row, x in enumerate(options, 2)
+        ],
+        context=context,
+        current=record.decode(controls, request.current),
+        predicted_current=estimates(record.targets, measured, 1),
+        gain={
+            name: change[name] if direction == "max" else _negated(change[name])
+            for name, direction in record.objectives.directions.items()
+        },
+        limit_probability={name: chances[name] for name in record.limits if name in chances},
+        weights=model.weights.tolist(),
+        method=method,
+        warnings=[*_doubts(request), *decision.warnings],
+        notes=[
+            *(f"{name} is taken at its latest value." for name in context if name not in given),
+            *model.notes,
+        ],
+    )
+
+
+def estimates(names: Sequence[str], band: Band, row: int) -> dict[str, Estimate]:
+    return {
+        name: Estimate(*(float(part[row, i]) for part in band if part is not None))
+        for i, name in enumerate(names)
+    }
+
+
+def _negated(estimate: Estimate) -> Estimate:
+    if estimate.low is None or estimate.high is None:
+        return Estimate(0.0 - estimate.value)
+    return Estimate(0.0 - estimate.value, 0.0 - estimate.high, 0.0 - estimate.low)
+
+
+def _doubts(request: Request) -> list[str]:
+    record, doubts = request.record, []
+    seen = dict(zip(record.names, record.extent().T.tolist(), strict=True))
+    for name, value in zip(record.context, request.context, strict=True):
+        low, high = seen[name]
+        if name not in record.levels and not low <= value <= high:
+            doubts.append(
+                f"The context {name} = {value:g} lies outside the data ({low:g} to {high:g})."
+            )
+    for name in record.objectives.names:
+        if seen[name][0] == seen[name][1]:
+            doubts.append(f"{name} is constant in the data, so they cannot show what improves it.")
+    rows = sum(chunk.rows for chunk in record.chunks)
+    if rows <= len(record.inputs) + 1:
+        doubts.append(f"Too few rows ({rows}) to tell the effects of the columns apart.")
+    return doubts

@@ -1,0 +1,83 @@
+"""A user's table as plain columns of numbers or levels."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from driftopt.core.arrays import Array
+from driftopt.core.errors import InputError, unknown
+
+
+def read_columns(table: Any, names: Sequence[str]) -> dict[str, np.ndarray]:
+    """The named columns of a pandas or polars frame or of a dict, all equally long."""
+    if not isinstance(table, Mapping):
+        import narwhals
+
+        frame = narwhals.from_native(table, eager_only=True, pass_through=True)
+        if not isinstance(frame, narwhals.DataFrame):
+            raise InputError(
+                "A table is a pandas or polars DataFrame or a dict of columns, not "
+                f"{type(table).__name__}."
+            )
+        table = {name: frame.get_column(name) for name in frame.columns}
+    columns = {}
+    for name in names:
+        if name not in table:
+            raise unknown("column", name, table)
+        columns[name] = _flat(name, table[name])
+    lengths = {name: len(column) for name, column in columns.items()}
+    if len(set(lengths.values())) > 1:
+        raise InputError(f"The columns differ in length: {lengths}.")
+    return columns
+
+
+def _flat(name: str, cells: Any) -> np.ndarray:
+    column = np.asarray(cells, dtype=object if isinstance(cells, list | tuple) else None)
+    if column.ndim != 1:
+        raise InputError(f"Column {name!r} must be a flat list of values, one per row.")
+    if column.dtype.kind in "mMc":
+        raise InputError(f"Column {name!r} holds {column.dtype} values; give numbers or text.")
+    return column
+
+
+def as_numbers(column: np.ndarray) -> Array:
+    """Floats, with NaN for each cell that is not a number."""
+    try:
+        return column.astype(np.float64)
+    except (TypeError, ValueError):
+        return np.array([_number(cell) for cell in column.tolist()])
+
+
+def _number(cell: Any) -> float:
+    try:
+        return float(cell)
+    except (TypeError, ValueError):
+        return math.nan
+
+
+def is_blank(cell: Any) -> bool:
+    return not isinstance(cell, str | int | float | np.generic) or cell != cell or cell == ""
+
+
+def holds_categories(column: np.ndarray) -> bool:
+    """Whether most filled cells are text. A few words among numbers are damage, not levels."""
+    if column.dtype.kind in "biuf":
+        return False
+    filled = sum(not is_blank(cell) for cell in column.tolist())
+    return bool(2 * np.isfinite(as_numbers(column)).sum() < filled)
+
+
+def as_codes(name: str, column: np.ndarray, levels: list[Any], *, grow: bool) -> Array:
+    """Each cell's index in `levels`, NaN if blank. With `grow`, new levels are appended."""
+    cells = column.tolist()
+    codes: dict[Any, float] = {level: index for index, level in enumerate(levels)}
+    for cell in dict.fromkeys(cells):
+        if cell in codes or is_blank(cell):
+            continue
+        if not grow:
+            raise unknown(f"level of {name}", cell, map(str, levels))
+        codes[cell] = len(levels)
+        levels.append(cell.item() if isinstance(cell, np.generic) else cell)
+    return np.array([codes.get(cell, math.nan) for cell in cells], dtype=np.float64)

@@ -1,0 +1,113 @@
+"""What a report shows beside the advice: each control's effect, and the drift between chunks."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from driftopt.advising.parts import Surrogate
+from driftopt.advising.request import Request
+from driftopt.core.arrays import Array
+
+CURVE_POINTS = 41
+SHOWN_ROWS = 400
+ROWS_PER_CHUNK = 200
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A target against one control, with the others at their advised values."""
+
+    control: str
+    target: str
+    levels: list[Any] | None
+    """A choice's levels; `grid` and `data_x` then hold indices into them."""
+    grid: Array
+    value: Array
+    low: Array | None
+    """With `high`, the 90 % interval of the change from the advised setting, laid on `value`."""
+    high: Array | None
+    data_x: Array
+    """Logged values of the control, in rows drawn from the chunks by their weight."""
+    data_y: Array
+    """Those rows' targets, less what the model puts down to other columns and chunk offsets."""
+
+
+@dataclass(frozen=True)
+class ChunkSummary:
+    label: str
+    rows: int
+    weight: float
+    mean: dict[str, float]
+    """Each target's mean as logged."""
+    shift: dict[str, float]
+    """The drift in level: how far the targets lay above what today's model gives for its rows."""
+    misfit: dict[str, float]
+    """The drift in shape, with the noise: the deviation that remains around that shift."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    effects: list[Effect]
+    chunks: list[ChunkSummary]
+
+
+def explain(model: Surrogate, request: Request) -> Explanation:
+    """`request.current` holds the advised settings."""
+    record, inputs = request.record, len(request.record.inputs)
+    summaries, shown, residuals = [], [], []
+    for chunk, weight in zip(record.chunks, model.weights.tolist(), strict=True):
+        rows = chunk.spaced(ROWS_PER_CHUNK)
+        errors = rows[:, inputs:] - model.predict(rows[:, :inputs])
+        figures = chunk.values[:, inputs:].mean(axis=0), errors.mean(axis=0), errors.std(axis=0)
+        named = (dict(zip(record.targets, each.tolist(), strict=True)) for each in figures)
+        summaries.append(ChunkSummary(chunk.label, chunk.rows, weight, *named))
+        step = math.ceil(len(rows) / max(weight * SHOWN_ROWS, 1))
+        shown.append(rows[::step])
+        residuals.append((errors - errors.mean(axis=0))[::step])
+    logged, residual = np.vstack(shown), np.vstack(residuals)
+    effects = [
+        effect
+        for column in range(len(record.space))
+        for effect in _effects(model, request, column, logged[:, column], residual)
+    ]
+    return Explanation(effects, summaries)
+
+
+def _effects(
+    model: Surrogate, request: Request, column: int, logged: Array, residual: Array
+) -> list[Effect]:
+    record, advised = request.record, request.inputs(request.current[None])
+    name = record.space.names[column]
+
+    def varied(values: Array) -> Array:
+        inputs = np.repeat(advised, len(values), axis=0)
+        inputs[:, column] = values
+        return inputs
+
+    ends = [*record.extent()[:, column], request.current[column]]
+    grid = np.linspace(min(ends), max(ends), CURVE_POINTS)
+    grid = np.unique(np.round(grid) if record.space.discrete[column] else grid)
+    if name in record.levels:
+        grid = np.arange(len(record.levels[name]), dtype=float)
+    base = model.predict(advised)
+    value, low, high = (
+        None if part is None else base + part for part in model.change(varied(grid), advised)
+    )
+    assert value is not None
+    adjusted = model.predict(varied(logged)) + residual
+    return [
+        Effect(
+            name,
+            target,
+            record.levels.get(name),
+            grid,
+            value[:, i],
+            None if low is None else low[:, i],
+            None if high is None else high[:, i],
+            logged,
+            adjusted[:, i],
+        )
+        for i, target in enumerate(record.targets)
+    ]

@@ -1,0 +1,141 @@
+"""The parts of SS, KTS, KTSPI and KTSPI-TBA.
+
+Yang, Ding, Jin and Chai, "Incremental data-driven optimization of complex systems in
+nonstationary environments". The letter does not describe its RBF network or its DE settings;
+docs/advisor.md lists what fills each gap.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from driftopt.advising.parts import Decision, Surrogate
+from driftopt.advising.record import Record
+from driftopt.advising.request import Request
+from driftopt.advising.scaling import UnitCube
+from driftopt.core.arrays import Array, Indices
+from driftopt.core.errors import check_number
+from driftopt.core.sampling import latin_hypercube
+from driftopt.models.rbf import fit_networks
+from driftopt.optimizers.de import evolve
+
+
+def transfer(old: Array, newest: Array) -> Array:
+    """Eq. 1, whose print is garbled: each column of `old` stretched onto the range of `newest`."""
+    least, span = old.min(axis=0), np.ptp(old, axis=0)
+    stretched = (old - least) / np.where(span > 0, span, 1.0) * np.ptp(newest, axis=0)
+    return np.where(span > 0, stretched + newest.min(axis=0), newest.mean(axis=0))
+
+
+def ensemble_weights(errors: Array) -> Array:
+    """Eq. 2, from each chunk's RMSE, the newest last."""
+    weights = 1 / (errors + errors[-1])
+    weights[-1] = 1 / errors[-1]
+    return weights / weights.sum(axis=0)
+
+
+class TransferEnsemble(Surrogate):
+    """A network per chunk, each trained on its transferred rows together with the newest."""
+
+    def __init__(self, record: Record, rng: np.random.Generator, history: bool = True) -> None:
+        chunks = record.chunks if history else record.chunks[-1:]
+        inputs = len(record.inputs)
+        self._cube = UnitCube(record)
+        X = self._cube(np.vstack([chunk.values[:, :inputs] for chunk in chunks]))
+        *past, newest = (chunk.values[:, inputs:] for chunk in chunks)
+        Y = np.vstack([*(transfer(old, newest) for old in past), newest])
+        ends = np.cumsum([chunk.rows for chunk in chunks])
+        own = [np.arange(end - chunk.rows, end) for chunk, end in zip(chunks, ends, strict=True)]
+        subsets = [*(np.concatenate([rows, own[-1]]) for rows in own[:-1]), own[-1]]
+        networks = fit_networks(X, Y, subsets, inputs, rng)
+        # The letter prints the raw targets here, but the networks predict the transferred ones.
+        fitted = np.vstack([networks[i : i + 1].predict(X[rows])[0] for i, rows in enumerate(own)])
+        sums = np.add.reduceat((fitted - Y) ** 2, [rows[0] for rows in own])
+        errors = np.sqrt(sums / [[chunk.rows] for chunk in chunks])
+        span = np.ptp(newest, axis=0)
+        shares = ensemble_weights(np.maximum(errors, 1e-12 * np.where(span > 0, span, 1.0)))
+        self._blend = networks.blend(shares)
+        self.weights = np.pad(shares[:, 0], (len(record.chunks) - len(chunks), 0))
+
+    def predict(self, inputs: Array) -> Array:
+        return self._blend(self._cube(inputs))
+
+
+newest_only = partial(TransferEnsemble, history=False)
+
+
+def score(request: Request, X: Array, predicted: Array) -> tuple[Array, Array]:
+    """The objective to minimize, and by how much the rules and the limits are broken."""
+    record, violation = request.record, np.zeros(len(X))
+    if record.limits:
+        excess = np.abs(predicted - np.clip(predicted, request.least, request.most))
+        violation = (excess / request.spans).sum(axis=1)
+    return predicted[:, 0] * record.objectives.signs[0], request.with_rules(X, violation)
+
+
+def ranking(request: Request, X: Array, predicted: Array) -> Indices:
+    return np.lexsort(score(request, X, predicted))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evolution:
+    """DE rand/1/bin on the surrogate's prediction."""
+
+    population: int = 50
+    generations: int = 100
+    scale: float = 0.5
+    crossover: float = 0.9
+
+    def __post_init__(self) -> None:
+        check_number("population", self.population, 4, 10_000, whole=True)
+        check_number("generations", self.generations, 0, 10_000, whole=True)
+        check_number("scale", self.scale, 0, 2)
+        check_number("crossover", self.crossover, 0, 1)
+
+    def __call__(
+        self, model: Surrogate, request: Request, start: Array | None, rng: np.random.Generator
+    ) -> Array:
+        def scored(U: Array) -> tuple[Array, Array]:
+            X = request.settings(U)
+            return score(request, X, model.predict(request.inputs(X)))
+
+        if start is None:
+            start = latin_hypercube(rng, self.population, len(request.current))
+        return evolve(scored, start, rng, self.generations, self.scale, self.crossover)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopAverage:
+    """The mean of the best `share` of the population; with 0, the best member.
+
+    An average can break a limit that its members meet, and then fewer are averaged. A candidate
+    list is no converged population, so there the best one is taken.
+    """
+
+    share: float = 0.1
+
+    def __post_init__(self) -> None:
+        check_number("share", self.share, 0, 1)
+
+    def __call__(self, model: Surrogate, request: Request, X: Array) -> Decision:
+        X = X[ranking(request, X, model.predict(request.inputs(X)))]
+        most = 1 if request.candidates is not None else max(1, math.ceil(self.share * len(X)))
+        for count in range(most, 0, -1):
+            x = X[:1] if count == 1 else _average(request, X[:count])
+            if score(request, x, model.predict(request.inputs(x)))[1][0] == 0:
+                which = "The best setting" if count == 1 else f"The mean of the {count} best"
+                return Decision(x[0], f"{which} found on the model. This method gives no verdict.")
+        missed = "No setting is predicted to meet the limits; this one comes closest."
+        return Decision(X[0], missed, warnings=(missed,))
+
+
+def _average(request: Request, X: Array) -> Array:
+    """The mean, with integers rounded and each choice at its commonest level."""
+    space = request.record.space
+    mean = np.clip(X.mean(axis=0), request.lower, request.upper)
+    mean[space.integer] = np.round(mean[space.integer])
+    for column in np.flatnonzero(space.choice):
+        mean[column] = np.bincount(X[:, column].astype(int)).argmax()
+    return mean[None]

@@ -1,0 +1,64 @@
+"""The three roles in an advising method: surrogate, search and final pick."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from driftopt.advising.advice import Verdict
+from driftopt.advising.record import Record
+from driftopt.advising.request import Request
+from driftopt.core.arrays import Array
+
+
+class Band(NamedTuple):
+    """Values of shape (rows, targets), with their 90 % intervals if the model has any."""
+
+    value: Array
+    low: Array | None = None
+    high: Array | None = None
+
+
+class Surrogate:
+    """A fitted model of `Record.targets` in the latest chunk. `predict` is all that it must add."""
+
+    weights: Array
+    """Each chunk's share in the model of the first target."""
+    notes: tuple[str, ...] = ()
+
+    def predict(self, inputs: Array) -> Array:
+        """The expected targets, of shape (rows, targets)."""
+        raise NotImplementedError
+
+    def measurements(self, inputs: Array, ahead: int = 0) -> Band:
+        """New measurements in the latest chunk, or that many chunks `ahead`."""
+        return Band(self.predict(inputs))
+
+    def change(self, inputs: Array, start: Array) -> Band:
+        """The change of the mean targets on moving from the one row `start` to each input."""
+        return Band(self.predict(inputs) - self.predict(start))
+
+
+@dataclass(frozen=True)
+class Decision:
+    settings: Array
+    reason: str
+    verdict: Verdict | None = None
+    options: Array | None = None
+    limit_probability: Array | None = None
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """A method. With a candidate list the search is skipped and the pick gets that list."""
+
+    name: str = "custom"
+    surrogate: Callable[[Record, np.random.Generator], Surrogate]
+    search: Callable[[Any, Request, Array | None, np.random.Generator], Array]
+    """(surrogate, request, starting population or None, rng) -> population on the unit cube."""
+    pick: Callable[[Any, Request, Array], Decision]
+    """(surrogate, request, settings that obey the request) -> the decision."""
+    carries_population: bool = False
+    several_objectives: bool = False

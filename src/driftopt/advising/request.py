@@ -1,0 +1,144 @@
+"""One question to an advisor: the context, and the settings that may be advised."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from driftopt.advising.columns import read_columns
+from driftopt.advising.record import LARGEST_VALUE, Record
+from driftopt.advising.rules import Rules
+from driftopt.core.arrays import Array, Mask
+from driftopt.core.errors import InputError, check_number, unknown
+
+Values = Mapping[str, Any] | None
+
+
+class Request:
+    """Settings `X` are in the user's units; searches work on the unit cube `U` of their box."""
+
+    def __init__(
+        self,
+        record: Record,
+        rules: Rules,
+        confidence: float,
+        context: Values = None,
+        current: Values = None,
+        max_move: Values = None,
+        pinned: Values = None,
+        candidates: Any = None,
+    ) -> None:
+        self.record, self.rules, self.confidence = record, rules, confidence
+        space, latest = record.space, record.chunks[-1].values[-1]
+        self.current = self._filled("control", space.names, current, latest)
+        self.context = self._filled("context column", record.context, context, latest[len(space) :])
+        self.lower, self.upper = self._box(max_move, pinned)
+        self._width = self.upper - self.lower + space.discrete
+        self._discrete = np.flatnonzero(space.discrete)
+        ends = [record.limits.get(name, (None, None)) for name in record.targets]
+        self.least = np.array([-np.inf if low is None else low for low, _ in ends])
+        self.most = np.array([np.inf if high is None else high for _, high in ends])
+        self.candidates = None if candidates is None else self._allowed_rows(candidates)
+
+    def settings(self, U: Array) -> Array:
+        """Points of the box, moved onto the rules if that is possible."""
+        X = self.lower + U * self._width
+        if len(self._discrete):
+            X[:, self._discrete] = np.floor(X[:, self._discrete])
+        X = np.minimum(X, self.upper)
+        return self.rules.repair(X, self.lower, self.upper) if self.rules else X
+
+    def to_unit(self, X: Array) -> Array:
+        centred = X - self.lower + 0.5 * self.record.space.discrete
+        return np.clip(centred / np.where(self._width > 0, self._width, 1.0), 0.0, 1.0)
+
+    def inputs(self, X: Array) -> Array:
+        """The settings with the context beside them: what a surrogate takes."""
+        if not len(self.context):
+            return X
+        return np.hstack([X, np.broadcast_to(self.context, (len(X), len(self.context)))])
+
+    def allows(self, X: Array) -> Mask:
+        slack = 1e-12 * np.maximum(np.abs(self.lower), np.abs(self.upper))
+        inside = (self.lower - slack <= X) & (self.upper + slack >= X)
+        inside &= ~self.record.space.discrete | (np.round(X) == X)
+        return inside.all(axis=1) & (self.rules.violation(X) == 0)
+
+    def is_routine(self) -> bool:
+        """Whether this asks for the whole space at the latest context."""
+        space, latest = self.record.space, self.record.chunks[-1].values[-1]
+        return (
+            np.array_equal(self.context, latest[len(space) : len(self.record.inputs)])
+            and np.array_equal(self.lower, space.lower)
+            and np.array_equal(self.upper, space.upper)
+        )
+
+    @cached_property
+    def spans(self) -> Array:
+        """The range seen of each target: the unit in which a broken limit is measured."""
+        spans = np.ptp(self.record.extent()[:, len(self.record.inputs) :], axis=0)
+        return np.where(spans > 0, spans, 1.0)
+
+    def with_rules(self, X: Array, violation: Array) -> Array:
+        """`violation` of the limits, raised so that any broken rule is worse than any of it."""
+        if not self.rules:
+            return violation
+        broken = self.rules.violation(X)
+        return np.where(broken > 0, 1 + broken, violation / (1 + violation))
+
+    def _filled(self, kind: str, names: Sequence[str], given: Values, defaults: Array) -> Array:
+        row = defaults[: len(names)].copy()
+        for name, value in _entries(kind, given, names).items():
+            if name not in self.record.levels:
+                value = check_number(name, value, -LARGEST_VALUE, LARGEST_VALUE)
+            elif value in self.record.levels[name]:
+                value = self.record.levels[name].index(value)
+            else:
+                raise unknown(f"level of {name}", value, map(str, self.record.levels[name]))
+            row[names.index(name)] = value
+        return row
+
+    def _box(self, max_move: Values, pinned: Values) -> tuple[Array, Array]:
+        space = self.record.space
+        lower, upper = space.lower.copy(), space.upper.copy()
+        for name, move in _entries("control", max_move, space.names).items():
+            i, move = space.names.index(name), check_number(f"max_move of {name}", move, 0)
+            if space.choice[i] and move >= 1:  # any other level is one step away
+                continue
+            lower[i] = max(lower[i], self.current[i] - move)
+            upper[i] = min(upper[i], self.current[i] + move)
+        pins = self._filled("control", space.names, pinned, np.full(len(space), np.nan))
+        lower, upper = np.fmax(lower, pins), np.fmin(upper, pins)
+        lower = np.where(space.discrete, np.ceil(lower), lower)
+        upper = np.where(space.discrete, np.floor(upper), upper)
+        for i in np.flatnonzero(lower > upper):
+            pin = "" if np.isnan(pins[i]) else f", its pinned value {pins[i]:g}"
+            raise InputError(
+                f"No value of {space.names[i]} fits its bounds ({space.lower[i]:g} to "
+                f"{space.upper[i]:g}){pin} and the largest move from {self.current[i]:g}."
+            )
+        return lower, upper
+
+    def _allowed_rows(self, candidates: Any) -> Array:
+        names = self.record.space.names
+        X = self.record.encode(read_columns(candidates, names))
+        for row, column in np.argwhere(~np.isfinite(X))[:1]:
+            raise InputError(f"Candidate {row + 1} has no usable value for {names[column]!r}.")
+        allowed = self.allows(X)
+        if not allowed.any():
+            raise InputError(
+                f"None of the {len(X)} candidates obeys the bounds, pins, rules and largest moves."
+            )
+        return X[allowed]
+
+
+def _entries(kind: str, given: Values, names: Sequence[str]) -> Mapping[str, Any]:
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping):
+        raise InputError(f"Expected a dict with a value per {kind}, not {given!r}.")
+    for name in given:
+        if name not in names:
+            raise unknown(kind, name, names)
+    return given
