@@ -3,5 +3,6 @@
 from driftopt.problems.benchmark import Benchmark
 from driftopt.problems.catalogue import get, names
 from driftopt.problems.problem import Problem
+from driftopt.problems.pymoo_adapter import from_pymoo
 
-__all__ = ["Benchmark", "Problem", "get", "names"]
+__all__ = ["Benchmark", "Problem", "from_pymoo", "get", "names"]

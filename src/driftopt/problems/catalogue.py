@@ -8,6 +8,7 @@ from typing import Any
 from driftopt.core.errors import InputError, lookup, unknown
 from driftopt.problems import compositions, df, df_surfaces, dmop, fda, gdbg
 from driftopt.problems.problem import Problem
+from driftopt.problems.pymoo_adapter import from_pymoo, is_pymoo
 
 PROBLEMS: dict[str, Callable[..., Problem]] = {
     "FDA1": fda.FDA1,
@@ -67,7 +68,21 @@ def get(name: str, **options: Any) -> Any:
             raise unknown(f"option of {base}", option, accepted)
     problem = build(**options)
     problem.name = name
+    problem.options = json.loads(json.dumps(options, default=float))
     return problem
+
+
+def as_problem(given: Any, **options: Any) -> Problem:
+    """Accept a `Problem`, one of pymoo's, or a name, which gets the options that are not None."""
+    if isinstance(given, str):
+        return get(given, **{key: each for key, each in options.items() if each is not None})
+    if is_pymoo(given):
+        return from_pymoo(given)
+    if not isinstance(given, Problem):
+        raise InputError(
+            f"Expected a driftopt.Problem, a pymoo Problem or a name such as 'DF1', not {given!r}."
+        )
+    return given
 
 
 def _split(name: str) -> tuple[str, dict[str, Any]]:

@@ -29,6 +29,8 @@ class Problem:
 
     #: What `track` uses for `n_t`, `changes`, `first` and `length` unless told otherwise.
     schedule: Mapping[str, Any] = {}
+    #: What `problems.get` built it with, so that a checkpoint can tell instances apart.
+    options: Mapping[str, Any] = {}
     #: The indicators divide each objective by this, so that its unit does not decide its weight.
     scale: np.ndarray | float = 1.0
 

@@ -1,10 +1,18 @@
 """The front as users get it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Space
+from driftopt.tracking.choosing import Limits, Pick, choose
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,3 +32,46 @@ class Front:
     def feasible(self) -> Mask:
         """For each row, whether it meets every constraint. Either all rows do, or none."""
         return (self.G <= 0).all(axis=1)
+
+    def pick(
+        self,
+        weights: Mapping[str, float] | Sequence[float] | None = None,
+        *,
+        limits: Limits | None = None,
+        near: Any = None,
+        slack: float = 0.05,
+    ) -> Pick:
+        """One point: the knee, or the best by `weights`, among those within `limits`.
+
+        Objectives are scaled from 0 at the front's best to 1 at its worst. `limits` maps an
+        objective to (low, high), where None is no limit. With `near`, an earlier pick or a point,
+        the smallest move wins among the points that score within `slack` of the best.
+        """
+        row = choose(self.X, self.F, self.space, self.objectives, weights, limits, near, slack)
+        values = dict(zip(self.objectives.names, self.F[row].tolist(), strict=True))
+        x, feasible = self.X[row].copy(), bool(self.feasible[row])
+        return Pick(self.space.decode(x), values, feasible, row, x)
+
+    def columns(self, **leading: Any) -> dict[str, list[Any]]:
+        """Named columns: the `leading` constants, variables, objectives and constraints.
+
+        The user's names come first; one that is taken already gets an underscore at its end.
+        """
+        named = [*self.space.decode(self.X).items()]
+        named += zip(self.objectives.names, self.F.T, strict=True)
+        named += [(f"g{i}", column) for i, column in enumerate(self.G.T, 1)]
+        named += [("feasible", self.feasible)] if self.G.shape[1] else []
+        named += [(name, np.full(len(self), value)) for name, value in leading.items()]
+        columns: dict[str, list[Any]] = {}
+        for name, column in named:
+            while name in columns:
+                name += "_"
+            columns[name] = column.tolist()
+        order, cut = list(columns), len(columns) - len(leading)
+        return {name: columns[name] for name in order[cut:] + order[:cut]}
+
+    def to_frame(self, **leading: Any) -> "pl.DataFrame":
+        """The `columns` as a polars frame."""
+        import polars as pl
+
+        return pl.DataFrame(self.columns(**leading), strict=False)

@@ -100,6 +100,13 @@ class Tracker:
         """The best points measured since the last known change."""
         return self._front_of(self._driver.measured())
 
+    @property
+    def previous_front(self) -> Front:
+        """The last front that was not empty when a change became known. Its values are stale."""
+        if not self._record.past:
+            return self._front_of(self._frame.task.unmeasured())
+        return Front(*self._record.past[-1], self.space, self.objectives)
+
     def ask(self, limit: int | None = None) -> Array:
         """Rows to evaluate next, at most `limit`. Empty only while pending rows are awaited."""
         if limit is not None:

@@ -1,0 +1,102 @@
+"""The shell of every report: one HTML file that needs nothing else, with its figures inside.
+
+A page's template extends base.html and fills the block `content`. Draw within `drawing()`, and pass
+the Matplotlib figures to the template, where `{{ figure | picture("what it shows") }}` embeds one.
+"""
+
+import base64
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import jinja2
+import matplotlib
+from markupsafe import Markup
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+
+from driftopt import __version__
+from driftopt.core.files import PathLike, replacing
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999"]
+_STYLE: Any = {
+    "text.parse_math": False,  # a name with dollar signs stays text
+    "text.usetex": False,
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "legend.frameon": False,
+    "figure.constrained_layout.use": True,
+}
+
+
+@contextmanager
+def drawing() -> Iterator[None]:
+    """The reports' style, without changing the user's own. Make figures with `Figure(...)`."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def plain_ticks(axis: Any) -> None:
+    """Label a logarithmic axis in plain numbers: its own labels are formulas, which we keep off."""
+    low, high = sorted(axis.get_view_interval())
+    if high < 100 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)) if high > 4 * low else MaxNLocator(5))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(NullFormatter())
+
+
+def data_url(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def figure_bytes(figure: Figure, kind: str = "png") -> bytes:
+    """The figure as a file of that kind: "png", "svg" or "pdf"."""
+    buffer = io.BytesIO()
+    with drawing():
+        figure.savefig(buffer, format=kind, dpi=150)
+    return buffer.getvalue()
+
+
+def picture(figure: Figure, description: str) -> Markup:
+    source, width = data_url(figure_bytes(figure), "image/png"), round(96 * figure.get_figwidth())
+    return Markup('<img src="{}" width="{}" alt="{}">').format(source, width, description)
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    """A value for a table: significant digits, whole thousands, or a dash."""
+    if value is None or value != value:
+        return "–"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.{digits}g}"
+
+
+def render(template: str, **values: Any) -> str:
+    """Fill a template of templates/. All text is escaped. base.html wants a `title`."""
+    return _templates().get_template(template).render(version=__version__, **values)
+
+
+def write_page(path: PathLike, template: str, **values: Any) -> None:
+    text = render(template, **values)
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("driftopt.reports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(picture=picture, number=number)
+    return templates
