@@ -27,6 +27,7 @@ class Recipe(Method):
         ):
             if not isinstance(part := getattr(self, name), role):
                 raise InputError(f"{name} must be an instance of {role.__name__}, not {part!r}.")
+        self.response.check_optimizer(self.optimizer)
 
     def reset(self) -> None:
         self.just_responded = False
@@ -35,6 +36,7 @@ class Recipe(Method):
         missing = max(self.optimizer.size - len(known), 0)
         fresh = yield self.rng.random((missing, self.task.n))
         self.optimizer.adopt(join(known, fresh))
+        self.response.begin(self.optimizer.population)
 
     def step(self) -> Steps[None]:
         if not self.just_responded:

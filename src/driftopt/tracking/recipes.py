@@ -6,11 +6,21 @@ from typing import Any
 
 from driftopt.core.errors import InputError, lookup, unknown
 from driftopt.core.parts import Part
-from driftopt.optimizers import NSGA2, OPTIMIZERS, RMMEDA
+from driftopt.optimizers import MOEAD, NSGA2, OPTIMIZERS, RMMEDA
 from driftopt.tracking.composed import Recipe
+from driftopt.tracking.dcoea import DCOEA
+from driftopt.tracking.detectors.reevaluation import Reevaluation
 from driftopt.tracking.method import Method
+from driftopt.tracking.responses.isvm import ISVM
+from driftopt.tracking.responses.kalman import Kalman
+from driftopt.tracking.responses.kgb import KGB
+from driftopt.tracking.responses.mdp import MDP
+from driftopt.tracking.responses.memory import Memory
+from driftopt.tracking.responses.pps import PPS
 from driftopt.tracking.responses.rtlp import RTLP
 from driftopt.tracking.responses.simple import MutatedImmigrants, RandomImmigrants, Restart
+from driftopt.tracking.responses.tr_dmoea import TrDMOEA
+from driftopt.tracking.sgea import SGEA
 
 METHODS: dict[str, Callable[[], Method]] = {
     "auto": lambda: Recipe(optimizer=NSGA2(), response=RandomImmigrants()),
@@ -19,6 +29,16 @@ METHODS: dict[str, Callable[[], Method]] = {
     "restart": lambda: Recipe(optimizer=RMMEDA(), response=Restart()),
     "dnsga2-a": lambda: Recipe(optimizer=NSGA2(), response=RandomImmigrants()),
     "dnsga2-b": lambda: Recipe(optimizer=NSGA2(), response=MutatedImmigrants()),
+    "pps": lambda: Recipe(optimizer=RMMEDA(), detector=Reevaluation(share=0.05), response=PPS()),
+    "sgea": SGEA,
+    "dcoea": DCOEA,
+    "moead-de": lambda: Recipe(optimizer=MOEAD()),
+    "kalman": lambda: Recipe(optimizer=MOEAD(), response=Kalman()),
+    "mdp": lambda: Recipe(optimizer=RMMEDA(), response=MDP()),
+    "tr-dmoea": lambda: Recipe(optimizer=RMMEDA(), response=TrDMOEA()),
+    "isvm": lambda: Recipe(optimizer=RMMEDA(), response=ISVM()),
+    "kgb": lambda: Recipe(optimizer=NSGA2(), response=KGB()),
+    "memory": lambda: Recipe(optimizer=NSGA2(), response=Memory()),
 }
 
 

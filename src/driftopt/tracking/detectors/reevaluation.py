@@ -16,8 +16,13 @@ class Reevaluation(Detector):
     share: float = option(0.1, 1e-6, 1)
     tolerance: float = option(1e-10, 0)
 
+    @property
+    def count(self) -> int:
+        """Probes in a generation."""
+        return math.ceil(round(self.share * self.task.population, 9))
+
     def check(self, population: Points) -> Steps[None]:
-        yield from self.probe(population, math.ceil(round(self.share * self.task.population, 9)))
+        return self.probe(population, self.count)
 
     def probe(self, population: Points, count: int) -> Steps[None]:
         measured = population.ok.nonzero()[0]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from driftopt.core.arrays import Array
 from driftopt.core.parts import Part
 from driftopt.core.points import Points, Steps
+from driftopt.optimizers import Optimizer
 from driftopt.tracking.detectors.base import Detector
 
 
@@ -20,6 +21,12 @@ class Change:
 
 class Response(Part):
     """Override `propose`, or `respond` if the response needs evaluations of its own."""
+
+    def check_optimizer(self, optimizer: Optimizer) -> None:
+        """Raise `InputError` if the response cannot work over this optimizer."""
+
+    def begin(self, population: Points) -> None:
+        """See the first population of the run."""
 
     def propose(self, change: Change) -> Array:
         """As many points of the unit cube as the population has rows."""
