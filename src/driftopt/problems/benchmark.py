@@ -70,10 +70,6 @@ class Benchmark(Problem):
             return self.reference(t)
         return _shared_front(type(self), self.n_variables, t).copy()
 
-    def environment(self, t: float) -> int:
-        """Return the index of the environment at time `t`."""
-        return max(round(t * self.n_t), 0)
-
     def points(self, *leading: np.ndarray, rest: ArrayLike) -> np.ndarray:
         """Build points from the columns of the leading variables and the value of the rest."""
         X = np.empty((len(leading[0]), self.n_variables))
@@ -85,6 +81,11 @@ class Benchmark(Problem):
 @lru_cache(maxsize=1024)  # at most 60 kB each; a study meets the same fronts in every run
 def _shared_front(kind: type[Benchmark], n_variables: int, t: float) -> np.ndarray:
     return kind(n_variables).reference(t)
+
+
+def environment(t: float, n_t: float) -> int:
+    """Return the index of the environment at time `t`."""
+    return max(round(t * n_t), 0)
 
 
 class Chain(Generic[State]):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from driftopt.core.errors import InputError, lookup, unknown
-from driftopt.problems import compositions, df, df_surfaces, dmop, fda, gdbg
+from driftopt.problems import compositions, df, df_surfaces, dispatch, dmop, fda, gdbg, moving
 from driftopt.problems.problem import Problem
 from driftopt.problems.pymoo_adapter import from_pymoo, is_pymoo
 
@@ -46,6 +46,9 @@ PROBLEMS: dict[str, Callable[..., Problem]] = {
     "F4": compositions.F4,
     "F5": compositions.F5,
     "F6": compositions.F6,
+    "moving": moving.Moving,
+    "dispatch": dispatch.Dispatch,
+    "dispatch:ramps": dispatch.RampedDispatch,
 }
 
 
@@ -55,7 +58,7 @@ def names() -> list[str]:
 
 
 def get(name: str, **options: Any) -> Any:
-    """Return a built-in problem. All take `n_variables`, `seed` and `n_t`; some take more.
+    """Return a built-in problem. All take `seed` and `n_t`, and benchmarks `n_variables`.
 
     Options may also follow the name, as in "dMOP3:r=4" or "F3:change=T5,n_variables=5".
     """
@@ -68,7 +71,7 @@ def get(name: str, **options: Any) -> Any:
             raise unknown(f"option of {base}", option, accepted)
     problem = build(**options)
     problem.name = name
-    problem.options = json.loads(json.dumps(options, default=float))
+    problem.options = json.loads(json.dumps(options, default=_plain))
     return problem
 
 
@@ -101,3 +104,7 @@ def _value(text: str) -> Any:
         return json.loads(text)  # numbers, true and false
     except ValueError:
         return text
+
+
+def _plain(option: Any) -> Any:
+    return option.item() if hasattr(option, "item") else type(option).__name__

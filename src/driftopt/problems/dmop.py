@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from driftopt.core.errors import check_number
-from driftopt.problems.benchmark import Benchmark
+from driftopt.problems.benchmark import Benchmark, environment
 from driftopt.problems.shapes import curve, sine, squares, steps
 
 
@@ -80,7 +80,7 @@ class DMOP3(Swapping):
     def position(self, t: float) -> int:
         if self.r is not None:
             return self.r - 1
-        return _drawn_position(self.seed, self.environment(t), self.n_variables)
+        return _drawn_position(self.seed, environment(t, self.n_t), self.n_variables)
 
 
 @lru_cache(maxsize=64)  # making a generator takes longer than an evaluation

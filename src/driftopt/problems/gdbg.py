@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftopt.core.errors import check_number, unknown
-from driftopt.problems.benchmark import Benchmark, Chain
+from driftopt.problems.benchmark import Benchmark, Chain, environment
 
 CHANGES = ("T1", "T2", "T3", "T4", "T5", "T6")
 
@@ -67,7 +67,7 @@ class GDBG(Benchmark):
 
     def peaks(self, t: float) -> Peaks:
         """Return the state at time `t`, with the centres clipped to the box."""
-        peaks = self._states[self.environment(t)]
+        peaks = self._states[environment(t, self.n_t)]
         return peaks._replace(centres=peaks.centres.clip(-5, 5))
 
     def optimum(self, t: float) -> float:

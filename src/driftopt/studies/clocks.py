@@ -24,7 +24,7 @@ class Clock:
 
     @classmethod
     def of(cls, unit: str, schedule: Mapping[str, Any], **given: Any) -> "Clock":
-        """Check the settings. One that is None comes from the problem's schedule, or is standard."""
+        """A setting that is None comes from the problem's schedule, or is the standard one."""
         first, length = lookup("clock", unit, LENGTHS)
         standard = {"n_t": 10, "changes": 30, "first": first, "length": length}
         if unit != "evaluations":  # a problem states its lengths in evaluations

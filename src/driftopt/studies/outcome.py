@@ -118,14 +118,11 @@ class Outcome:
         return pl.DataFrame([each.summary() for each in self.environments])
 
     def _scores(self, indicator: Callable[[Array, Array], float]) -> Array:
-        return np.array(
-            [
-                math.nan
-                if math.isnan(e.igd)
-                else indicator(*comparable(self.problem, e.front, e.t))
-                for e in self.environments
-            ]
-        )
+        scores = self.igd
+        for k in np.flatnonzero(~np.isnan(scores)):
+            each = self.environments[k]
+            scores[k] = indicator(*comparable(self.problem, each.front, each.t))
+        return scores
 
 
 def comparable(problem: Problem, front: Front, t: float) -> tuple[Array, Array]:
