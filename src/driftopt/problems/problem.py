@@ -56,10 +56,10 @@ class Problem:
         self.vectorized = vectorized
         self.name = name or getattr(evaluate, "__name__", "problem").strip("<>")
         self._function, self._front, self._bounds = evaluate, front, bounds
-        self._width = len(space)
+        self._n_columns = len(space)
 
     def __repr__(self) -> str:
-        return f"<Problem {self.name}: {self._width} variables, {len(self.objectives)} objectives>"
+        return f"<Problem {self.name}: {len(self.space)} variables -> {self.objectives.names}>"
 
     @property
     def has_front(self) -> bool:
@@ -101,8 +101,8 @@ class Problem:
 
     def _points(self, X: ArrayLike) -> np.ndarray:
         points = np.asarray(X, dtype=float)
-        if points.ndim != 2 or points.shape[1] != self._width:
-            raise InputError(f"X has shape {points.shape}; expected (rows, {self._width})")
+        if points.ndim != 2 or points.shape[1] != self._n_columns:
+            raise InputError(f"X has shape {points.shape}; expected (rows, {self._n_columns})")
         return points
 
     def _table(self, returned: Any, rows: int) -> np.ndarray:
