@@ -61,7 +61,8 @@ def data_url(content: bytes, media_type: str) -> str:
 def figure_bytes(figure: Figure, kind: str = "png") -> bytes:
     """The figure as a file of that kind: "png", "svg" or "pdf"."""
     buffer = io.BytesIO()
-    with drawing():
+    # Saving would give a figure that has no layout engine the style's.
+    with drawing(), matplotlib.rc_context({"figure.constrained_layout.use": False}):
         figure.savefig(buffer, format=kind, dpi=150)
     return buffer.getvalue()
 

@@ -1,0 +1,222 @@
+"""The report on a study, from its results alone, in every form."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from driftopt.core.errors import InputError, check_number, lookup, unknown
+from driftopt.core.files import PathLike, replacing, spreadsheet_text
+from driftopt.reports import tables
+from driftopt.reports.comparison import Comparison, Summary
+from driftopt.reports.study_tables import PRINTED, table_of
+from driftopt.studies.metrics import METRICS
+from driftopt.studies.results import Results
+
+FORMS = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".txt": "terminal"}
+FORMS |= {".html": "html", ".pdf": "pdf"}
+MAX_DRAWN_ROWS = 16  # on the page; a PDF file gets them all
+_NAMED_FAILURES = 5
+
+
+def form_of(path: PathLike) -> str:
+    return lookup("kind of output file", Path(path).suffix.lower(), FORMS)
+
+
+class StudyReport:
+    """By default, the tables, the control and the level that the study itself names."""
+
+    def __init__(
+        self,
+        results: Results | PathLike,
+        *,
+        metrics: Sequence[str] = (),
+        control: str | None = None,
+        level: float | None = None,
+        problems: Sequence[str] = (),
+    ) -> None:
+        self.results = results = results if isinstance(results, Results) else Results(results)
+        ranked = [each for each in results.methods if each not in results.plan["unranked"]]
+        if control is not None and control not in ranked:
+            raise unknown("control", control, ranked)
+        self._control = control or results.plan["control"] or results.methods[0]
+        level = results.plan["level"] if level is None else level
+        self._level = check_number("level", level, 1e-12, 0.5)
+        for problem in set(problems) - set(results.problems):
+            raise unknown("problem", problem, results.problems)
+        self._problems = [each for each in results.problems if each in problems or not problems]
+        self.comparisons: list[Comparison] = []
+        for metric in [metrics] if isinstance(metrics, str) else metrics:
+            lookup("metric", metric, METRICS)
+            if not self._add({"metric": metric, "figures": True}) and results.finished:
+                raise InputError(f"No run of this study has the metric {metric}.")
+        if not metrics:
+            self._add_usual()
+
+    def _add_usual(self) -> None:
+        if specs := self.results.plan["tables"]:
+            for spec in specs:
+                self._add(spec)
+        else:
+            tracking = self.results.plan["job"] == "track"
+            scored = self._add({"metric": "migd" if tracking else "error", "figures": True})
+            self._add({"metric": "ms"})
+            if unscored := [each for each in self._problems if each not in scored]:  # no truth
+                self._add(
+                    {
+                        "metric": "mhv" if tracking else "value",
+                        "figures": True,
+                        "problems": unscored,
+                    }
+                )
+        if all(each.metric != "evaluations" for each in self.comparisons):
+            self._add({"metric": "evaluations"})
+
+    def _add(self, spec: dict[str, Any]) -> set[str]:
+        """Add the table unless it is empty, and return the problems in it."""
+        shown = set(self._problems)
+        problems = [each for each in spec.get("problems") or self._problems if each in shown]
+        if not problems:
+            return set()
+        table = Comparison(self.results, spec | {"problems": problems}, self._control, self._level)
+        self.comparisons += [table] * bool(table.rows)
+        return {problem for problem, _ in table.rows}
+
+    @cached_property
+    def tables(self) -> list[tables.Table]:
+        seeds, with_settings = len(self.results.seeds), len(self.results.settings) > 1
+        return [table_of(each, seeds, with_settings) for each in self.comparisons]
+
+    @property
+    def introduction(self) -> list[str]:
+        results = self.results
+        made = f" Made with driftopt {', '.join(results.versions)}." * bool(results.versions)
+        setting = f" Setting: {results.settings[0]}." * (len(results.settings) == 1)
+        counts = f"{results.finished:,} of {results.planned:,} runs finished.{setting}{made}"
+        return [each for each in (results.plan["description"], counts) if each]
+
+    @property
+    def warnings(self) -> list[str]:
+        failures = self.results.failures
+        lines = [f"Failed: {each}" for each in failures[:_NAMED_FAILURES]]
+        if len(failures) > _NAMED_FAILURES:
+            lines.append(f"{len(failures) - _NAMED_FAILURES:,} more runs failed.")
+        return lines
+
+    def terminal(self, width: int | None = None, color: bool = False) -> str:
+        head = map(tables.one_line, [self.results.title, *self.introduction, *self.warnings])
+        body = (tables.terminal(each, width, color) for each in self.tables)
+        return "\n\n".join(["\n".join(head), *body]) + "\n"
+
+    def markdown(self) -> str:
+        title, *head = map(
+            tables.markdown_text, [self.results.title, *self.introduction, *self.warnings]
+        )
+        return "\n\n".join([f"## {title}", *head, *map(tables.markdown, self.tables)]) + "\n"
+
+    def latex(self) -> str:
+        lines = [self.results.title, *self.introduction, *self.warnings]
+        head = "\n".join(f"% {tables.latex_text(line)}" for line in lines)
+        return "\n\n".join([head, *map(tables.latex, self.tables)]) + "\n"
+
+    def csv(self) -> str:
+        """A line for each cell of each table, with all its numbers in full."""
+
+        def safe(value: Any) -> Any:
+            return spreadsheet_text(value) if isinstance(value, str) else value
+
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(_COLUMNS)
+        writer.writerows(map(safe, record.values()) for record in self._records())
+        return text.getvalue()
+
+    def to_json(self) -> dict[str, Any]:
+        results = self.results
+        return {
+            "title": results.title,
+            "results": str(results.path),
+            "planned": results.planned,
+            "finished": results.finished,
+            "failures": [
+                each.cell._asdict() | {"seed": each.seed, "error": each.error}
+                for each in results.failures
+            ],
+            "cells": list(self._records()),
+        }
+
+    def _records(self) -> Iterator[dict[str, Any]]:
+        for table in self.comparisons:
+            for place, row in table.rows.items():
+                for method, summary in row.items():
+                    values = vars(summary) | {"mark": _VERDICTS.get(summary.mark)}
+                    cells = [table.title, table.metric, *place, method, *values.values()]
+                    cells += [table.ranks.get(method), table.control, _TEST, table.level]
+                    blanked = (None if each != each else each for each in cells)  # NaN
+                    yield dict(zip(_COLUMNS, blanked, strict=True))
+
+    def figures(self, rows: int | None = None) -> Iterator[tuple[Any, str]]:
+        """Matplotlib figures with their captions, for so many of the tables' rows."""
+        from driftopt.reports.study_figures import figures
+
+        for table, problem, setting in self._drawn_rows()[:rows]:
+            yield from figures(self.results, table, problem, setting)
+
+    def _drawn_rows(self) -> list[tuple[Comparison, str, str]]:
+        return [
+            (table, problem, setting)
+            for table in self.comparisons
+            if (wanted := table.spec.get("figures"))
+            for problem, setting in table.rows
+            if wanted is True or problem in wanted
+        ]
+
+    def html(self) -> str:
+        from driftopt.reports.page import data_url, figure_bytes, render
+
+        return render(
+            "study.html",
+            title=self.results.title,
+            introduction=self.introduction,
+            warnings=self.warnings,
+            tables=self.tables,
+            printed=PRINTED,
+            figures=(
+                (figure, caption, data_url(figure_bytes(figure, "pdf"), "application/pdf"))
+                for figure, caption in self.figures(MAX_DRAWN_ROWS)
+            ),
+            left_out=max(0, len(self._drawn_rows()) - MAX_DRAWN_ROWS),
+        )
+
+    def pdf(self) -> bytes:
+        """Every figure, one to a page."""
+        from matplotlib.backends.backend_pdf import PdfPages
+
+        from driftopt.reports.page import drawing
+
+        content = io.BytesIO()
+        with drawing(), PdfPages(content) as pages:
+            for figure, _ in self.figures():
+                pages.savefig(figure)
+            if not pages.get_pagecount():
+                raise InputError("This report has no figures. Choose some with --metric.")
+        return content.getvalue()
+
+    def write(self, path: PathLike, form: str | None = None) -> None:
+        """Write one form of the report: by default, the one that the file's ending names."""
+        if Path(path).exists() and Path(path).samefile(self.results.path):
+            raise InputError(f"{path} is the results file itself; write the report elsewhere.")
+        form = lookup("form", form or form_of(path), {each: each for each in FORMS.values()})
+        content = getattr(self, form)()
+        with replacing(path) as file:
+            file.write(content if form == "pdf" else content.encode())
+
+
+# Words, since a spreadsheet takes +, - and = for the start of a formula.
+_VERDICTS = {"+": "better", "-": "worse", "=": "same"}
+_TEST = "Wilcoxon rank-sum, Holm"
+_COLUMNS = ["table", "metric", "problem", "setting", "method", *(f.name for f in fields(Summary))]
+_COLUMNS += ["friedman_rank", "control", "test", "level"]

@@ -1,0 +1,22 @@
+"""The scores that a run can have."""
+
+from typing import NamedTuple
+
+
+class Metric(NamedTuple):
+    title: str
+    sign: int | None  # 1 if lower is better, -1 if higher is, None if that depends on the problem
+    curve: str | None = None  # its name per environment
+    axis: str = ""
+
+
+METRICS = {
+    "migd": Metric("MIGD", 1, "igd", "IGD"),
+    "ms": Metric("Maximum spread", -1, "ms", "Maximum spread"),
+    "mhv": Metric("Mean hypervolume", -1, "hv", "Hypervolume"),
+    "mhvd": Metric("Mean hypervolume difference", 1, "hvd", "Hypervolume difference"),
+    "error": Metric("True error", 1, "error", "True error"),
+    "value": Metric("Objective value", None, "value", "Objective value"),
+    "evaluations": Metric("Evaluations spent", 1, "evaluations", "Evaluations"),
+    "seconds": Metric("Processor seconds", 1),
+}

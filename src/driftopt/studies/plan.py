@@ -1,0 +1,92 @@
+"""A study spelled out as cases, each checked and keyed by all that decides its results."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import product
+from typing import Any, NamedTuple
+
+import cloudpickle
+
+from driftopt import __version__
+from driftopt.core.errors import InputError
+from driftopt.studies.fingerprint import fingerprint
+from driftopt.studies.study import Entry, Study
+from driftopt.studies.trials.execution import Parcel, job_module, prepare
+from driftopt.studies.user_files import UserFiles, names_a_file
+
+
+class Case(NamedTuple):
+    """A method on a problem under a setting. Labels are no part of it, so they can change."""
+
+    key: str
+    record: dict[str, Any]
+    parcel: Parcel
+
+
+class _Resolved(NamedTuple):
+    identity: dict[str, Any]
+    pickled: bytes
+
+
+class Plan:
+    """Raises `InputError` for whatever would make every run of a case fail before its start."""
+
+    def __init__(self, study: Study) -> None:
+        files, keys = UserFiles(study.folder), job_module(study.job).KEYS
+        methods = [(each, _resolve(each, "method", files)) for each in study.methods]
+        problems = [(each, _resolve(each, "problem", files)) for each in study.problems]
+        # A patch release gives the same results as the one before; any other may not.
+        release = ".".join(__version__.split(".")[:2])
+        cases: dict[str, Case] = {}
+        cells, signs = [], {}
+        for (problem, what), setting, (method, how) in product(problems, study.settings, methods):
+            values = setting.values | (method.setting.values if method.setting else {})
+            values |= problem.model_dump(
+                include={"reference_point", "direction"}, exclude_none=True
+            )
+            for name in values.keys() - keys:
+                raise InputError(
+                    f'{name} has no meaning with job = "{study.job}": it takes {", ".join(keys)}.'
+                )
+            record = {"job": study.job, "release": release, "setting": values}
+            record |= {"method": how.identity, "problem": what.identity}
+            key = hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()[:32]
+            cases[key] = Case(key, record, Parcel(study.job, how.pickled, what.pickled, values))
+            with _blaming(f"{method.title} on {problem.title}"):
+                signs[problem.title] = prepare(cases[key].parcel, study.seeds[0]).sign
+            cells.append([problem.title, setting.title, method.title, key])
+        self.cases = list(cases.values())
+        #: What a report needs, as JSON.
+        self.record = study.model_dump(
+            include={"title", "description", "job", "seeds", "control", "level", "tables"}
+        ) | {
+            "methods": [each.title for each in study.methods],
+            "problems": [each.title for each in study.problems],
+            "settings": [each.title for each in study.settings],
+            "unranked": [each.title for each in study.methods if each.setting],
+            "signs": signs,
+            "cells": cells,
+        }
+
+
+def _resolve(entry: Entry, kind: str, files: UserFiles) -> _Resolved:
+    given = files.get(entry.name, kind) if names_a_file(entry.name) else entry.name
+    with _blaming(f"The {kind} {entry.title} cannot be sent to a worker process"):
+        pickled = cloudpickle.dumps((given, entry.options))
+    identity = {
+        "name": given if isinstance(given, str) else {"code": fingerprint(given)},
+        "options": json.loads(json.dumps(entry.options, default=fingerprint)),
+        "version": entry.version,
+    }
+    return _Resolved(identity, pickled)
+
+
+@contextmanager
+def _blaming(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        raise InputError(f"{subject}: {kind}{error}") from error

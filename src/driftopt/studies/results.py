@@ -1,0 +1,132 @@
+"""Reading a results file. Nothing here needs the study file or the user's code."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from driftopt.core.errors import InputError
+from driftopt.core.files import PathLike
+from driftopt.studies.store import reading
+
+if TYPE_CHECKING:
+    import polars
+
+
+class Cell(NamedTuple):
+    """The labels of one case in a study."""
+
+    problem: str
+    setting: str
+    method: str
+
+
+class Failure(NamedTuple):
+    cell: Cell
+    seed: int
+    error: str  # the traceback
+
+    def __str__(self) -> str:
+        problem, setting, method = self.cell
+        reason = self.error.strip().partition("\n")[0]
+        return f"{method} on {problem} ({setting}), seed {self.seed}: {reason}"
+
+
+class Results:
+    """The finished runs of one study in a file: by default, of the one that was started last."""
+
+    def __init__(self, path: PathLike, study: int | None = None) -> None:
+        self.path = Path(path).resolve()
+        with reading(path) as database:
+            #: Number, start, package version and title of every study in the file.
+            self.studies = database.execute(
+                "SELECT number, started, version, json_extract(plan, '$.title') FROM studies"
+            ).fetchall()
+            if not self.studies:
+                raise InputError(f"{path} holds no study yet.")
+            self.number = self.studies[-1][0] if study is None else study
+            query = "SELECT plan FROM studies WHERE number = ?"
+            found = database.execute(query, (self.number,)).fetchone()
+            if not found:
+                listed = "".join(f"\n  {n}: {title}, {when}" for n, when, _, title in self.studies)
+                raise InputError(f"{path} has no study {study}. It holds:{listed}")
+            stored = database.execute(
+                "SELECT key, seed, version, seconds, error, scores FROM runs ORDER BY key, seed"
+            ).fetchall()
+        self.plan: dict[str, Any] = json.loads(found[0])
+        self.title: str = self.plan["title"]
+        self.methods: list[str] = self.plan["methods"]
+        self.problems: list[str] = self.plan["problems"]
+        self.settings: list[str] = self.plan["settings"]
+        self.seeds: list[int] = self.plan["seeds"]
+        self._keys = {Cell(*labels): key for *labels, key in self.plan["cells"]}
+        self._seeds, keys = set(self.seeds), set(self._keys.values())
+        self._scores: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
+        errors, versions = defaultdict(list), set()
+        #: Runs in the file that belong to other settings, seeds or releases.
+        self.unused = 0
+        for key, seed, version, seconds, error, scores in stored:
+            if key not in keys or seed not in self._seeds:
+                self.unused += error is None
+            elif error is not None:
+                errors[key].append((seed, error))
+            else:
+                self._scores[key][seed] = json.loads(scores) | {"seconds": seconds}
+                versions.add(version)
+        self.versions = sorted(versions)
+        self.failures = [Failure(c, *each) for c, key in self._keys.items() for each in errors[key]]
+        self.finished = sum(len(self._scores[key]) for key in self._keys.values())
+        self.planned = len(self._keys) * len(self.seeds)
+
+    def scores(self, cell: Cell) -> dict[int, dict[str, float | None]]:
+        """Each finished seed's scores."""
+        return self._scores[self._keys[cell]]
+
+    def values(self, cell: Cell, metric: str) -> np.ndarray:
+        """The metric of every run that has it, in the order of the seeds."""
+        found = (scores.get(metric) for scores in self.scores(cell).values())
+        return np.array([value for value in found if value is not None], dtype=float)
+
+    def unscored(self, cell: Cell, metric: str) -> int:
+        """How many runs ended without the metric, having delivered no feasible point somewhere."""
+        return sum(scores.get(metric, 0) is None for scores in self.scores(cell).values())
+
+    def curves(self, cell: Cell, name: str) -> np.ndarray:
+        """A score per run and environment, with NaN where there is none."""
+        curves = [each[name] for _, each in self._details(cell, "environments") if name in each]
+        return np.array(curves, dtype=float)
+
+    def fronts(self, cell: Cell) -> dict[int, dict[str, Any]]:
+        """By seed, the found and true fronts of a few environments. A study keeps its first's."""
+        return dict(self._details(cell, "fronts"))
+
+    def to_frame(self) -> "polars.DataFrame":
+        """One row per finished run."""
+        import polars
+
+        rows = [
+            cell._asdict() | {"seed": seed} | scores
+            for cell in self._keys
+            for seed, scores in self.scores(cell).items()
+        ]
+        return polars.DataFrame(rows, infer_schema_length=None)
+
+    def environments(self) -> "polars.DataFrame":
+        """One row per finished run and environment."""
+        import polars
+
+        rows = [
+            cell._asdict() | {"seed": seed, "environment": k} | dict(zip(run, values, strict=True))
+            for cell in self._keys
+            for seed, run in self._details(cell, "environments")
+            for k, values in enumerate(zip(*run.values(), strict=True))
+        ]
+        return polars.DataFrame(rows, infer_schema_length=None)
+
+    def _details(self, cell: Cell, column: str) -> list[tuple[int, Any]]:
+        query = f"SELECT seed, {column} FROM runs WHERE key = ? AND {column} NOT NULL ORDER BY seed"
+        with reading(self.path) as database:
+            rows = database.execute(query, (self._keys[cell],)).fetchall()
+        return [(seed, json.loads(text)) for seed, text in rows if seed in self.scores(cell)]

@@ -1,0 +1,107 @@
+"""Running what a study still lacks, and storing each run as it ends."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from contextlib import AbstractContextManager, nullcontext
+from itertools import islice
+from queue import SimpleQueue
+
+from driftopt.core.errors import DriftoptError, InputError, check_number
+from driftopt.core.files import PathLike
+from driftopt.studies import executors
+from driftopt.studies.plan import Case, Plan
+from driftopt.studies.results import Results
+from driftopt.studies.store import RunRecord, Store, writing
+from driftopt.studies.study import Study
+from driftopt.studies.trials.execution import execute
+
+
+def run_study(
+    study: Study,
+    results: PathLike | None,
+    workers: int | None,
+    scheduler: str | None,
+    executor: Executor | None,
+    progress: Callable[[int, int], None],
+    notify: Callable[[str], None],
+) -> Results:
+    """See `Study.run`."""
+    if (path := results or study.results) is None:
+        raise InputError('Name a file for the results: study.run("results.sqlite").')
+    if sum(each is not None for each in (workers, scheduler, executor)) > 1:
+        raise InputError("Give workers, a scheduler or an executor, not several of them.")
+    if workers is not None:
+        check_number("workers", workers, 1, 1024, whole=True)
+    plan = Plan(study)
+    with writing(path) as store:
+        finished = store.finished()
+        # Seed by seed, so that an unfinished study has even tables and the time left is honest.
+        runs = [(case, seed) for seed in study.seeds for case in plan.cases]
+        missing = [(case, seed) for case, seed in runs if (case.key, seed) not in finished]
+        stored = len(runs) - len(missing)
+        notify(f"{len(runs):,} runs: {stored:,} in {path} already, {len(missing):,} to do.")
+        place: AbstractContextManager[Executor]
+        if executor is not None:
+            place = nullcontext(executor)
+        elif scheduler is not None and missing:
+            place = executors.cluster(scheduler, notify)
+        else:
+            place = executors.local(workers)
+        with place as pool:
+            number = store.begin(plan.record, {case.key: case.record for case in plan.cases})
+            _work(missing, pool, store, study.seeds[0], progress)
+    return Results(path, number)
+
+
+def _work(
+    runs: list[tuple[Case, int]],
+    pool: Executor,
+    store: Store,
+    first_seed: int,
+    progress: Callable[[int, int], None],
+) -> None:
+    # Enough queued to feed a large cluster, but not a gigabyte of the user's pickled data.
+    largest = max(
+        (len(case.parcel.method) + len(case.parcel.problem) for case, _ in runs), default=1
+    )
+    window = min(max(2**30 // largest, 16), 4096)
+    waiting, done = iter(runs), 0
+    queued: dict[Future, tuple[str, int]] = {}
+    ended: SimpleQueue[Future] = SimpleQueue()
+    try:
+        while done < len(runs):
+            progress(done, len(runs))
+            # In small helpings: Dask takes a while to accept thousands, and runs end meanwhile.
+            for case, seed in islice(waiting, min(window - len(queued), 64)):
+                future = pool.submit(execute, case.parcel, seed, seed == first_seed)
+                queued[future] = case.key, seed
+                future.add_done_callback(ended.put)
+            if ended.empty() and len(queued) < min(window, len(runs) - done):
+                continue
+            batch = [ended.get(), *(ended.get() for _ in range(ended.qsize()))]
+            outcomes = [(*queued.pop(future), _outcome(future)) for future in batch]
+            store.add(
+                [(key, seed, each) for key, seed, each in outcomes if isinstance(each, RunRecord)]
+            )
+            for *_, each in outcomes:
+                if not isinstance(each, RunRecord):
+                    raise DriftoptError(
+                        f"The workers were lost or cannot do the runs ({each}). "
+                        "Finished runs are stored; run the study again to do the rest."
+                    )
+            done += len(batch)
+        progress(done, len(runs))
+    finally:
+        for future in queued:
+            future.cancel()
+
+
+def _outcome(future: Future) -> RunRecord | str:
+    """The run's outcome, or else what is wrong with the executor."""
+    if future.cancelled():
+        return "a run was cancelled"
+    if (error := future.exception()) is None:
+        return future.result()
+    if executors.is_crash(error):
+        return RunRecord(error=f"The worker process died during this run.\n\n{error}")
+    return f"{type(error).__name__}: {error}"

@@ -1,0 +1,120 @@
+"""One run of an advising method: a chunk arrives, advice is given, and the truth scores it."""
+
+from dataclasses import fields, is_dataclass, replace
+from inspect import signature
+from typing import Any
+
+import numpy as np
+
+from driftopt.advising.advisor import Advisor
+from driftopt.advising.parts import Recipe
+from driftopt.advising.recipes import METHODS
+from driftopt.core.errors import InputError, lookup, unknown
+from driftopt.core.sampling import latin_hypercube
+from driftopt.problems.catalogue import as_problem
+from driftopt.problems.plants import Plant
+from driftopt.problems.problem import Problem
+
+KEYS = ("chunks", "rows", "n_t", "direction")
+MEANS = {"value": "value", "error": "error"}
+FIRST_SCORED = 0
+CENTRE = "centre"  # the baseline that answers with the middle of the box, whatever the data
+_SAMPLES = 0x53414D50  # keeps the samples' random stream apart from the problem's and the method's
+
+
+def method_for(name: Any, options: dict[str, Any]) -> Recipe | str:
+    """Each option of a built-in method goes to the part that has it."""
+    if isinstance(name, Recipe):
+        return name
+    recipe: Any = lookup("method", name, {**METHODS, CENTRE: CENTRE})
+    parts = {} if isinstance(recipe, str) else vars(recipe).copy()
+    owners = {
+        option.name: role
+        for role, part in parts.items()
+        if is_dataclass(part) and not isinstance(part, type)
+        for option in fields(part)
+    }
+    for option, value in options.items():
+        if option not in owners:
+            raise unknown(f"option of {name}:", option, owners)
+        parts[owners[option]] = replace(parts[owners[option]], **{option: value})
+    return recipe if isinstance(recipe, str) else replace(recipe, **parts)
+
+
+def problem_for(given: Any, options: dict[str, Any]) -> Problem | Plant:
+    if given == "plant":
+        known = signature(Plant).parameters
+        for option in options.keys() - {*known, "n_t"}:
+            raise unknown("option of plant:", option, known)
+        return Plant(**{key: each for key, each in options.items() if key in known})
+    return given if isinstance(given, Plant) else as_problem(given, **options)
+
+
+class Trial:
+    """A plant brings its own logs. A `Problem` is sampled by Latin hypercube, 3 rows a variable."""
+
+    def __init__(
+        self,
+        problem: Problem | Plant,
+        method: Recipe | str,
+        seed: int,
+        *,
+        chunks: int | None = None,
+        rows: int | None = None,
+        n_t: float | None = None,
+        direction: str | None = None,
+    ) -> None:
+        self.problem, self.seed = problem, seed
+        if isinstance(problem, Plant):
+            self.chunks, self.context = chunks or 12, problem.context
+            problem.rows = rows or problem.rows
+            objectives = problem.objectives
+        elif len(problem.objectives) > 1 or problem.constraints:
+            raise InputError("An advising study needs one objective and no constraints.")
+        else:
+            self.chunks, self.context = chunks or 50, []
+            self.rows = rows or 3 * len(problem.space)
+            self.n_t = n_t or problem.schedule.get("n_t", 10)
+            objectives = problem.objectives.to_json()
+        ((self.target, own),) = objectives.items()
+        self.sign = 1 if (direction or own) == "min" else -1
+        goal = {self.target: direction or own}
+        self.advisor = (
+            None
+            if method == CENTRE
+            else Advisor(problem.space, goal, self.context, None, method, seed)
+        )
+
+    def run(self) -> dict[str, list[float]]:
+        """For each chunk: the rows it held, the true value at the advice, and its error."""
+        space, rows = self.problem.space, []
+        settings = space.decode(space.from_unit(np.full(len(space), 0.5)))
+        for k in range(self.chunks):
+            chunk = self._chunk(k)
+            context = {name: chunk[name][-1] for name in self.context}
+            if self.advisor:
+                self.advisor.add(chunk)
+                settings = self.advisor.recommend(context).settings
+            spent = len(chunk[self.target]) if self.advisor else 0
+            rows.append((spent, *self._score(settings, context, k)))
+        columns = zip(*rows, strict=True)
+        return dict(zip(("evaluations", "value", "error"), map(list, columns), strict=True))
+
+    def fronts(self) -> None:
+        """Advice has none."""
+
+    def _chunk(self, k: int) -> dict[str, Any]:
+        if isinstance(self.problem, Plant):
+            return self.problem.chunk(k)
+        space, rng = self.problem.space, np.random.default_rng([self.seed, k, _SAMPLES])
+        X = space.from_unit(latin_hypercube(rng, self.rows, len(space)))
+        return space.decode(X) | {self.target: self.problem.evaluate(X, k / self.n_t)[:, 0]}
+
+    def _score(self, settings: dict, context: dict, k: int) -> tuple[float, float]:
+        problem = self.problem
+        if isinstance(problem, Plant):
+            value = problem.truth(settings, context, k)[self.target]
+            return float(value), float(problem.regret(settings, context, k))
+        t = k / self.n_t
+        value = float(problem.evaluate(problem.space.encode(settings), t)[0, 0])
+        return value, abs(value - problem.front(t)[0, 0]) if problem.has_front else np.nan

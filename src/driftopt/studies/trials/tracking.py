@@ -1,0 +1,130 @@
+"""One run of a tracking method in a study, reduced to scores and a few fronts."""
+
+from typing import Any
+
+import numpy as np
+
+from driftopt.core.arrays import Array
+from driftopt.core.errors import InputError
+from driftopt.core.sampling import latin_hypercube
+from driftopt.problems.catalogue import as_problem
+from driftopt.problems.problem import Problem
+from driftopt.studies import indicators
+from driftopt.studies.clocks import Clock
+from driftopt.studies.evaluator import Evaluator
+from driftopt.studies.outcome import Outcome
+from driftopt.studies.track import track
+from driftopt.tracking.method import Method
+from driftopt.tracking.recipes import recipe
+from driftopt.tracking.tracker import Tracker
+
+KEYS = ("clock", "n_t", "changes", "first", "length", "population", "reference_point")
+MEANS = {"migd": "igd", "ms": "ms", "mhv": "hv", "mhvd": "hvd"}
+FIRST_SCORED = 1  # the first environment is a warm-up
+_DRAWN_TIMES, _DRAWN_POINTS = 4, 250
+
+
+def method_for(given: Any, options: dict[str, Any]) -> Method:
+    method = recipe(given, **options) if isinstance(given, str) else given
+    if not isinstance(method, Method):
+        raise InputError(f"Expected a driftopt.tracking.Method or a method's name, not {given!r}.")
+    return method
+
+
+def problem_for(given: Any, options: dict[str, Any]) -> Problem:
+    return as_problem(given, **options)
+
+
+class Trial:
+    """Making one checks the settings and evaluates nothing."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        method: Method,
+        seed: int,
+        *,
+        clock: str = "evaluations",
+        population: int = 100,
+        reference_point: list[float] | None = None,
+        **schedule: Any,
+    ) -> None:
+        self.problem, self.method, self.seed = problem, method, seed
+        self.population, self.reference_point = population, reference_point
+        self.clock = Clock.of(clock, problem.schedule, **schedule)
+        self.sign = int(problem.objectives.signs[0])
+        if reference_point is not None and problem.has_front:
+            raise InputError("reference_point is for problems whose true front is not known.")
+        if reference_point is not None and len(reference_point) != len(problem.objectives):
+            raise InputError(f"reference_point needs {len(problem.objectives)} values.")
+        Tracker(problem.space, problem.objectives, problem.constraints, method, population, seed)
+
+    def run(self) -> dict[str, Any]:
+        """The counts and scores of each environment."""
+        problem, schedule = self.problem, vars(self.clock).copy()
+        times = [self.clock.time(k) for k in range(self.clock.changes + 1)]
+        corners = [] if problem.has_front else [self._corner(t) for t in times]
+        result = track(
+            problem, self.method, self.seed, self.population, clock=schedule.pop("unit"), **schedule
+        )
+        columns = ["evaluations", "generations", "failures"] + ["igd", "ms"] * problem.has_front
+        curves: dict[str, Any] = {
+            name: [getattr(each, name) for each in result.environments] for name in columns
+        }
+        if problem.has_front:
+            self._found = [front.F for front in result.fronts]
+            return curves | {"hv": np.nan_to_num(result.hv), "hvd": result.hvd}
+        self._found = self._evaluated_afresh(result)
+        signs = problem.objectives.signs
+        volumes = [
+            indicators.hypervolume(F * signs, corner) if len(F) else 0.0
+            for F, corner in zip(self._found, corners, strict=True)
+        ]
+        return curves | {"hv": volumes}
+
+    def fronts(self) -> dict[str, Any] | None:
+        """After `run`: the found and true fronts of a few environments, for the figures."""
+        problem, changes = self.problem, self.clock.changes
+        if len(problem.objectives) < 2:
+            return None
+        # An odd spacing, since equal steps would meet a periodic problem in the same phase.
+        chosen = np.unique(np.ceil(changes * np.linspace(0.35, 1, _DRAWN_TIMES) ** 2)).astype(int)
+        times = [self.clock.time(k) for k in chosen.tolist()]
+        return {
+            "objectives": list(problem.objectives.names),
+            "times": times,
+            "found": [_drawable(self._found[k]) for k in chosen],
+            "true": [_drawable(problem.front(t)) if problem.has_front else [] for t in times],
+        }
+
+    def _values(self, X: Array, t: float) -> tuple[Array, Array]:
+        """F and G of the points that do not fail. These evaluations are not counted."""
+        values = Evaluator(None, None, None, 0)(self.problem, X, t)
+        values, m = values[np.isfinite(values).all(axis=1)], len(self.problem.objectives)
+        return values[:, :m], values[:, m:]
+
+    def _corner(self, t: float) -> Array:
+        """The hypervolume's bound. By default a little beyond the worst of 32 fixed points."""
+        space, signs = self.problem.space, self.problem.objectives.signs
+        if self.reference_point is not None:
+            return signs * np.array(self.reference_point)
+        X = space.from_unit(latin_hypercube(np.random.default_rng(0), 32, len(space)))
+        F = self._values(X, t)[0] * signs
+        if not len(F):
+            return np.full(len(signs), -np.finfo(float).max)  # bounds nothing, for every method
+        span = np.ptp(F, axis=0)
+        return F.max(axis=0) + np.where(span > 0, 0.1 * span, 1.0)
+
+    def _evaluated_afresh(self, result: Outcome) -> list[Array]:
+        """Or a method that missed a change would be scored on the values from before it."""
+        found, X = [], result.fronts[0].X
+        for each in result.environments:
+            X = each.front.X if len(each.front) else X
+            F, G = self._values(X, each.t) if len(X) else (each.front.F, each.front.G)
+            found.append(F[(G <= 0).all(axis=1)])
+        return found
+
+
+def _drawable(F: Array) -> list[list[float]]:
+    kept = np.linspace(0, len(F) - 1, min(len(F), _DRAWN_POINTS)).round().astype(int)
+    return [[float(f"{value:.7g}") for value in row] for row in F[kept].tolist()]
