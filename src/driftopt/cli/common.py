@@ -1,5 +1,6 @@
 """Options and output that the commands share."""
 
+import inspect
 import json
 import math
 import sys
@@ -7,7 +8,7 @@ import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
@@ -27,6 +28,7 @@ def _read_settings(context: typer.Context, path: Path | None) -> None:
         for option in context.command.params
         for spelling in option.opts
     }
+    parameters = inspect.signature(context.command.callback or print).parameters
     context.default_map = {}
     for key, value in entries.items():
         option = lookup(f"setting in {path}:", key.replace("_", "-").lower(), options)
@@ -37,9 +39,13 @@ def _read_settings(context: typer.Context, path: Path | None) -> None:
         ):
             expected = "a value or a list of values" if several else "one value"
             raise InputError(f"{key} in {path} must be {expected}, not {value!r}.")
-        is_path = option.type.name in ("path", "file", "directory")
+        is_path = _names_a_path(parameters[option.name].annotation)
         texts = [str(path.parent / str(each) if is_path else each) for each in values]
         context.default_map[option.name] = texts if several else texts[0]
+
+
+def _names_a_path(annotation: Any) -> bool:
+    return annotation is Path or any(map(_names_a_path, get_args(annotation)))
 
 
 Settings = Annotated[
