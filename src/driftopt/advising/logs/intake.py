@@ -1,0 +1,143 @@
+"""The usable rows of log files, and the account of the others."""
+
+import glob
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from driftopt.advising.logs.plan import Plan
+from driftopt.advising.record import LARGEST_VALUE
+from driftopt.advising.tables import suspects
+from driftopt.advising.tables.account import Account
+from driftopt.advising.tables.chunks import Splitter
+from driftopt.advising.tables.labels import holds_levels, to_labels, word_counts
+from driftopt.advising.tables.numbers import to_numbers
+from driftopt.advising.tables.read import read_table
+from driftopt.advising.tables.table import Dialect, Table, check_size
+from driftopt.core.errors import InputError
+
+
+@dataclass
+class Remarks:
+    """What the user is told about the files."""
+
+    account: Account = field(default_factory=Account)
+    suspicious: Account = field(default_factory=Account)
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+class Source:
+    """One file, with `columns` also read as numbers."""
+
+    def __init__(self, table: Table, columns: Sequence[str]) -> None:
+        self.table = table
+        self.numbers = {name: to_numbers(table, name) for name in columns}
+
+    def frame(self, categories: set[str]) -> pl.DataFrame:
+        """Numbers or levels, and null where a cell is neither."""
+        return pl.DataFrame(
+            {
+                name: to_labels(self.table, name, values)
+                if name in categories
+                else pl.Series(values).set(pl.Series(~(np.abs(values) < LARGEST_VALUE)), None)
+                for name, values in self.numbers.items()
+            }
+        )
+
+
+def read_logs(files: Sequence[Path], plan: Plan, dialect: Dialect) -> list[Source]:
+    filtered = [column for condition in plan.conditions for column in condition.columns]
+    wanted = list(dict.fromkeys([*plan.columns, *filtered, *plan.chunk_by]))
+    sources, rows = [], 0
+    for path in files:
+        sources.append(Source(read_table(path, wanted, dialect), plan.columns))
+        rows += len(sources[-1].table)
+        check_size("The log", "rows", rows)
+        check_size("The log", "cells in use", rows * len(wanted))
+    return sources
+
+
+def find_categories(plan: Plan, sources: list[Source], saved: list[pl.DataFrame]) -> set[str]:
+    """The inputs that hold levels, judged over all files so that their order does not matter."""
+    declared = plan.kinds
+    categories = {name for name, kind in declared.items() if kind == "choice"}
+    for name in plan.inputs:
+        if saved and saved[0][name].dtype == pl.String:
+            if declared.get(name, "choice") != "choice" or name in plan.ranges:
+                raise InputError(f"{name} holds levels in the saved state, so it is no number.")
+            categories.add(name)
+        elif name not in declared and name not in plan.ranges:
+            numbers = [frame[name].to_numpy() for frame in saved]
+            words: Counter[str] = Counter()
+            for source in (each for each in sources if name in each.numbers):
+                numbers.append(source.numbers[name])
+                words += word_counts(source.table, name, numbers[-1])
+            if words and holds_levels(np.concatenate(numbers), words):
+                categories.add(name)
+    return categories
+
+
+def usable_rows(
+    source: Source, plan: Plan, categories: set[str], remarks: Remarks
+) -> tuple[pl.DataFrame, Splitter]:
+    """The rows to learn from, oldest first, and how to split them."""
+    table, account, frame = source.table, remarks.account, source.frame(categories)
+    kept = np.ones(len(table), dtype=bool)
+    for reason, rows in table.faults.items():
+        account.leave_out(table, kept, rows, reason)
+    for condition in plan.conditions:
+        met, blanks = condition.test(table)
+        for name, rows in blanks.items():
+            account.leave_out(table, kept, rows, f"no value for {name}", name)
+        account.leave_out(table, kept, ~met, f"not {condition.text}", condition.columns[0])
+    for name in plan.columns:
+        reason = f"no {'value' if name in categories else 'number'} for {name}"
+        account.leave_out(table, kept, frame[name].is_null().to_numpy(), reason, name)
+    for name, levels in plan.levels.items():
+        if levels:
+            others = ~frame[name].is_in(levels).fill_null(True).to_numpy()
+            account.leave_out(table, kept, others, f"not a listed level of {name}", name)
+    splitter = Splitter(table, kept, account, plan.chunk_by, plan.period, plan.chunk_rows)
+    if not kept.any():
+        remarks.warnings.append(f"{table.name} has no usable row.")
+    if splitter.backwards:
+        remarks.notes.append(f"{table.name} lists the newest row first; it was read from the end.")
+    for name in plan.columns:
+        if name not in categories:
+            _note_suspects(source, name, kept, plan.ranges.get(name), remarks.suspicious)
+    return frame[splitter.order], splitter
+
+
+def _note_suspects(
+    source: Source, name: str, kept: np.ndarray, bounds: tuple[float, float] | None, found: Account
+) -> None:
+    values, table = np.where(kept, source.numbers[name], np.nan), source.table
+    unreported = kept.copy()
+    if bounds:
+        rows = suspects.far_from_bounds(values, *bounds)
+        reason = f"{name} lies far outside its bounds, {bounds[0]:g} to {bounds[1]:g}"
+        found.leave_out(table, unreported, rows, reason, name)
+    rows = suspects.powers_of_ten_apart(values)
+    reason = f"{name} is some power of ten from most of its values (were decimal marks lost?)"
+    found.leave_out(table, unreported, rows, reason, name)
+    rows = suspects.far_from_rest(values)
+    found.leave_out(table, unreported, rows, f"{name} lies far from its other values", name)
+
+
+def matching(file: Path) -> list[Path]:
+    """A pattern's files, with log_2 before log_10. Settings files and Windows pass patterns on."""
+    if file.exists() or not re.search(r"[*?]", str(file)):
+        return [file]
+
+    def natural(name: str) -> list[int | str]:
+        return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", name))]
+
+    if not (names := glob.glob(str(file).replace("[", "[[]"))):
+        raise InputError(f"No file matches {file}.")
+    return [Path(name) for name in sorted(names, key=natural)]

@@ -1,0 +1,171 @@
+"""The saved chunks and the new files, made into one advisor.
+
+The advisor is set up afresh from all chunks, because default bounds and levels grow with the data.
+That is why files added one run at a time give the same advice as files given together.
+"""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from driftopt.advising.advice import Advice
+from driftopt.advising.advisor import Advisor
+from driftopt.advising.logs.intake import (
+    Remarks,
+    Source,
+    find_categories,
+    matching,
+    read_logs,
+    usable_rows,
+)
+from driftopt.advising.logs.plan import Plan
+from driftopt.advising.logs.question import Arguments, Question, as_table
+from driftopt.advising.logs.repeats import repeated_rows, row_marks
+from driftopt.advising.logs.variables import level_values, settle_space
+from driftopt.advising.tables.dates import last_time
+from driftopt.advising.tables.header import name_key
+from driftopt.advising.tables.labels import label, number_labels
+from driftopt.advising.tables.read import read_table
+from driftopt.advising.tables.table import Dialect
+from driftopt.core.errors import InputError
+
+
+class Logbook:
+    """`options` has the fields of `Plan` and `Dialect`; None stands for "as before"."""
+
+    def __init__(
+        self,
+        files: Sequence[Path],
+        options: dict[str, Any],
+        question: Question | None = None,
+        state: Path | None = None,
+    ) -> None:
+        question = question or Question()
+        self.remarks = Remarks()
+        self._chunks: list[tuple[str, pl.DataFrame]] = []
+        self._files: list[dict[str, Any]] = []  # each one's name, end and rows' marks
+        saved = Advisor.load(state) if state and state.exists() else None
+        if not files and not saved:
+            absent = f" {state} does not exist yet." if state else ""
+            raise InputError(f"Name one or more log files, oldest first.{absent}")
+        self.plan = self._resume(saved, options) if saved else Plan().updated(options)
+        plan = self.plan
+
+        written = {name: options.get(name) for name in ("sheet", "encoding", "decimal", "dates")}
+        dialect = Dialect(**written, missing=tuple(plan.missing))
+        self.paths = [path for file in files for path in matching(file)]
+        sources, candidates = read_logs(self.paths, plan, dialect), None
+        if question.candidates:
+            table = read_table(question.candidates, plan.control, replace(dialect, sheet=None))
+            candidates = Source(table, plan.control)
+        judged = [*sources, candidates] if candidates else sources
+        categories = find_categories(plan, judged, [frame for _, frame in self._chunks])
+        self._chunks = [(name, _labelled(frame, categories)) for name, frame in self._chunks]
+        while sources:
+            self._take(sources.pop(0), categories)
+        if not self._chunks:
+            raise InputError(f"No row can be used. Left out: {self.remarks.account}.")
+
+        log = pl.concat([frame for _, frame in self._chunks])
+        arguments = Arguments(question, plan, log, candidates)
+        levels = level_values(plan, log, arguments.named(), self.remarks)
+        self._arguments = arguments.for_recommend(levels)
+        self.advisor = Advisor(
+            settle_space(plan, log, levels, arguments.named(), self.remarks),
+            plan.objectives,
+            {name: "category" if name in levels else "number" for name in plan.context},
+            plan.limits,
+            plan.method,
+            plan.seed,
+            rules=plan.rule,
+            confidence=plan.confidence,
+        )
+        with warnings.catch_warnings(record=True) as repeats:
+            warnings.simplefilter("always")
+            for name, frame in self._chunks:
+                self.advisor.add(as_table(frame, levels), name)
+        self.remarks.warnings += [str(each.message) for each in repeats]
+        self.advisor.metadata = (saved.metadata if saved else {}) | {
+            "logbook": {"plan": asdict(plan), "files": self._files}
+        }
+
+    def recommend(self) -> Advice:
+        return self.advisor.recommend(**self._arguments)
+
+    def _resume(self, saved: Advisor, options: dict[str, Any]) -> Plan:
+        """Take over the saved chunks. Returns the saved plan, updated by the options."""
+        kept = saved.metadata.get("logbook")
+        before = Plan(**kept["plan"]) if kept else Plan.of(saved)
+        plan = before.updated(options)
+        spelt = {name_key(name): name for name in plan.columns}
+        names = {n: n if n in plan.columns else spelt.get(name_key(n), n) for n in before.columns}
+        if set(names.values()) != set(plan.columns):
+            raise InputError(
+                f"The state holds the columns {', '.join(before.columns)}, but this run uses "
+                f"{', '.join(plan.columns)}. For other columns, start a new state from all files."
+            )
+        splits = [([*map(name_key, p.chunk_by)], p.period, p.chunk_rows) for p in (before, plan)]
+        if kept and splits[0] != splits[1]:
+            raise InputError(
+                "The state's files were split into chunks in another way. Leave out --chunk-by, "
+                "--period and --chunk-rows to go on as before, or start a new state."
+            )
+        for option in ("where", "missing"):
+            if getattr(plan, option) != getattr(before, option):
+                self.remarks.warnings.append(
+                    f"--{option} has changed. It applies to new files; the saved rows stay."
+                )
+        for chunk, table in zip(saved.chunks, saved.tables(), strict=True):
+            columns = {
+                names[name]: [label(each) for each in cells] if cells.dtype == object else cells
+                for name, cells in table.items()
+            }
+            self._chunks.append((chunk.label, pl.DataFrame(columns).select(plan.columns)))
+        self._files = kept["files"] if kept else []
+        return plan
+
+    def _take(self, source: Source, categories: set[str]) -> None:
+        frame, splitter = usable_rows(source, self.plan, categories, self.remarks)
+        if frame.is_empty():
+            return
+        table, marks = source.table, row_marks(frame)
+        repeated, index = repeated_rows(marks, [each["marks"] for each in self._files])
+        if repeated:
+            reason = f"already added from {self._files[index]['name']}"
+            rows = np.isin(np.arange(len(table)), splitter.order[:repeated])
+            self.remarks.account.leave_out(table, rows.copy(), rows, reason)
+            if repeated == len(frame):
+                self.remarks.warnings.append(f"Skipped {table.name}: its rows were {reason}.")
+                return
+        end = last_time(table.lead)
+        before = self._files[-1] if self._files else {"end": None}
+        if end and before["end"] and end < before["end"] and not self.plan.period:
+            self.remarks.warnings.append(
+                f"{table.name} ends before {before['name']} does, yet counts as newer: files are "
+                "taken in the order given. To order by date, use --chunk-by and --period."
+            )
+        self._files.append({"name": Path(table.name).name, "end": end, "marks": marks[repeated:]})
+        self._join([(name, frame[places]) for name, places in splitter.split(repeated)])
+
+    def _join(self, chunks: list[tuple[str, pl.DataFrame]]) -> None:
+        """A week or batch that goes on in the next file is one chunk."""
+        if self.plan.period:
+            merged = dict(self._chunks)
+            for name, frame in chunks:
+                merged[name] = pl.concat([merged[name], frame]) if name in merged else frame
+            self._chunks = sorted(merged.items())  # a period's label sorts as its date does
+            return
+        if self.plan.chunk_by and self._chunks and self._chunks[-1][0] == chunks[0][0]:
+            chunks[0] = chunks[0][0], pl.concat([self._chunks.pop()[1], chunks[0][1]])
+        self._chunks += chunks
+
+
+def _labelled(frame: pl.DataFrame, categories: set[str]) -> pl.DataFrame:
+    """Saved numbers as levels, in the columns that a new file showed to be choices."""
+    numeric = [name for name in categories if frame[name].dtype != pl.String]
+    return frame.with_columns(number_labels(frame[name].to_numpy()).alias(name) for name in numeric)

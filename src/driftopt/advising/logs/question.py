@@ -1,0 +1,107 @@
+"""What one run asks, as opposed to what is kept: the context, the present state, the candidates."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from driftopt.advising.logs.intake import Source
+from driftopt.advising.logs.plan import Plan
+from driftopt.advising.tables.header import match_name, name_key
+from driftopt.advising.tables.labels import label
+from driftopt.advising.tables.typed import assignments, typed_number
+from driftopt.core.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    at: list[str] = field(default_factory=list)
+    current: list[str] = field(default_factory=list)
+    max_move: list[str] = field(default_factory=list)
+    pin: list[str] = field(default_factory=list)
+    candidates: Path | None = None
+
+
+class Arguments:
+    """A question's texts as values, for `Advisor.recommend`."""
+
+    def __init__(
+        self, question: Question, plan: Plan, log: pl.DataFrame, candidates: Source | None
+    ) -> None:
+        self._log, self._listed = log, plan.levels
+        self._categories = {name for name in plan.inputs if log[name].dtype == pl.String}
+        self.candidates = None if candidates is None else self._whole_rows(candidates)
+        self.context = self._values("--at", question.at, plan.context, "context column")
+        self.current = self._values("--current", question.current, plan.control)
+        moves = assignments("--max-move", question.max_move, plan.control, "control")
+        self.max_move = {name: typed_number(moves[name], f"--max-move {name}") for name in moves}
+        # A pin without a value holds its control where it is.
+        keys = {name_key(name) for name in plan.control}
+        held = [text for text in question.pin if name_key(text) in keys or "=" not in text]
+        self.pinned = self._values(
+            "--pin", [t for t in question.pin if t not in held], plan.control
+        )
+        for name in (match_name("control in --pin:", text, plan.control) for text in held):
+            self.pinned[name] = self.current.get(name, log[name][-1])
+
+    def named(self) -> dict[str, list[Any]]:
+        """The values of controls that the user put forward."""
+        named = defaultdict(list)
+        for name, value in [*self.current.items(), *self.pinned.items()]:
+            named[name].append(value)
+        for column in () if self.candidates is None else self.candidates:
+            named[column.name] += column.unique().to_list()
+        return named
+
+    def for_recommend(self, levels: dict[str, dict[str, Any]]) -> dict[str, Any]:
+        def plain(values: dict[str, Any]) -> dict[str, Any]:
+            return {name: levels.get(name, {}).get(each, each) for name, each in values.items()}
+
+        return {
+            "context": plain(self.context),
+            "current": plain(self.current),
+            "pinned": plain(self.pinned),
+            "max_move": self.max_move,
+            "candidates": None if self.candidates is None else as_table(self.candidates, levels),
+        }
+
+    def _values(
+        self, option: str, texts: list[str], names: list[str], kind: str = "control"
+    ) -> dict[str, Any]:
+        return {
+            name: self._level(name, text)
+            if name in self._categories
+            else typed_number(text, f"{option} {name}")
+            for name, text in assignments(option, texts, names, kind).items()
+        }
+
+    def _level(self, name: str, text: str) -> str:
+        known = self._listed.get(name) or self._log[name].unique().sort().to_list()
+        if self.candidates is not None and name in self.candidates.columns:
+            known = sorted({*known, *self.candidates[name]})
+        return match_name(f"level of {name}", label(text), known)
+
+    def _whole_rows(self, source: Source) -> pl.DataFrame:
+        table, frame = source.table, source.frame(self._categories)
+        kept = ~np.any([np.zeros(len(table), dtype=bool), *table.faults.values()], axis=0)
+        for column in frame:
+            for row in np.flatnonzero(kept & column.is_null().to_numpy())[:1]:
+                raise InputError(f"{table.place(row, column.name)} is no value for a candidate.")
+            if self._listed.get(column.name):
+                kept &= column.is_in(self._listed[column.name]).fill_null(False).to_numpy()
+        return frame.filter(kept)
+
+
+def as_table(frame: pl.DataFrame, levels: dict[str, dict[str, Any]]) -> dict[str, np.ndarray]:
+    """Plain columns, with each label as its level."""
+    table = {}
+    for column in frame:
+        if column.name in levels:
+            codes = column.cast(pl.Enum(list(levels[column.name]))).to_physical().to_numpy()
+            table[column.name] = np.array(list(levels[column.name].values()), dtype=object)[codes]
+        else:
+            table[column.name] = column.to_numpy()
+    return table

@@ -1,0 +1,6 @@
+"""Reading tables as plants export them.
+
+`read.read_table` finds the wanted columns in a file. `numbers`, `dates` and `labels` say what their
+cells mean, `conditions` and `chunks` choose and split rows, and `account` and `suspects` tell the
+user what was left out and what looks wrong.
+"""

@@ -1,0 +1,75 @@
+"""A file's wanted columns before their cells are interpreted, and the limits of size."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from driftopt.core.errors import InputError
+
+LIMITS = {
+    "bytes": 4 * 2**30,
+    "bytes once unpacked": 2 * 2**30,
+    "rows": 20_000_000,
+    "columns": 16_384,
+    "cells in use": 300_000_000,
+    "cells in its sheet": 50_000_000,
+}
+SAMPLE_ROWS = 200  # how far the search for the header, and for the decimal mark, looks
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect:
+    """What the user said about the files. Whatever is None is read off each file."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None  # "point" or "comma"
+    dates: str | None = None  # one of dates.ORDERS
+    missing: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    """`cells` has the wanted columns under the user's names: text, or as the file typed them."""
+
+    name: str
+    dialect: Dialect
+    cells: pl.DataFrame
+    rows: np.ndarray  # each row's number, as a spreadsheet shows it
+    lead: pl.Series  # the file's first column, where time stamps and the word "Total" stand
+    faults: dict[str, np.ndarray]  # rows that are no measurements, by reason
+    sample: pl.Series  # the first rows' text, of all columns: it shows the decimal mark
+    separator: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def place(self, index: int, column: str | None = None) -> str:
+        """Where a row or cell is, and what the cell holds, for a message."""
+        row = f"{self.name}, row {self.rows[index]}"
+        if column is None:
+            return row
+        cell = self.cells[column][int(index)]
+        shown = "blank" if cell is None else repr(cell[:40]) if isinstance(cell, str) else cell
+        return f"{row}, column {column!r}: {shown}"
+
+
+def check_size(name: str, what: str, count: int) -> None:
+    if count > LIMITS[what]:
+        raise InputError(
+            f"{name} is too large: {count:,} {what}; the limit is {LIMITS[what]:,}. "
+            "Export fewer columns or a shorter period."
+        )
+
+
+def trimmed(text: pl.Series) -> pl.Series:
+    """Without the spaces around it, and null where nothing is left."""
+    text = text.str.strip_chars()
+    return text.set(text == "", None) if (text == "").any() else text
+
+
+def first_of(columns: Iterable[pl.Series]) -> pl.Series:
+    """Each row's first cell that is not blank, as text."""
+    return pl.select(pl.coalesce(trimmed(each.cast(pl.String)) for each in columns)).to_series()

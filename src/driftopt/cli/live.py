@@ -1,0 +1,264 @@
+"""`driftopt live`: the ask/tell loop through CSV files and one state file."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from driftopt.cli import reading
+from driftopt.cli.common import Json, Seed, Settings, print_json, warn
+from driftopt.cli.reading import Texts, account_lines, check_not_an_input, several
+from driftopt.core.errors import InputError
+
+if TYPE_CHECKING:
+    from driftopt.live.results import Receipt
+    from driftopt.live.rig import Rig
+
+app = typer.Typer(help="Track a rig or another program through CSV files.", no_args_is_help=True)
+
+State = Annotated[Path, typer.Argument(help="The state file.")]
+Results = Annotated[Path, typer.Argument(help="A CSV, Excel or Parquet file with the results.")]
+Out = Annotated[Path | None, typer.Option("--out", "-o", help="Write the CSV here, not print it.")]
+
+
+@app.command()
+def new(
+    state: State,
+    variable: Annotated[Texts, several("--variable", "NAME=LOW:HIGH", "A real variable.")] = None,
+    integer: Annotated[Texts, several("--integer", "NAME=LOW:HIGH", "A whole number.")] = None,
+    choice: Annotated[Texts, several("--choice", "NAME=A,B", "One of several levels.")] = None,
+    minimize: reading.Minimize = None,
+    maximize: reading.Maximize = None,
+    limit: reading.Limits = None,
+    method: Annotated[str, typer.Option(metavar="NAME", help="The tracking method.")] = "auto",
+    population: Annotated[int, typer.Option(help="Also the most rows in the front.")] = 100,
+    seed: Seed = 1,
+    log: Annotated[Path | None, typer.Option(help="Append every result to this CSV.")] = None,
+    settings: Settings = None,
+) -> None:
+    """Start a state file."""
+    from driftopt.core.locking import locked
+    from driftopt.live.setup import new_rig
+
+    check_not_an_input(log, [state, settings])
+    rig = new_rig(
+        real=variable or [],
+        integer=integer or [],
+        choice=choice or [],
+        minimize=minimize or [],
+        maximize=maximize or [],
+        limit=limit or [],
+        method=method,
+        population=population,
+        seed=seed,
+        log=log,
+    )
+    with locked(state):
+        if state.exists():
+            raise InputError(f"{state} exists already. Delete it, or name another file.")
+        rig.save(state)
+    print(f"Started {state}. Next: driftopt live ask {state} --out rows.csv")
+
+
+@app.command()
+def ask(
+    state: State,
+    out: Out = None,
+    rows: Annotated[int | None, typer.Option("--rows", "--limit", min=1, help="At most.")] = None,
+    pending: Annotated[
+        bool, typer.Option("--pending", help="List the rows that are still out instead.")
+    ] = False,
+    settings: Settings = None,
+) -> None:
+    """Give rows to measure, as CSV with empty columns for the results."""
+    from driftopt.live.rig import changing
+
+    with changing(state) as rig:
+        _check_output(rig, state, out)
+        tracker = rig.tracker
+        first = 0 if pending else len(tracker.pending)
+        if not pending and not len(tracker.ask(rows)):
+            warn(f"No new rows: {first:,} are still out. Tell or cancel them; see --pending.")
+        asked = tracker.pending
+        text = rig.sheet(asked.ids[first:][:rows].tolist(), asked.X[first:][:rows])
+        if out:  # before saving, so that a file that cannot be written costs no rows
+            _write(text, out)
+    if not out:
+        _write(text, None)
+
+
+@app.command()
+def tell(
+    state: State,
+    file: Results,
+    skip_told: Annotated[
+        bool, typer.Option("--skip-told", help="Pass over rows that were told before.")
+    ] = False,
+    missing: reading.Missing = None,
+    sheet: reading.Sheet = None,
+    decimal: reading.Decimal = None,
+    encoding: reading.Encoding = None,
+    json: Json = False,
+    settings: Settings = None,
+) -> None:
+    """Take the results of rows that were asked for."""
+    from driftopt.advising.tables.table import Dialect
+    from driftopt.live import results
+    from driftopt.live.rig import changing
+
+    dialect = Dialect(sheet=sheet, encoding=encoding, decimal=decimal, missing=(*(missing or ()),))
+    with changing(state) as rig:
+        receipt = results.tell(rig, file, dialect, skip_told)
+    _acknowledge(rig, receipt, json)
+
+
+@app.command()
+def add(
+    state: State,
+    file: Results,
+    missing: reading.Missing = None,
+    sheet: reading.Sheet = None,
+    decimal: reading.Decimal = None,
+    encoding: reading.Encoding = None,
+    json: Json = False,
+    settings: Settings = None,
+) -> None:
+    """Take measurements that were not asked for, such as earlier ones."""
+    from driftopt.advising.tables.table import Dialect
+    from driftopt.live import results
+    from driftopt.live.rig import changing
+
+    dialect = Dialect(sheet=sheet, encoding=encoding, decimal=decimal, missing=(*(missing or ()),))
+    with changing(state) as rig:
+        receipt = results.add(rig, file, dialect)
+    _acknowledge(rig, receipt, json)
+
+
+@app.command()
+def cancel(
+    state: State,
+    ids: Annotated[list[int] | None, typer.Argument(help="The rows' ids.")] = None,
+    every: Annotated[bool, typer.Option("--all", help="All rows that are still out.")] = False,
+) -> None:
+    """Give up rows that will not come back."""
+    from driftopt.live.rig import changing
+
+    if bool(ids) == every:
+        raise InputError("Give either the ids of the rows to cancel, or --all.")
+    with changing(state) as rig:
+        ids = ids or rig.tracker.pending.ids.tolist()
+        rig.tracker.cancel(ids)
+    print(f"Gave up {len(ids):,} rows; {len(rig.tracker.pending):,} are still out.")
+
+
+@app.command()
+def change(
+    state: State,
+    bounds: Annotated[Texts, several("--bounds", "NAME=LOW:HIGH", "A new range.")] = None,
+    settings: Settings = None,
+) -> None:
+    """Announce that the process has changed, with new bounds if any."""
+    from driftopt.live.rig import changing
+    from driftopt.live.setup import with_bounds
+
+    with changing(state) as rig:
+        rig.tracker.notify_change(with_bounds(rig.tracker.space, bounds or []))
+    print(f"Noted change {rig.tracker.changes}. The front is empty until new results come.")
+
+
+@app.command()
+def status(state: State, json: Json = False, settings: Settings = None) -> None:
+    """Show the counts, and the span of the front."""
+    from driftopt.live.rig import load
+
+    rig = load(state)
+    counts, front = rig.counts(), rig.tracker.front
+    columns, feasible = rig.columns(front), bool(len(front) and front.feasible.all())
+    if json:
+        print_json(counts | {"feasible": feasible, "front": columns})
+        return
+    for name, count in counts.items():
+        print(f"{name:<12} {count:,}")
+    print(f"{'front':<12} {len(front):,} points")
+    if len(front) and not feasible:
+        print("No measured point meets the limits; the front holds those that come nearest.")
+    for name in rig.results if len(front) else ():
+        print(f"  {name}: {min(columns[name]):.6g} to {max(columns[name]):.6g}")
+
+
+@app.command()
+def front(state: State, out: Out = None, settings: Settings = None) -> None:
+    """Give the best settings measured since the last change, as CSV."""
+    from driftopt.live.rig import csv_text, load
+
+    rig = load(state)
+    _check_output(rig, state, out)
+    best = rig.tracker.front
+    if not best.feasible.all():
+        warn("No measured point meets the limits; these come nearest.")
+    _write(csv_text(rig.columns(best)), out)
+
+
+@app.command()
+def pick(
+    state: State,
+    weight: Annotated[Texts, several("--weight", "NAME=W", "An objective's weight.")] = None,
+    limit: Annotated[Texts, several("--limit", "RULE", 'On an objective: "cost<=40".')] = None,
+    near_last: Annotated[
+        bool, typer.Option("--near-last", help="Of good points, the nearest to the last pick.")
+    ] = False,
+    out: Out = None,
+    json: Json = False,
+    settings: Settings = None,
+) -> None:
+    """Choose one setting from the front: its knee, unless weights are given."""
+    from driftopt.live.rig import changing, csv_text
+    from driftopt.live.setup import preferences
+
+    with changing(state) as rig:
+        _check_output(rig, state, out)
+        best = rig.tracker.front
+        near = rig.last_pick if near_last else None
+        chosen = best.pick(**preferences(best.objectives, weight or [], limit or []), near=near)
+        rig.last_pick = chosen.x
+        if not chosen.feasible:
+            warn("No measured point meets the limits; this one comes nearest.")
+        if out or not json:
+            row = {name: [values[chosen.index]] for name, values in rig.columns(best).items()}
+            _write(csv_text(row), out)
+    if json:
+        print_json({name: getattr(chosen, name) for name in ("settings", "values", "feasible")})
+
+
+def _check_output(rig: "Rig", state: Path, out: Path | None) -> None:
+    check_not_an_input(out, [state, Path(rig.tracker.log) if rig.tracker.log else None])
+    if out and out.is_file() and len(rig.tracker.pending):
+        from driftopt.live.results import check_nothing_untold
+
+        check_nothing_untold(rig, out)
+
+
+def _write(text: str, out: Path | None) -> None:
+    from driftopt.core.files import replacing
+
+    if out is None:
+        sys.stdout.write(text)
+        return
+    with replacing(out) as file:
+        # Excel needs the byte-order mark for other letters; simple programs stumble over it.
+        file.write(text.encode("ascii" if text.isascii() else "utf-8-sig"))
+
+
+def _acknowledge(rig: "Rig", receipt: "Receipt", json: bool) -> None:
+    for title, entries in {"failed in": receipt.failed, "skipped": receipt.skipped}.items():
+        for entry in entries:
+            warn("\n".join(account_lines(title, [entry])))
+    counts, failed = rig.counts(), sum(entry.rows for entry in receipt.failed)
+    if json:
+        print_json({"taken": receipt.taken, "failed": failed} | counts)
+    else:
+        print(
+            f"Took {receipt.taken:,} rows, of which {failed:,} failed; {counts['pending']:,} are "
+            f"still out. Changes so far: {counts['changes']:,}."
+        )

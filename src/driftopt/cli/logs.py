@@ -1,0 +1,97 @@
+"""The options that `advise` and `backtest` share: the files, and what their columns are for."""
+
+import inspect
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from driftopt.cli import reading
+from driftopt.cli.common import Json, Settings, warn
+from driftopt.cli.reading import Texts, account_lines, several
+
+if TYPE_CHECKING:
+    from driftopt.advising.logs.logbook import Logbook
+
+
+class Period(StrEnum):
+    hour = "hour"
+    day = "day"
+    week = "week"
+    month = "month"
+    year = "year"
+
+
+def _shared(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(help="CSV, TSV, Excel or Parquet logs, oldest first.", show_default=False),
+    ] = None,
+    control: Annotated[Texts, several("--control", "COLUMN", "A column that can be set.")] = None,
+    context: Annotated[Texts, several("--context", "COLUMN", "Matters, but cannot be set.")] = None,
+    minimize: reading.Minimize = None,
+    maximize: reading.Maximize = None,
+    limit: reading.Limits = None,
+    bounds: Annotated[Texts, several("--bounds", "NAME=LOW:HIGH", "A control's range.")] = None,
+    integer: Annotated[Texts, several("--integer", "NAME", "Takes whole numbers.")] = None,
+    real: Annotated[
+        Texts, several("--real", "NAME", "Takes fractions, whatever was logged.")
+    ] = None,
+    choice: Annotated[Texts, several("--choice", "NAME[=A,B]", "Holds unordered levels.")] = None,
+    rule: Annotated[Texts, several("--rule", "RULE", 'Between controls: "A + B = 100".')] = None,
+    where: Annotated[Texts, several("--where", "TEST", 'Use only such rows: "TEY>100".')] = None,
+    chunk_by: Annotated[Texts, several("--chunk-by", "COLUMN", "One chunk per value.")] = None,
+    period: Annotated[Period | None, typer.Option(help="For a date in --chunk-by.")] = None,
+    chunk_rows: Annotated[int | None, typer.Option(min=1, help="Rows per chunk.")] = None,
+    missing: reading.Missing = None,
+    sheet: reading.Sheet = None,
+    decimal: reading.Decimal = None,
+    dates: reading.Dates = None,
+    encoding: reading.Encoding = None,
+    method: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="auto (default), ktspi-tba, ktspi, kts, ss or ddea-se."),
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="Of the random choices (default 1).")
+    ] = None,
+    confidence: Annotated[
+        float | None, typer.Option(help="The chance with which limits must hold (default 0.9).")
+    ] = None,
+    json: Json = False,
+    settings: Settings = None,
+) -> None:
+    pass
+
+
+def reads_logs(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the shared options. They reach it in its `**options`."""
+    shared, own = (inspect.signature(each).parameters.values() for each in (_shared, command))
+    named = [each for each in [*shared, *own] if each.kind != each.VAR_KEYWORD]
+    command.__signature__ = inspect.Signature(named)  # type: ignore[attr-defined]
+    return command
+
+
+def warn_of(logbook: "Logbook", left_out: bool) -> None:
+    """With `left_out`, also of those rows: the usual output lists them itself."""
+    from driftopt.reports.tables import one_line
+
+    remarks = logbook.remarks
+    for warning in remarks.warnings:
+        warn(one_line(warning))
+    for entry in remarks.account.entries if left_out else ():
+        warn("\n".join(account_lines("left out", [entry])))
+    for entry in remarks.suspicious.entries:
+        warn("\n".join(account_lines("suspicious in", [entry])))
+    if remarks.suspicious.entries:
+        warn("Suspicious rows are still in use. Leave them out with --missing or --where.")
+
+
+def files_json(logbook: "Logbook") -> dict[str, Any]:
+    return {
+        "rows": sum(chunk.rows for chunk in logbook.advisor.chunks),
+        "left_out": [vars(entry) for entry in logbook.remarks.account.entries],
+        "suspicious": [vars(entry) for entry in logbook.remarks.suspicious.entries],
+    }

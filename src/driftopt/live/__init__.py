@@ -1,0 +1,1 @@
+"""The ask/tell loop through CSV files and one state file."""

@@ -1,0 +1,148 @@
+"""Measurements coming back in a file."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from driftopt.advising.tables.account import Account, LeftOut
+from driftopt.advising.tables.header import name_key
+from driftopt.advising.tables.labels import label, to_labels
+from driftopt.advising.tables.numbers import to_numbers
+from driftopt.advising.tables.read import SUMMARY, read_table
+from driftopt.advising.tables.table import Dialect, Table
+from driftopt.core.arrays import Array
+from driftopt.core.errors import InputError
+from driftopt.core.space import Choice, Space
+from driftopt.live.rig import ID, Rig
+
+
+@dataclass
+class Receipt:
+    taken: int
+    failed: list[LeftOut] = field(default_factory=list)
+    skipped: list[LeftOut] = field(default_factory=list)
+
+
+def tell(rig: Rig, file: Path, dialect: Dialect, skip_told: bool = False) -> Receipt:
+    """Take the results of rows that were asked for: all of the file, or with an error none."""
+    tracker = rig.tracker
+    table = read_table(file, [ID, *rig.results], dialect, optional=tracker.space.names)
+    skipped, failed = Account(), Account()
+    kept = _measurements(table, skipped)
+    ids = to_numbers(table, ID)
+    measured = _results(rig, table)
+    complete = ~np.isnan(measured).any(axis=1)
+    notes = np.isnan(ids) & np.isnan(measured).all(axis=1)  # such as a row of units
+    skipped.leave_out(table, kept, notes, "neither an id nor a result")
+    for row in np.flatnonzero(kept & ~(ids % 1 == 0))[:1]:
+        raise InputError(f"{table.place(row, ID)} is not an id. Nothing was told.")
+
+    rows = np.flatnonzero(kept)
+    for row in np.delete(rows, np.unique(ids[rows], return_index=True)[1])[:1]:
+        raise InputError(f"{table.place(row)}: id {ids[row]:.0f} stands twice. Nothing was told.")
+    pending = tracker.pending
+    awaited = np.isin(ids, pending.ids)
+    repaired = np.isin(ids, list(rig.failed)) & complete & ~awaited
+    told = kept & ~awaited & ~repaired
+    if told.any() and (not skip_told or (told == kept).all()):
+        row = int(np.argmax(told))
+        hint = " --skip-told takes the file's other rows." if (told != kept).any() else ""
+        raise InputError(
+            f"{table.place(row)}: id {ids[row]:.0f} was told already, given up or never asked "
+            f"for. Nothing was told.{hint}"
+        )
+    skipped.leave_out(table, kept, told, "told already")
+    if not kept.any():
+        raise InputError(f"{table.name} holds no results: {skipped}.")
+
+    asked = np.full((len(table), len(tracker.space)), np.nan)
+    settings = rig.failed | dict(zip(pending.ids.tolist(), pending.X, strict=True))
+    asked[kept] = [settings[int(each)] for each in ids[kept]]
+    _check_settings(tracker.space, table, asked)
+    awaited, repaired = awaited & kept, repaired & kept
+    if repaired.any():
+        tracker.add(asked[repaired], *rig.split(measured[repaired]))
+    tracker.tell(None, *rig.split(measured[awaited]), ids=ids[awaited].astype(int))
+    for row in np.flatnonzero(repaired):
+        del rig.failed[int(ids[row])]
+    rig.failed |= {int(ids[row]): asked[row] for row in np.flatnonzero(kept & ~complete)}
+    taken = int(kept.sum())
+    for column, values in zip(rig.results, measured.T, strict=True):
+        failed.leave_out(table, kept, np.isnan(values), f"no number for {column}", column)
+    return Receipt(taken, failed.entries, skipped.entries)
+
+
+def add(rig: Rig, file: Path, dialect: Dialect) -> Receipt:
+    """Take measurements that were not asked for."""
+    space = rig.tracker.space
+    table = read_table(file, [*space.names, *rig.results], dialect)
+    skipped = Account()
+    kept = _measurements(table, skipped)
+    X = np.column_stack([_setting(space, table, name) for name in space.names])
+    measured = _results(rig, table)
+    legal = (space.lower <= X) & (space.upper >= X) & ~(space.discrete & (X % 1 != 0))
+    for name, column in zip(space.names, legal.T, strict=True):
+        skipped.leave_out(table, kept, ~column, f"not a legal value of {name}", name)
+    for name, values in zip(rig.results, measured.T, strict=True):
+        skipped.leave_out(table, kept, np.isnan(values), f"no number for {name}", name)
+    if not kept.any():
+        raise InputError(f"{table.name} holds no usable row: {skipped}.")
+    rig.tracker.add(X[kept], *rig.split(measured[kept]))
+    return Receipt(int(kept.sum()), skipped=skipped.entries)
+
+
+def check_nothing_untold(rig: Rig, file: Path) -> None:
+    """Refuse to write over a sheet that holds results of pending rows."""
+    try:
+        table = read_table(file, [ID, *rig.results])
+    except InputError:
+        return
+    filled = np.any([table.cells[name].is_not_null().to_numpy() for name in rig.results], axis=0)
+    if (filled & np.isin(to_numbers(table, ID), rig.tracker.pending.ids)).any():
+        raise InputError(f"{file} holds results that were not told yet. Tell it, or name another.")
+
+
+def _measurements(table: Table, skipped: Account) -> np.ndarray:
+    kept = np.ones(len(table), dtype=bool)
+    for reason, rows in table.faults.items():
+        if reason == SUMMARY:
+            skipped.leave_out(table, kept, rows, reason)
+        elif rows.any():
+            raise InputError(f"{table.place(int(np.argmax(rows)))}: {reason}. Nothing was told.")
+    return kept
+
+
+def _results(rig: Rig, table: Table) -> Array:
+    return np.column_stack([to_numbers(table, name) for name in rig.results])
+
+
+def _setting(space: Space, table: Table, name: str) -> Array:
+    """A variable's column as in X: NaN where it has no value or an unknown level."""
+    numbers, variable = to_numbers(table, name), space.variables[name]
+    if not isinstance(variable, Choice):
+        return numbers
+    index = {name_key(level): i for i, level in enumerate(variable.levels)}
+    index |= {label(level): i for i, level in enumerate(variable.levels)}
+    cells = to_labels(table, name, numbers).to_list()
+    return np.array([index.get(cell, index.get(name_key(cell), np.nan)) for cell in cells], float)
+
+
+def _check_settings(space: Space, table: Table, asked: Array) -> None:
+    """Rounding is fine. Ids sorted apart from their rows, or another rig's file, are not."""
+    for i, name in enumerate(space.names):
+        if name not in table.cells.columns:
+            continue
+        given = _setting(space, table, name)
+        slack = 0.0
+        if not space.discrete[i]:
+            shown = given[~np.isnan(given)]
+            digits = next((d for d in range(12) if (shown.round(d) == shown).all()), 12)
+            slack = max(0.05 * (space.upper[i] - space.lower[i]), 0.51 * 10.0**-digits)
+        slack = slack + 5e-3 * np.abs(asked[:, i]) * ~space.choice[i]  # 3 significant digits
+        for row in np.flatnonzero(np.abs(given - asked[:, i]) > slack)[:1]:
+            raise InputError(
+                f"{table.place(row, name)}, but its id was asked for with "
+                f"{space.decode(asked[row])[name]}. Nothing was told. If the rig ran at other "
+                "settings, give the rows with `driftopt live add` and cancel their ids."
+            )
