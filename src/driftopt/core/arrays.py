@@ -12,6 +12,11 @@ Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 
+def every(mask: Mask) -> bool:
+    """`mask.all()`, which on the small arrays of one ask or tell takes ten times as long."""
+    return 0 not in mask.tobytes()
+
+
 def as_matrix(name: str, values: Any, columns: int, rows: int | None = None) -> Array:
     """A float copy of shape (rows, columns). A flat list is read as the one row or column."""
     try:
@@ -19,6 +24,8 @@ def as_matrix(name: str, values: Any, columns: int, rows: int | None = None) -> 
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be an array of numbers: {error}") from None
     given = matrix.shape
+    if len(given) == 2 and given[1] == columns and (rows is None or rows == given[0]):
+        return matrix
     if matrix.ndim < 2:
         as_column = columns == 1 or matrix.size == 0
         matrix = matrix.reshape((matrix.size, columns) if as_column else (1, -1))

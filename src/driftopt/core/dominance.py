@@ -15,7 +15,7 @@ def ranks(points: Points) -> Indices:
     """0 for the non-dominated rows, 1 for those that only they dominate, and so on."""
     if not len(points):
         return np.zeros(0, dtype=np.intp)
-    if not points.violation.any():
+    if not np.count_nonzero(points.violation):
         return moocore.pareto_rank(points.F).astype(np.intp)
     _, level, sizes = np.unique(points.violation, return_inverse=True, return_counts=True)
     within = np.zeros(len(points), dtype=np.intp)
@@ -28,9 +28,9 @@ def ranks(points: Points) -> Indices:
 
 def non_dominated(points: Points) -> Points:
     """The rows of rank 0, without failed rows, and with repeated objective vectors only once."""
-    if points.violation.any():
+    if np.count_nonzero(points.violation):
         points = points[points.ok & (points.violation == points.violation.min())]
-    return points[np.flatnonzero(moocore.is_nondominated(points.F))] if len(points) else points
+    return points[moocore.is_nondominated(points.F).nonzero()[0]] if len(points) else points
 
 
 def dominates(a: Points, b: Points) -> Mask:

@@ -36,6 +36,8 @@ def check_number(
     name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, whole: bool = False
 ) -> Any:
     """`value` as a plain int or float, if it is a finite number within [low, high]."""
+    if whole and type(value) is int and low <= value <= high:  # `ask` comes here on every call
+        return value
     if isinstance(value, bool) or not isinstance(value, Integral if whole else Real):
         raise InputError(f"{name} must be a {'whole ' if whole else ''}number, not {value!r}.")
     number = int(value) if whole else float(value)

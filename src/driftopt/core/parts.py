@@ -79,8 +79,10 @@ class Part:
 
     def snapshot(self) -> dict[str, Any]:
         """A copy of the state, with that of the parts within."""
-        state = {name: _copy(each) for name, each in vars(self).items() if name not in self._fixed}
-        state["rng"] = self.rng.bit_generator.state
+        state: dict[str, Any] = {"rng": self.rng.bit_generator.state}
+        for name, each in vars(self).items():
+            if name not in self._fixed:
+                state[name] = _copy(each)
         for name, part in self._parts.items():
             state[name] = part.snapshot()
         return state

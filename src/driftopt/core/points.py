@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from driftopt.core.arrays import Array, Mask
+from driftopt.core.arrays import Array, Mask, every
 
 
 class Points:
@@ -28,8 +28,8 @@ class Points:
         if G is None or not G.shape[1]:
             G, violation, clean = np.empty((len(X), 0)), np.zeros(len(X)), True
         else:
-            violation, clean = np.maximum(G, 0.0).sum(axis=1), bool(np.isfinite(G).all())
-        if not (clean and np.isfinite(F).all()):
+            violation, clean = np.maximum(G, 0.0).sum(axis=1), every(np.isfinite(G))
+        if not (clean and every(np.isfinite(F))):
             failed = ~(np.isfinite(F).all(axis=1) & np.isfinite(G).all(axis=1))
             F, G = np.where(failed[:, None], np.nan, F), np.where(failed[:, None], np.nan, G)
             violation[failed] = np.inf

@@ -22,7 +22,7 @@ def thin(points: Points, size: int) -> Points:
     filled = np.bincount(rank).cumsum()
     last = int(filled.searchsorted(size))
     distance = _crowding(points.F, points.F.T.argsort(), rank, last, int(filled[last]) - size)
-    return points[np.flatnonzero((rank <= last) & (distance >= 0))]
+    return points[((rank <= last) & (distance >= 0)).nonzero()[0]]
 
 
 def crowding(F: Array, rank: Indices) -> Array:
@@ -32,8 +32,14 @@ def crowding(F: Array, rank: Indices) -> Array:
 
 def tournament(rng: np.random.Generator, scores: np.ndarray, count: int) -> Indices:
     """Winners of `count` binary tournaments; the lower score wins."""
-    a, b = (rng.random((2, count)) * len(scores)).astype(np.intp)
-    return np.where(scores[a] <= scores[b], a, b)
+    pairs = contenders(rng, len(scores), count)
+    met = scores.take(pairs)
+    return np.where(met[0] <= met[1], pairs[0], pairs[1])
+
+
+def contenders(rng: np.random.Generator, size: int, count: int) -> Indices:
+    """The two rows of each of `count` tournaments, for callers that know the scores only later."""
+    return (rng.random((2, count)) * size).astype(np.intp)
 
 
 @compiled

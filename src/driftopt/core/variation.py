@@ -11,7 +11,7 @@ def sbx(
 ) -> Array:
     """Simulated binary crossover (Deb and Agrawal 1995): all first children, then all second."""
     children = np.concatenate([a, b])
-    _sbx(children, rng.random((len(a), 2 * a.shape[1] + 1)), float(eta), float(probability))
+    sbx_in_place(children, rng.random((len(a), 2 * a.shape[1] + 1)), float(eta), float(probability))
     return children
 
 
@@ -21,7 +21,7 @@ def mutate(
     """Polynomial mutation of each variable with `probability` (default 1/n). Clips first."""
     mutated = np.array(X, order="C")
     chance = 1 / X.shape[1] if probability is None else float(probability)
-    _mutate(mutated, rng.random(X.shape), float(eta), chance)
+    mutate_in_place(mutated, rng.random(X.shape), float(eta), chance)
     return mutated
 
 
@@ -36,7 +36,8 @@ def midpoint_repair(X: Array, inside: Array) -> Array:
 
 
 @compiled
-def _sbx(pairs: Array, draws: Array, eta: float, probability: float) -> None:
+def sbx_in_place(pairs: Array, draws: Array, eta: float, probability: float) -> None:
+    """Cross the first half of the rows with the second, by 2n + 1 uniform draws for each pair."""
     half, n = len(draws), pairs.shape[1]
     for i in range(half):
         if draws[i, 2 * n] >= probability:
@@ -55,7 +56,8 @@ def _sbx(pairs: Array, draws: Array, eta: float, probability: float) -> None:
 
 
 @compiled
-def _mutate(X: Array, draws: Array, eta: float, probability: float) -> None:
+def mutate_in_place(X: Array, draws: Array, eta: float, probability: float) -> None:
+    """`draws` has a uniform number for each entry of X."""
     e = eta + 1
     for i in range(X.shape[0]):
         for j in range(X.shape[1]):

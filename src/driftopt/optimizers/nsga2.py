@@ -4,7 +4,7 @@ import numpy as np
 
 from driftopt.core.parts import option
 from driftopt.core.points import Points, Steps
-from driftopt.core.selection import survivors, tournament
+from driftopt.core.selection import contenders, survivors
 from driftopt.core.variation import mutate, sbx
 from driftopt.optimizers.base import Optimizer
 
@@ -19,8 +19,8 @@ class NSGA2(Optimizer):
 
     def generation(self) -> Steps[None]:
         pairs = (self.size + 1) // 2
-        # The population is sorted by rank and crowding, so a row's place is its score.
-        winners = tournament(self.rng, np.arange(self.size), 2 * pairs)
+        # The population is sorted by rank and crowding, so the earlier row wins.
+        winners = np.minimum(*contenders(self.rng, self.size, 2 * pairs))
         parents = self.population.X.take(winners, 0)
         children = sbx(
             self.rng,

@@ -12,9 +12,9 @@ from driftopt.core.compiled import compiled, helper
 from driftopt.core.dominance import dominates
 from driftopt.core.parts import option
 from driftopt.core.points import Points, Steps, join
-from driftopt.core.selection import tournament
+from driftopt.core.selection import contenders
 from driftopt.core.spread import check_pairs, truncate
-from driftopt.core.variation import mutate, sbx
+from driftopt.core.variation import mutate_in_place, sbx_in_place
 from driftopt.optimizers.base import Optimizer
 
 
@@ -62,14 +62,23 @@ class SteadyState(Optimizer):
         members, archive = np.arange(size), np.zeros(2 * size, dtype=np.intp)
         archived = int(np.count_nonzero(fitness == 0))
         archive[:archived] = np.flatnonzero(fitness == 0)
-        for row, (coin, pick, tie) in enumerate(rng.random((size, 3)).tolist(), size):
+        # Drawing for all children at once is much faster.
+        n, rivals = self.task.n, contenders(rng, size, 2 * size).reshape(4, size).T.tolist()
+        crossings, mutations = rng.random((size, 1, 2 * n + 1)), rng.random((size, 1, n))
+        draws = zip(rivals, rng.random((size, 3)).tolist(), crossings, mutations, strict=True)
+        for row, ((a, b, c, d), (coin, pick, tie), crossing, mutation) in enumerate(draws, size):
             if look and row < size + looks:
                 self.population = table[members]
                 yield from look()
-            first, second = tournament(rng, fitness, 2).tolist()
-            a, b = members[first], members[second] if coin < 0.5 else archive[int(pick * archived)]
-            pair = sbx(rng, X[a, None], X[b, None], self.crossover_eta, self.crossover_probability)
-            child = yield mutate(rng, pair[:1], self.mutation_eta)
+            first = members[a if fitness[a] <= fitness[b] else b]
+            if coin < 0.5:
+                second = members[c if fitness[c] <= fitness[d] else d]
+            else:
+                second = archive[int(pick * archived)]
+            pair = X.take((first, second), 0)
+            sbx_in_place(pair, crossing, self.crossover_eta, self.crossover_probability)
+            mutate_in_place(pair[:1], mutation, self.mutation_eta, 1 / n)
+            child = yield pair[:1]
             X[row], F[row], violation[row] = child.X, child.F, child.violation[0]
             if G.size:
                 G[row] = child.G

@@ -21,7 +21,9 @@ class Batch:
     def __init__(self, U: Array, first_id: int, handed: int = 0, told: Any = ()) -> None:
         self.U, self.first_id, self.handed = U, first_id, handed
         self.told: list[tuple[Indices, Points]] = list(told)
-        self.missing = len(U) - sum(len(rows) for rows, _ in self.told)
+        self.missing = len(U)
+        for rows, _ in told:
+            self.missing -= len(rows)
 
 
 class Driver:
@@ -38,7 +40,7 @@ class Driver:
     def next_batch(self, first_id: int) -> Batch:
         while self.batch is None:
             self._begin()
-            self._advance(None, first_id)
+            self.advance(None, first_id)
         return self.batch
 
     def receive(self, rows: Indices, points: Points, next_id: int) -> None:
@@ -53,15 +55,12 @@ class Driver:
         """Move the method on. Rows that are still missing reach it as failed."""
         assert self.batch is not None
         U, told = self.batch.U, self.batch.told
-        if len(told) == 1 and told[0][1].X is U:  # told whole and in order
-            points = told[0][1]
-        else:
-            source = np.arange(len(U))
-            if told:
-                rows = np.concatenate([rows for rows, _ in told])
-                source[rows] = len(U) + np.arange(len(rows))
-            points = join(self.method.task.unmeasured(U), *(part for _, part in told))[source]
-        self._advance(points, next_id)
+        source = np.arange(len(U))
+        if told:
+            rows = np.concatenate([rows for rows, _ in told])
+            source[rows] = len(U) + np.arange(len(rows))
+        points = join(self.method.task.unmeasured(U), *(part for _, part in told))[source]
+        self.advance(points, next_id)
 
     def measured(self) -> Points:
         """The population, if it belongs to the current environment, and the rows told since."""
@@ -138,11 +137,16 @@ class Driver:
         while not len(U):
             U = self._steps.send(self.method.task.unmeasured())
         n = self.method.task.n
-        if U.shape[1:] != (n,) or not (U.min() >= 0 and U.max() <= 1):
+        # On small arrays argmin is several times faster than min, and it finds NaN too.
+        if U.shape[1:] != (n,) or not (U.item(U.argmin()) >= 0 and U.item(U.argmax()) <= 1):
             raise InputError(f"A method must ask for rows of {n} numbers from 0 to 1, not {U}.")
         return U
 
-    def _advance(self, points: Points | None, next_id: int) -> None:
+    def advance(self, points: Points | None, next_id: int) -> None:
+        """Move the method on, with the values of the whole batch."""
+        if points is not None:
+            self._sent.append(points)
+            self.batch = None
         try:
             U = self._resume(points)
         except StopIteration:
@@ -161,8 +165,6 @@ class Driver:
             self._end(self.phase)
             raise
         else:
-            if points is not None:
-                self._sent.append(points)
             self.batch = Batch(U, next_id)
 
     def _end(self, phase: str) -> None:

@@ -22,6 +22,7 @@ class Frame:
         self.free = np.flatnonzero(space.upper > space.lower)
         if not len(self.free):
             raise InputError("Every variable has equal bounds, so there is nothing to optimize.")
+        self._pinned, self._maximizes = len(self.free) < len(space), objectives.signs.min() < 0
         levels = ((space.upper - space.lower + 1) * space.discrete)[self.free]
         self.task = Task(
             n=len(self.free),
@@ -33,16 +34,20 @@ class Frame:
         )
 
     def to_user(self, U: Array) -> Array:
-        if len(self.free) < len(self.space):
+        if self._pinned:
             U, searched = np.zeros((len(U), len(self.space))), U
             U[:, self.free] = searched
-        return self.space.from_unit(U)
+        # Methods that ask for one row at a time are spared NumPy's broadcasting.
+        return self.space.from_unit(U) if len(U) != 1 else self.space.from_unit(U[0])[None]
+
+    def minimized(self, F: Array) -> Array:
+        return F * self.objectives.signs if self._maximizes else F
 
     def to_cube(self, X: Array) -> Array:
         return clip(self.space.to_unit(X).take(self.free, axis=1))
 
     def points(self, X: Array, F: Array, G: Array) -> Points:
-        return Points.measured(self.to_cube(X), F * self.objectives.signs, G)
+        return Points.measured(self.to_cube(X), self.minimized(F), G)
 
     def front(self, points: Points, originals: Array) -> Front:
         """`originals` are rows that came from the user: they go back to the last digit."""

@@ -12,7 +12,7 @@ from driftopt.core.arrays import Array, Indices
 from driftopt.core.errors import InputError
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Pending:
     """Oldest first. Ids count up from 0 and are never used again."""
 
@@ -50,7 +50,7 @@ class Pending:
 
     def find_rows(self, X: Array) -> Indices | slice:
         """For each row of X, the place of the oldest equal row that no earlier one took."""
-        if len(X) <= len(self.ids) and (self.X[: len(X)] == X).all():
+        if self.X[: len(X)].tobytes() == X.tobytes():
             return slice(0, len(X))
         waiting: dict[tuple[float, ...], deque[int]] = defaultdict(deque)
         for place in np.flatnonzero(np.isin(self.X[:, 0], X[:, 0])).tolist():

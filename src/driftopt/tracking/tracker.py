@@ -63,7 +63,8 @@ class Tracker:
         self._record = Record()
         self._frame = Frame(space, self.objectives, self.constraints, self.population)
         self._driver = self._new_driver(self._frame)
-        self._pending = Pending(np.zeros(0, dtype=np.intp), np.zeros((0, len(space))))
+        self._none_pending = Pending(np.zeros(0, dtype=np.intp), np.zeros((0, len(space))))
+        self._pending = self._none_pending
         self._originals = self._pending.X  # added rows that may be in the front
         self._idle_asks = 0
 
@@ -119,7 +120,7 @@ class Tracker:
                 return np.zeros((0, len(self.space)))
             self._driver.finish_batch(record.asked)
             batch = self._driver.next_batch(record.asked)
-        X = self._frame.to_user(batch.U[batch.handed :][:limit])
+        X = self._frame.to_user(batch.U[batch.handed : limit and batch.handed + limit])
         self._pending = self._pending.extended(record.asked, X)
         batch.handed += len(X)
         record.asked += len(X)
@@ -130,7 +131,11 @@ class Tracker:
         """Give the values of pending rows. With `ids`, X may be rounded, or None."""
         places: Indices | slice
         if ids is None:
-            places = self._pending.find_rows(as_matrix("X", X, len(self.space)))
+            X = as_matrix("X", X, self._pending.X.shape[1])
+            if self._is_whole_batch(X):
+                self._tell_whole_batch(X, *self._checked_values(F, G, len(X)))
+                return
+            places = self._pending.find_rows(X)
         else:
             places = self._pending.find_ids(ids)
         ids, asked = self._pending.ids[places], self._pending.X[places]
@@ -145,9 +150,6 @@ class Tracker:
             self._write_log([self.changes if each else "" for each in current], (asked, F, G))
         self._pending = self._pending.without(places)
         self._idle_asks = 0
-        if batch and isinstance(places, slice) and ids[0] >= batch.first_id:
-            self._receive(ids, (asked, F, G), in_order=True)
-            return
         awaited = ids >= (batch.first_id if batch else self._record.asked)
         stale = ids < self._record.first_current_id
         late = ~awaited & ~stale
@@ -156,7 +158,7 @@ class Tracker:
         if late.any():
             self._offer((asked[late], F[late], G[late]))
         if awaited.any():
-            self._receive(ids[awaited], (asked[awaited], F[awaited], G[awaited]), in_order=False)
+            self._receive(ids[awaited], (asked[awaited], F[awaited], G[awaited]))
 
     def cancel(self, ids: Any) -> None:
         """Give pending rows up. They count as neither evaluations nor failures."""
@@ -263,16 +265,37 @@ class Tracker:
         self._record.end_environment(self._front_of(points))
         self._originals = self._originals[:0]
 
-    def _receive(self, ids: Indices, rows: Rows, in_order: bool) -> None:
+    def _is_whole_batch(self, X: Array) -> bool:
+        """The usual call: the batch comes back at once and in order, and nothing else is out."""
+        batch, pending = self._driver.batch, self._pending
+        return (
+            batch is not None
+            and len(X) == len(batch.U)
+            and X.tobytes() == pending.X.tobytes()
+            and pending.ids.item(0) == batch.first_id
+        )
+
+    def _tell_whole_batch(self, X: Array, F: Array, G: Array) -> None:
+        assert self._driver.batch is not None
+        if self.log:
+            self._write_log([self.changes] * len(X), (X, F, G))
+        self._pending, self._idle_asks = self._none_pending, 0
+        points = self._measure(self._driver.batch.U, (X, F, G))
+        self._driver.advance(points, self._record.asked)
+
+    def _receive(self, ids: Indices, rows: Rows) -> None:
         """Rows of the batch that the method waits for."""
         batch = self._driver.batch
         assert batch is not None
         places = ids - batch.first_id
-        U = batch.U if in_order and len(ids) == len(batch.U) else batch.U.take(places, 0)
-        points = Points.measured(U, rows[1] * self.objectives.signs, rows[2])
+        points = self._measure(batch.U.take(places, 0), rows)
+        self._driver.receive(places, points, self._record.asked)
+
+    def _measure(self, U: Array, rows: Rows) -> Points:
+        points = Points.measured(U, self._frame.minimized(rows[1]), rows[2])
         self._count(points)
         self._record.measure(*rows)
-        self._driver.receive(places, points, self._record.asked)
+        return points
 
     def _offer(self, rows: Rows) -> None:
         """Rows of the current environment that the method does not wait for."""
@@ -291,8 +314,9 @@ class Tracker:
         self._driver.offered.append(points[points.ok])
 
     def _count(self, points: Points) -> None:
-        self._record.evaluations += len(points)
-        self._record.failures += len(points) - int(np.count_nonzero(points.ok))
+        self._record.evaluations += len(points.X)
+        if len(points.X) and points.violation.item(points.violation.argmax()) == np.inf:
+            self._record.failures += int(np.count_nonzero(~points.ok))
 
     def _write_log(self, environments: list[Any], rows: Rows) -> None:
         assert self.log is not None
@@ -302,7 +326,9 @@ class Tracker:
         F = as_matrix("F", F, len(self.objectives), rows)
         if G is not None:
             return F, as_matrix("G", G, self.constraints, rows)
-        if self.constraints and np.isfinite(F).all(axis=1).any():
+        if not self.constraints:
+            return F, np.empty((rows, 0))
+        if np.isfinite(F).all(axis=1).any():
             raise InputError(f"G is missing; expected shape ({rows}, {self.constraints}).")
         return F, np.full((rows, self.constraints), np.nan)
 

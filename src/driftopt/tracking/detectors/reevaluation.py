@@ -28,9 +28,11 @@ class Reevaluation(Detector):
         measured = population.ok.nonzero()[0]
         before = population[measured[self.rng.random(len(measured)).argsort()[:count]]]
         after = yield before.X
-        old = before.values
+        old, new = before.values, after.values
+        if old.tobytes() == new.tobytes():
+            return
         # The relative term keeps rounding in large values from counting. A failed row is NaN
         # and so shows nothing.
-        if (np.abs(after.values - old) > self.tolerance + 1e-12 * np.abs(old)).any():
+        if (np.abs(new - old) > self.tolerance + 1e-12 * np.abs(old)).any():
             self.before, self.after = before[after.ok], after[after.ok]
             raise Changed
