@@ -12,13 +12,14 @@ LOCK_SECONDS = 600
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(path: Path, seconds: float = LOCK_SECONDS) -> Iterator[None]:
     """Commands on one state file take turns. The system frees the lock of a killed one."""
     target = path.resolve()
     if not target.parent.is_dir():
         raise InputError(f"Cannot use {path}: its folder does not exist.")
     try:
-        with FileLock(target.with_name(f".{target.name}.lock"), timeout=LOCK_SECONDS):
+        with FileLock(target.with_name(f".{target.name}.lock"), timeout=seconds):
             yield
     except Timeout:
-        raise InputError(f"Another command has held {path} for {LOCK_SECONDS} s.") from None
+        held = f"has held {path} for {seconds} s" if seconds else f"is writing to {path}"
+        raise InputError(f"Another command {held}.") from None
