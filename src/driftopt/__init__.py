@@ -23,7 +23,10 @@ _HOMES = {
     "Integer": "core.space",
     "Problem": "problems.problem",
     "Space": "core.space",
+    "Study": "studies.study",
+    "StudyReport": "reports.study",
     "Tracker": "tracking.tracker",
+    "plot": "reports.fronts",
     "track": "studies.track",
 }
 _PACKAGES = ("advising", "optimizers", "problems", "reports", "studies", "tracking")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import cycle, product
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from driftopt.studies.metrics import METRICS
 from driftopt.studies.results import Cell, Results
 
 MAX_METHODS = 16  # more cannot be told apart in one figure
-_WIDTH, _ACROSS = 9.6, 5
+_WIDTH, _GREY = 9.6, "#9aa7b5"
 
 
 def figures(
@@ -26,10 +26,10 @@ def figures(
 ) -> Iterator[tuple[Figure, str]]:
     """The figures of one row of a table, each with its caption."""
     cells = [Cell(problem, setting, method) for method in comparison.methods[:MAX_METHODS]]
-    title = _short(f"{problem}, {setting}" if len(results.settings) > 1 else problem, 70)
+    title = _short(f"{problem}, {setting}" if len(results.settings) > 1 else problem, 60)
     cut = f" The first {MAX_METHODS} methods only." * (len(comparison.methods) > MAX_METHODS)
     metric = METRICS[comparison.metric]
-    curves = {cell.method: results.curves(cell, metric.curve or "") for cell in cells}
+    curves = {cell.method: results.curves(cell, metric.curve or "none") for cell in cells}
     if any(each.size for each in curves.values()):
         with drawing():
             figure = _over_time(curves, title, metric.axis, metric.curve in ("igd", "error"))
@@ -75,55 +75,60 @@ def _fronts(by_method: dict[str, dict[str, Any]], title: str) -> Figure:
     names = [_short(name) for name in first["objectives"][:3]]
     solid = len(names) == 3
     times = first["times"][-1:] if solid else first["times"]
-    across = min(len(by_method), _ACROSS)
-    across = math.ceil(len(by_method) / (down := math.ceil(len(by_method) / across)))
-    width = min(_WIDTH, max(5.5, 3.2 * across))
-    height = 0.6 + down * min(3.2, 0.5 + width / across)
-    figure = _blank(width, height)
-    grid = figure.add_gridspec(down, across, wspace=0.3 if solid else 0.12, hspace=0.4)
-    grid.update(left=(0.1 if solid else 0.7) / width, right=1 - (0.5 if solid else 0.15) / width)
-    grid.update(bottom=0.5 / height, top=1 - 0.65 / height)
-    panels, everything = [], []
-    for i, (method, fronts) in enumerate(by_method.items()):
-        axes: Any = figure.add_subplot(grid[i], projection="3d" if solid else None)
-        axes.set_title(_short(method))
-        stored = zip(fronts["times"], fronts["found"], fronts["true"], strict=True)
-        for t, *sets in (each for each in stored if each[0] in times):
-            for points, style in zip(
-                sets,
-                [
-                    {"c": COLOURS[times.index(t)], "ms": 3.5},
-                    {"c": "#9aa7b5", "ms": 1.5, "zorder": 1},
-                ],
-                strict=True,
-            ):
-                if points:
-                    everything.append(np.array(points)[:, :3])
-                    axes.plot(*everything[-1].T, ".", mew=0, **style)
-        panels.append(axes)
-    points = np.vstack(everything or [np.zeros(len(names))])
-    margin = np.where(np.ptp(points, axis=0) > 0, 0.04 * np.ptp(points, axis=0), 0.5)
-    limits = np.column_stack([points.min(axis=0) - margin, points.max(axis=0) + margin])
-    for i, axes in enumerate(panels):
-        for letter, name, limit in zip("xyz", names, limits, strict=False):
-            axes.set(**{f"{letter}lim": limit})
+
+    def layers(fronts: dict[str, Any], kind: str) -> list[np.ndarray]:
+        stored = dict(zip(fronts["times"], fronts[kind], strict=True))
+        return [np.array(stored.get(t) or np.empty((0, len(names))))[:, :3] for t in times]
+
+    found = {method: layers(fronts, "found") for method, fronts in by_method.items()}
+    true = np.vstack(layers(first, "true"))
+    low, high = _view(np.vstack([each for sets in found.values() for each in sets]), true)
+    figure, panels = _panels(len(found), solid)
+    for axes, (method, sets) in zip(panels, found.items(), strict=True):
+        axes.plot(*true.T, ".", c=_GREY, ms=1.8, mew=0)
+        outside = 0
+        for points, colour in zip(sets, COLOURS, strict=False):
+            inside = ((low <= points) & (points <= high)).all(axis=1)
+            axes.plot(*points[inside].T, ".", c=colour, ms=4, mew=0)
+            outside += np.count_nonzero(~inside)
+        axes.set_title(_short(method) + f" ({outside} out of view)" * bool(outside), fontsize=9)
+        for letter, name, *limits in zip("xyz", names, low, high, strict=False):
+            axes.set(**{f"{letter}lim": limits, f"{letter}label": name})
             axis = getattr(axes, f"{letter}axis")
-            axis.set_major_locator(MaxNLocator(3 if solid else 4))
-            if letter == "y" and i % across and not solid:
-                axes.tick_params(labelleft=False)
-            else:
-                axis.set_label_text(name)
-            if solid:
-                axis.labelpad = -6
+            axis.set_major_locator(MaxNLocator(4))
+            axis.labelpad = -5 if solid else 2
         if solid:
             axes.view_init(25, 40)
             axes.tick_params(pad=-2, labelsize=7)
-    keys = [(f"t = {t:.3g}", colour) for t, colour in zip(times, cycle(COLOURS))]
-    keys += [("true front", "#9aa7b5")] * any(first["true"])
+    keys = [(f"t = {t:.3g}", colour) for t, colour in zip(times, COLOURS, strict=False)]
+    keys += [("true front", _GREY)] * bool(len(true))
     handles = [Line2D([], [], ls="", marker=".", c=colour, label=text) for text, colour in keys]
     figure.legend(handles=handles, loc="upper right", ncols=5, handletextpad=0, columnspacing=0.5)
-    figure.text(0.01, 1 - 0.2 / height, _short(title, int(12 * width) - 50), va="center")
+    figure.text(0.01, 1 - 0.18 / figure.get_figheight(), title, va="center")
     return figure
+
+
+def _view(found: np.ndarray, true: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Corners of the axes. Stray points may not shrink the true front to a speck."""
+    points = np.vstack([found, true]) if len(found) + len(true) else np.zeros((1, true.shape[1]))
+    low, high = points.min(axis=0), points.max(axis=0)
+    if len(true):
+        reach = np.where(np.ptp(true, axis=0) > 1e-9, 0.6 * np.ptp(true, axis=0), np.inf)
+        low = np.maximum(low, true.min(axis=0) - reach)
+        high = np.minimum(high, true.max(axis=0) + reach)
+    margin = np.where(high > low, 0.04 * (high - low), 0.5)
+    return low - margin, high + margin
+
+
+def _panels(count: int, solid: bool) -> tuple[Figure, list[Any]]:
+    across = 2 if count in (1, 2, 4) else 3
+    down = math.ceil(count / across)
+    height = 0.4 + 2.7 * down
+    figure = _blank(_WIDTH, height)
+    margins = {"left": 0.07, "right": 0.98, "bottom": 0.45 / height, "top": 1 - 0.65 / height}
+    grid = figure.add_gridspec(down, across, wspace=0.28, hspace=0.38, **margins)
+    projection = "3d" if solid else None
+    return figure, [figure.add_subplot(grid[i], projection=projection) for i in range(count)]
 
 
 def _blank(width: float, height: float) -> Figure:

@@ -62,13 +62,13 @@ class Results:
         self.settings: list[str] = self.plan["settings"]
         self.seeds: list[int] = self.plan["seeds"]
         self._keys = {Cell(*labels): key for *labels, key in self.plan["cells"]}
-        self._seeds, keys = set(self.seeds), set(self._keys.values())
+        seeds, keys = set(self.seeds), set(self._keys.values())
         self._scores: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
         errors, versions = defaultdict(list), set()
         #: Runs in the file that belong to other settings, seeds or releases.
         self.unused = 0
         for key, seed, version, seconds, error, scores in stored:
-            if key not in keys or seed not in self._seeds:
+            if key not in keys or seed not in seeds:
                 self.unused += error is None
             elif error is not None:
                 errors[key].append((seed, error))
@@ -76,9 +76,11 @@ class Results:
                 self._scores[key][seed] = json.loads(scores) | {"seconds": seconds}
                 versions.add(version)
         self.versions = sorted(versions)
-        self.failures = [Failure(c, *each) for c, key in self._keys.items() for each in errors[key]]
-        self.finished = sum(len(self._scores[key]) for key in self._keys.values())
-        self.planned = len(self._keys) * len(self.seeds)
+        self.failures = [
+            Failure(cell, *each) for cell, key in self._keys.items() for each in errors.pop(key, [])
+        ]
+        self.finished = sum(len(self._scores[key]) for key in keys)
+        self.planned = len(keys) * len(self.seeds)
 
     def scores(self, cell: Cell) -> dict[int, dict[str, float | None]]:
         """Each finished seed's scores."""
@@ -95,8 +97,8 @@ class Results:
 
     def curves(self, cell: Cell, name: str) -> np.ndarray:
         """A score per run and environment, with NaN where there is none."""
-        curves = [each[name] for _, each in self._details(cell, "environments") if name in each]
-        return np.array(curves, dtype=float)
+        found = self._details(cell, "environments", f"$.{name}")
+        return np.array([curve for _, curve in found], dtype=float)
 
     def fronts(self, cell: Cell) -> dict[int, dict[str, Any]]:
         """By seed, the found and true fronts of a few environments. A study keeps its first's."""
@@ -125,8 +127,9 @@ class Results:
         ]
         return polars.DataFrame(rows, infer_schema_length=None)
 
-    def _details(self, cell: Cell, column: str) -> list[tuple[int, Any]]:
-        query = f"SELECT seed, {column} FROM runs WHERE key = ? AND {column} NOT NULL ORDER BY seed"
+    def _details(self, cell: Cell, column: str, part: str = "$") -> list[tuple[int, Any]]:
+        query = f"SELECT seed, json_extract({column}, ?) FROM runs WHERE key = ? ORDER BY seed"
         with reading(self.path) as database:
-            rows = database.execute(query, (self._keys[cell],)).fetchall()
-        return [(seed, json.loads(text)) for seed, text in rows if seed in self.scores(cell)]
+            rows = database.execute(query, (part, self._keys[cell])).fetchall()
+        seeds = self.scores(cell)
+        return [(seed, json.loads(text)) for seed, text in rows if text and seed in seeds]

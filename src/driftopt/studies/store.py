@@ -8,11 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from driftopt import __version__
 from driftopt.core.errors import InputError
 from driftopt.core.files import PathLike
+from driftopt.core.locking import locked
 
 FORMAT = 1
 APPLICATION_ID = 0x44524654  # "DRFT"
@@ -92,16 +91,7 @@ def _json(value: object) -> str | None:
 @contextmanager
 def writing(path: PathLike) -> Iterator[Store]:
     """The file, created if need be, for one study at a time. The lock dies with its process."""
-    target = Path(path).resolve()
-    if not target.parent.is_dir():
-        raise InputError(f"Cannot write {path}: the folder {target.parent} does not exist.")
-    try:
-        lock = FileLock(f"{target}.lock").acquire(timeout=0)
-    except Timeout:
-        raise InputError(
-            f"Another study is writing to {path}. Wait for it, or name another results file."
-        ) from None
-    with lock, _connect(path, "rwc") as database:
+    with locked(Path(path), seconds=0), _connect(path, "rwc") as database:
         if database.execute("PRAGMA page_count").fetchone()[0] == 0:
             database.executescript(_SCHEMA)
         _check_format(database, path)

@@ -1,0 +1,218 @@
+import shutil
+import sqlite3
+from concurrent.futures import Executor, Future
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import driftopt
+from driftopt import InputError
+from driftopt.studies import Results, Study, plan
+from driftopt.studies.results import Cell
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+SHORT = {"label": "short", "changes": 2, "first": 60, "length": 50, "population": 10}
+BOX = driftopt.Space.box([0, -1], [1, 1])
+
+
+class Here(Executor):
+    """Runs each call at once, and counts them."""
+
+    calls = 0
+
+    def submit(self, function, *arguments):
+        self.calls += 1
+        future = Future()
+        future.set_result(function(*arguments))
+        return future
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(**entries):
+        usual = {"methods": ["dnsga2-a"], "problems": ["FDA1"], "settings": SHORT, "seeds": 2}
+        here = Here()
+        results = Study(**usual | entries).run(tmp_path / "results.sqlite", executor=here)
+        results.calls = here.calls
+        return results
+
+    return run
+
+
+def bowl(X, t):
+    return np.column_stack([X[:, 0], 1 - X[:, 0] + (X[:, 1] - t) ** 2])
+
+
+def test_a_stored_run_is_what_track_gives(run):
+    setting = SHORT | {"n_t": 4}
+    results = run(problems=[{"name": "dMOP3", "label": "d"}], settings=setting, seeds=[7])
+    del setting["label"]
+    direct = driftopt.track("dMOP3", "dnsga2-a", 7, **setting)
+    cell = Cell("d", "short", "dnsga2-a")
+    expected = {name: getattr(direct, name) for name in ("migd", "ms", "mhv", "evaluations")}
+    assert {name: results.scores(cell)[7][name] for name in expected} == expected
+    assert results.curves(cell, "igd").tolist() == [direct.igd.tolist()]
+    assert results.environments()["evaluations"].to_list() == [60, 50, 50]
+    assert results.versions == [driftopt.__version__]
+
+
+def test_only_what_is_missing_is_run(run):
+    assert run().calls == 2
+    assert run().calls == 0
+    assert run(seeds=3).calls == 1
+    assert run(seeds=3, methods=["dnsga2-a", "dnsga2-b"]).calls == 3
+    renamed = run(seeds=[2, 3], methods={"B": "dnsga2-b"})
+    assert (renamed.calls, renamed.finished, renamed.unused) == (0, 2, 4)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"settings": SHORT | {"length": 51}},
+        {"problems": [{"name": "FDA1", "label": "FDA1", "options": {"n_variables": 4}}]},
+        {"problems": [{"name": "FDA1", "version": 2}]},
+        {"methods": [{"name": "dnsga2-b", "label": "dnsga2-a"}]},
+    ],
+)
+def test_changed_settings_never_mix_with_old_results(run, change):
+    before = run().to_frame()
+    after = run(**change)
+    assert (after.calls, after.finished, after.unused) == (2, 2, 2)
+    assert Results(after.path, study=1).to_frame().equals(before)
+    assert run().calls == 0
+
+
+def test_only_a_patch_release_reuses_results(run, monkeypatch):
+    major, minor, *_ = driftopt.__version__.split(".")
+    run()
+    monkeypatch.setattr(plan, "__version__", f"{major}.{minor}.99")
+    assert run().calls == 0
+    monkeypatch.setattr(plan, "__version__", f"{major}.{int(minor) + 1}.0")
+    assert run().calls == 2
+
+
+def test_a_failed_run_is_recorded_and_tried_again(run, tmp_path):
+    licence = tmp_path / "licence"
+
+    def rig(seed):
+        def evaluate(X, t):
+            if seed == 1 and not licence.exists():
+                raise RuntimeError("no licence")
+            return bowl(X, t)
+
+        return driftopt.Problem(BOX, 2, evaluate)
+
+    results = run(problems=[rig, "FDA1"])
+    (failure,) = results.failures
+    assert (results.finished, failure.cell.problem, failure.seed) == (3, "rig", 1)
+    assert "RuntimeError: no licence" in str(failure)
+    licence.touch()
+    results = run(problems=[rig, "FDA1"])
+    assert (results.calls, results.finished, results.failures) == (1, 4, [])
+
+
+def test_without_a_true_front_the_hypervolume_is_measured_afresh(run):
+    def step(X, t):  # every point is (1, 1) at first and (2, 3) later; the second is maximized
+        return np.tile([2.0, 3.0] if t else [1.0, 1.0], (len(X), 1))
+
+    problem = driftopt.Problem(BOX, {"cost": "min", "yield": "max"}, step)
+    blind = driftopt.tracking.recipe("dnsga2-a", detector=driftopt.tracking.Announced())
+    results = run(problems=[{"name": problem, "reference_point": [4, 0]}], methods={"m": blind})
+    assert results.curves(Cell("step", "short", "m"), "hv").tolist() == [[3, 6, 6]] * 2
+
+
+def test_methods_meet_the_same_environments_and_noise(run):
+    def noisy(X, t):
+        return bowl(X, t) + np.random.normal(0, 0.01, (len(X), 2))  # noqa: NPY002
+
+    twins = {"a": "dnsga2-a", "b": {"name": "dnsga2-a", "version": 2}}
+    results = run(problems=["F1", driftopt.Problem(BOX, 2, noisy)], methods=twins)
+    assert results.calls == 8
+    for problem, metric in (("F1", "migd"), ("noisy", "mhv")):
+        a, b = (results.values(Cell(problem, "short", each), metric).tolist() for each in twins)
+        assert a == b
+        assert a[0] != a[1]
+
+
+def test_advising(run):
+    problems = {"low": {"name": "F1", "direction": "min"}, "high": "F1", "plant": "plant"}
+    methods = {"ss": {"options": {"generations": 10}}, "centre": "centre"}
+    results = run(job="advise", problems=problems, methods=methods, settings={"chunks": 3})
+
+    def values(problem, method, metric="value"):
+        return results.values(Cell(problem, "chunks=3", method), metric)
+
+    assert (values("low", "ss") < values("high", "ss")).all()
+    assert values("high", "ss", "evaluations").tolist() == [90, 90]
+    peaks = driftopt.problems.get("F1", seed=1)
+    centre = np.mean([peaks.evaluate(np.zeros((1, 10)), k / 10) for k in range(3)])
+    optimum = np.mean([peaks.optimum(k / 10) for k in range(3)])
+    assert values("high", "centre")[0] == pytest.approx(centre)
+    assert values("high", "centre", "error")[0] == pytest.approx(optimum - centre)
+    assert (values("plant", "ss", "error") > 0).tolist() == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("entries", "message"),
+    [
+        ({"methods": ["rtpl"]}, "Did you mean 'rtlp'"),
+        ({"methods": [{"name": "rtlp", "options": {"round": 2}}]}, "option of rtlp"),
+        ({"methods": [{"name": "rtlp", "rounds": 2}]}, "Options go in"),
+        ({"methods": [{"label": "x"}]}, "methods, entry 1, name is missing"),
+        ({"methods": ["rtlp", "rtlp"]}, "'rtlp' is listed 2 times"),
+        ({"methods": []}, "methods: List should have at least 1"),
+        ({"methods": [3]}, "Expected a driftopt.tracking.Method"),
+        ({"problems": ["FDA1", "FDA9"]}, "Unknown problem 'FDA9'"),
+        ({"problems": ["absent.py:problem"]}, "There is no file"),
+        ({"problems": [{"name": "FDA1", "options": {"n_variables": 0}}]}, "n_variables must"),
+        ({"settings": {"lenght": 5}}, "Did you mean 'length'"),
+        ({"settings": {"length": 0}}, "length must be at least 1"),
+        ({"settings": {"changes": "3"}}, "changes: Input should be a valid integer"),
+        ({"settings": {"chunks": 5}}, 'chunks has no meaning with job = "track"'),
+        ({"seed": 3}, "Did you mean 'seeds'"),
+        ({"seeds": 0}, "seeds must be at least 1"),
+        ({"seeds": [1, 1]}, "seed 1 is listed 2 times"),
+        ({"seeds": 10**12}, "at most 1,000,000"),
+        ({"control": "sgea"}, "Unknown control"),
+        ({"tables": [{"metric": "igd"}]}, "Did you mean 'migd'"),
+        ({"job": "advise", "methods": ["ss"], "settings": {}}, "needs one objective"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_runs(run, tmp_path, entries, message):
+    with pytest.raises(InputError, match=message):
+        run(**entries)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("kind", ["text", "foreign", "truncated", "newer"])
+def test_a_file_that_is_not_ours_is_refused_and_left_alone(run, tmp_path, kind):
+    path = tmp_path / "results.sqlite"
+    if kind in ("truncated", "newer"):
+        run()
+    if kind in ("text", "truncated"):
+        path.write_bytes(b"a,b\n1,2\n" * 50 if kind == "text" else path.read_bytes()[:5000])
+    else:
+        with closing(sqlite3.connect(path)) as database:
+            database.execute(
+                "CREATE TABLE t (x)" if kind == "foreign" else "PRAGMA user_version=99"
+            )
+    before = path.read_bytes()
+    for use in (run, lambda: Results(path)):
+        with pytest.raises(InputError, match="Upgrade" if kind == "newer" else "results file"):
+            use()
+    assert path.read_bytes() == before
+
+
+def test_files_of_the_first_release_open_and_grow(tmp_path):
+    path = shutil.copy(FIXTURES / "study-0.1.db", tmp_path)
+    old = Results(path)
+    cell = Cell("FDA1", "short", "dnsga2-a")
+    assert (old.finished, old.versions) == (8, ["0.1.0"])
+    assert old.values(cell, "migd") == pytest.approx([0.2664907, 0.19394303])
+    assert old.curves(cell, "evaluations").tolist() == [[200, 100, 100]] * 2
+    assert "Save as PDF" in driftopt.StudyReport(old).html()
+    grown = Study.load(FIXTURES / "study-0.1.toml", seeds=3).run(path, executor=Here())
+    assert grown.finished == 12
+    assert Results(path, study=1).to_frame().equals(old.to_frame())
