@@ -1,7 +1,9 @@
 """A problem that changes with time: a space, its objectives and a function of (X, t)."""
 
 import copy
+import math
 from collections.abc import Callable, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -108,7 +110,7 @@ class Problem:
     def _table(self, returned: Any, rows: int) -> np.ndarray:
         """Check what the function returned, and put F and G side by side."""
         m = len(self.objectives)
-        if returned is None or (isinstance(returned, float) and not np.isfinite(returned)):
+        if returned is None or (isinstance(returned, Real) and not math.isfinite(returned)):
             return np.full((rows, m + self.constraints), np.nan)  # short for "this one failed"
         if not self.constraints:
             return self._block(returned, rows, m, "objective")
@@ -119,6 +121,11 @@ class Problem:
 
     def _block(self, returned: Any, rows: int, columns: int, kind: str) -> np.ndarray:
         expected = (rows, columns) if self.vectorized else (columns,)
+        if self.vectorized and isinstance(returned, tuple):  # rows or columns? Either may fit
+            raise ReturnError(
+                f"{self.name} returned a tuple as its {kind} values. Join columns with "
+                "np.column_stack; to return (F, G), say how many constraints there are."
+            )
         try:
             block = np.array(returned, dtype=float)
         except (TypeError, ValueError) as error:

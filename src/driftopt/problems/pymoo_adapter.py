@@ -40,7 +40,10 @@ def from_pymoo(theirs: Any, scored: bool | None = None) -> Problem:
         return twin
 
     def evaluate(X: np.ndarray, t: float) -> Any:
-        points = np.array([space.decode(x) for x in X]) if _has_named_variables(theirs) else X
+        if _has_named_variables(theirs):
+            points = np.array([space.decode(x) for x in X])
+        else:
+            points = X.astype(theirs.vtype) if space.integer.all() else X
         F, G, H = at(t).evaluate(points, return_values_of=["F", "G", "H"])
         return (F, np.hstack([G, np.abs(H) - EQUALITY_TOLERANCE])) if constraints else F
 

@@ -19,6 +19,9 @@ from driftopt.problems.problem import Problem
 from driftopt.studies.evaluator import Evaluator
 from driftopt.tracking.tracker import Tracker
 
+SAVE_EVERY = 5.0  # seconds at the least
+SAVING_SHARE = 0.05  # of the run's time at the most
+
 
 class Checkpoint:
     def __init__(self, path: PathLike, problem: Problem) -> None:
@@ -83,7 +86,7 @@ class Checkpoint:
         if not self._known:
             self._journal.unlink(missing_ok=True)
         now = time.monotonic()
-        self._due = now + max(5.0, 20 * (now - start))  # saving takes at most 5 % of the time
+        self._due = now + max(SAVE_EVERY, (now - start) / SAVING_SHARE)
 
     def _rows(self) -> Array:
         data = self._journal.read_bytes() if self._journal.exists() else b""

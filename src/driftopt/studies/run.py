@@ -1,6 +1,7 @@
 """One tracking run: the ask/tell loop under a clock, with the books that it keeps."""
 
 import copy
+import math
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -65,12 +66,10 @@ class Run:
         enough = max(50, self.tracker.population)
         if now.failures == now.evaluations:
             return streak >= enough or (streak > 0 and self.finished)
-        if streak < enough or not self.environments:
-            return False
         current = now.evaluations - self._at_change.evaluations
-        return current >= 1 and streak >= max(
-            current + self.environments[-1].evaluations, 2 * enough
-        )
+        last = self.environments[-1].evaluations if self.environments else math.inf
+        # Failures began before the last environment did, and have gone on for long since it ended.
+        return streak >= current + last and streak - last >= 2 * enough
 
     def step(self) -> None:
         """Evaluate one batch, or the part of it that comes before the next change."""
@@ -124,15 +123,17 @@ class Run:
             self._problem = self._problem.following(self.t, front)
 
     def _end_environment(self, k: int) -> None:
+        self._now.alarms = self.tracker.changes
+        before = vars(self._at_change)
+        spent = {name: count - before[name] for name, count in vars(self._now).items()}
         front, scores = self.tracker.front, {}
         if self._problem.has_front:
             front = self._evaluated_afresh(front if len(front) else self.tracker.previous_front)
             if front.feasible.any():
                 A, R = comparable(self._problem, front, self.t)
                 scores = {"igd": indicators.igd(A, R), "ms": indicators.maximum_spread(A, R)}
-        self._now.alarms = self.tracker.changes
-        before = vars(self._at_change)
-        spent = {name: count - before[name] for name, count in vars(self._now).items()}
+        elif spent["failures"] == spent["evaluations"]:  # all that the tracker holds is from before
+            front = replace(front, X=front.X[:0], F=front.F[:0], G=front.G[:0])
         self.environments.append(Environment(k, self.t, front, **spent, **scores))
         self._at_change = replace(self._now)
 
@@ -184,7 +185,7 @@ class Run:
             raise InputError(f"{path} holds a saved Tracker, not a checkpoint of track.")
         tree, tracker.extra = tracker.extra["track"], None
         saved = tree["settings"] | {"seed": tracker.seed}
-        for name, value in (self.settings() | ({} if seed is None else {"seed": seed})).items():
+        for name, value in (({} if seed is None else {"seed": seed}) | self.settings()).items():
             if saved[name] != value:
                 raise InputError(
                     f"{path} is the checkpoint of a run with {name} {saved[name]}, not {value}. "

@@ -1,6 +1,6 @@
 """`track`: run a method on a problem through its changes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from typing import Any
 
@@ -116,10 +116,8 @@ def _as_rows(measurements: Any, tracker: Tracker) -> Sequence[Any]:
         return measurements.X, measurements.F, measurements.G
     if isinstance(measurements, tuple | list) and len(measurements) in (2, 3):
         return measurements
-    names = getattr(
-        measurements, "columns", measurements if hasattr(measurements, "keys") else None
-    )
-    if names is None:
+    names = getattr(measurements, "columns", measurements)
+    if names is measurements and not isinstance(measurements, Mapping):
         raise InputError("measurements must be (X, F), (X, F, G), a Front or a table.")
     table = {name: measurements[name] for name in names}
     wanted = [*tracker.objectives.names, *(f"g{i + 1}" for i in range(tracker.constraints))]

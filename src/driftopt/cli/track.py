@@ -1,0 +1,134 @@
+"""`driftopt track`."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from driftopt.cli.common import Json, Report, Seed, Settings, print_json, progress, warn
+from driftopt.core.errors import InputError
+
+
+def command(
+    problem: Annotated[
+        str,
+        typer.Argument(help="A built-in problem, such as DF1 or dispatch, or model.py:problem."),
+    ],
+    method: Annotated[str, typer.Option(help="A method's name, or file.py:method.")] = "auto",
+    seed: Seed = 1,
+    population: Annotated[int, typer.Option(help="The most points on a front.")] = 100,
+    variables: Annotated[int | None, typer.Option(help="The size of a benchmark.")] = None,
+    clock: Annotated[
+        str, typer.Option(help="What times the changes: evaluations or generations.")
+    ] = "evaluations",
+    n_t: Annotated[
+        float | None,
+        typer.Option("--n-t", "--severity", help="A change adds 1/n_t to t.  [default: 10]"),
+    ] = None,
+    changes: Annotated[int | None, typer.Option(help="How many changes.  [default: 30]")] = None,
+    first: Annotated[
+        int | None,
+        typer.Option(help="Length of the first environment.  [default: 5490, or 50 generations]"),
+    ] = None,
+    length: Annotated[
+        int | None,
+        typer.Option(help="Length of each later one.  [default: 1200, or 10 generations]"),
+    ] = None,
+    announce: Annotated[
+        bool, typer.Option("--announce", help="Tell the method of each change.")
+    ] = False,
+    workers: Annotated[int | None, typer.Option(help="Evaluate in this many processes.")] = None,
+    timeout: Annotated[
+        float | None, typer.Option(help="Seconds after which an evaluation has failed.")
+    ] = None,
+    retries: Annotated[int, typer.Option(help="Further tries for a point that fails.")] = 0,
+    checkpoint: Annotated[
+        Path | None, typer.Option(help="Save progress here, and resume from it.")
+    ] = None,
+    fronts: Annotated[
+        Path | None, typer.Option(help="Write each environment's front as CSV into this folder.")
+    ] = None,
+    report: Report = None,
+    as_json: Json = False,
+    settings: Settings = None,
+) -> None:
+    """Track the Pareto front of a problem that changes."""
+    from driftopt.problems.catalogue import as_problem
+    from driftopt.reports import tracking
+    from driftopt.studies.track import track
+    from driftopt.studies.user_files import UserFiles, names_a_file
+
+    _check_outputs(report, fronts, checkpoint)
+    files = UserFiles()
+    with _printing_to_standard_error():
+        given = files.get(problem, "problem") if names_a_file(problem) else problem
+        if variables is not None and not isinstance(given, str):
+            raise InputError("--variables is for built-in problems; yours has its own space.")
+        chosen = as_problem(given, n_variables=variables, seed=seed, n_t=n_t)
+        with progress(f"{chosen.name}: {clock}") as update:
+            try:
+                result = track(
+                    chosen,
+                    files.get(method, "method") if names_a_file(method) else method,
+                    seed,
+                    population,
+                    clock=clock,
+                    n_t=n_t,
+                    changes=changes,
+                    first=first,
+                    length=length,
+                    announce=announce,
+                    callback=lambda run: update(run.done, run.total),
+                    workers=workers,
+                    timeout=timeout,
+                    retries=retries,
+                    checkpoint=checkpoint,
+                )
+            except KeyboardInterrupt:
+                warn("interrupted" + ("; the same command resumes the run" if checkpoint else ""))
+                raise
+    for caution in tracking.cautions(result):
+        warn(caution)
+    if result.failures and result.last_failure:
+        warn(f"The last failure: {result.last_failure}")
+    if fronts:
+        tracking.write_fronts(result, fronts)
+    if report:
+        tracking.write_report(result, report)
+    if as_json:
+        print_json(tracking.summary(result))
+        return
+    print(tracking.as_text(result))
+    for label, path in (("Fronts", fronts), ("Report", report)):
+        if path:
+            print(f"{label}: {path}")
+
+
+def _check_outputs(report: Path | None, fronts: Path | None, checkpoint: Path | None) -> None:
+    """Before the run, which may take days."""
+    if fronts:
+        fronts.mkdir(parents=True, exist_ok=True)
+    if report and (report.is_dir() or not report.parent.is_dir()):
+        raise InputError(f"The report {report} must be a file in a folder that exists.")
+    if report and checkpoint and report.resolve() == checkpoint.resolve():
+        raise InputError("The report would overwrite the checkpoint; give them different names.")
+    for folder in (report and report.parent, fronts):
+        if folder and not os.access(folder, os.W_OK):
+            raise InputError(f"Cannot write into {folder}.")
+
+
+@contextmanager
+def _printing_to_standard_error() -> Iterator[None]:
+    """Keeps what a simulator prints, also from a program that it starts, out of our output."""
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)
