@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -68,7 +68,8 @@ class Benchmark(Problem):
     def front(self, t: float) -> np.ndarray:
         if not self.shares_fronts:
             return self.reference(t)
-        return _shared_front(type(self), self.n_variables, t).copy()
+        kind: Any = type(self)
+        return _shared_front(kind, self.n_variables, float(t)).copy()
 
     def points(self, *leading: np.ndarray, rest: ArrayLike) -> np.ndarray:
         """Build points from the columns of the leading variables and the value of the rest."""

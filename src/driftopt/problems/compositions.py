@@ -32,13 +32,20 @@ def _weierstrass(Z: np.ndarray) -> np.ndarray:
     return (0.5**a * waves).sum(axis=-1).sum(axis=-1)
 
 
-HALF_WIDTHS = {_sphere: 100, _rastrigin: 5, _griewank: 100, _ackley: 32, _weierstrass: 0.5}
+Function = Callable[[np.ndarray], np.ndarray]
+HALF_WIDTHS: dict[Function, float] = {
+    _sphere: 100,
+    _rastrigin: 5,
+    _griewank: 100,
+    _ackley: 32,
+    _weierstrass: 0.5,
+}
 
 
 class Composition(GDBG):
     """The ten components are shared out evenly among `functions`, in order."""
 
-    functions: tuple[Callable[[np.ndarray], np.ndarray], ...]
+    functions: tuple[Function, ...]
 
     def _components(self, offsets: np.ndarray) -> np.ndarray:
         Z = (offsets[:, :, None, :] @ self.matrices)[:, :, 0, :]

@@ -79,8 +79,9 @@ class Moving(Benchmark):
 
         width, lower = 10 ** rng.uniform(-2, 3, n), rng.uniform(-1, 3, n)
         scale, zero = 10 ** rng.uniform(-2, 4, m), rng.uniform(-2, 10, m)
-        self._lower, self._width = (lower * width, width) if units else (np.zeros(n), np.ones(n))
-        self.scale, self._zero = (scale, zero) if units else (np.ones(m), np.zeros(m))
+        if not units:
+            width[:], lower[:], scale[:], zero[:] = 1, 0, 1, 0
+        self._lower, self._width, self.scale, self._zero = lower * width, width, scale, zero
         super().__init__(n, seed, n_t)
         self._lay_out_set(rng, rotated)
         self._lay_out_costs(rng, rotated)

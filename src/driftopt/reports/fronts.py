@@ -54,9 +54,8 @@ def fronts_figure(result: Outcome) -> Figure:
         for place, k in enumerate(shown):
             each = result.environments[k]
             axes = _panel(figure, rows, columns, place, objectives)
-            _draw(
-                axes, each.front, result.problem.front(each.t) if result.problem.has_front else None
-            )
+            truth = result.problem.front(each.t) if result.problem.has_front else None
+            _draw(axes, each.front, truth)
             axes.set_title(f"t = {each.t:g}{_remark(each)}")
     return figure
 
@@ -124,7 +123,7 @@ def _panel(figure: Figure, rows: int, columns: int, place: int, objectives: Obje
     for letter, label in zip("xyz", labels, strict=False):
         axis = getattr(axes, f"{letter}axis")
         axis.set_label_text(label)
-        axis.set_major_locator(MaxNLocator(3 if projection else 4))
+        axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 2.5, 5, 10]))
     if projection:
         for axis in (axes.xaxis, axes.yaxis, axes.zaxis):
             axis.set_pane_color("white")
@@ -140,6 +139,8 @@ def _draw(axes: Any, front: Front, truth: Array | None) -> None:
     truth = front.F[:0] if truth is None else truth
     m = len(front.objectives)
     if m in (2, 3):
+        if m == 2 and np.abs(front.F[:, 0]).max(initial=0) >= 1e4:  # long labels would collide
+            axes.tick_params("x", labelrotation=25)
         axes.plot(*truth.T, ".", color=TRUE, markersize=6 if m == 2 else 3, markeredgewidth=0)
         axes.plot(*front.F.T, ".", color=colour, markersize=4 if m == 2 else 6, markeredgewidth=0)
     elif m == 1:

@@ -28,7 +28,7 @@ _STYLE: Any = {
     "text.usetex": False,
     "font.size": 9,
     "axes.titlesize": 9.5,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler(color={COLOURS})",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,

@@ -32,8 +32,8 @@ class Clock:
         given = {key: value for key, value in given.items() if value is not None}
         chosen = standard | dict(schedule) | given
         if isinstance(chosen["length"], Iterable) and not isinstance(chosen["length"], str):
-            chosen["length"] = tuple(_count("length", each) for each in chosen["length"])
-            chosen["changes"] = len(chosen["length"])
+            lengths = tuple(_count("length", each) for each in chosen["length"])
+            chosen |= {"length": lengths, "changes": len(lengths)}
             if given.get("changes", chosen["changes"]) != chosen["changes"]:
                 raise InputError(
                     f"length lists {chosen['changes']} environments, but changes is "

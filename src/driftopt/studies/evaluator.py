@@ -1,6 +1,6 @@
 """Gets the values of a batch, whatever goes wrong: a point that fails becomes a row of NaN."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -25,45 +25,39 @@ class Evaluator:
 
     def __call__(self, problem: Problem, X: Array, t: float, keep: Keep | None = None) -> Array:
         """F and G side by side. `keep` hears of each row as soon as it is settled."""
-        values, rows = None, np.arange(len(X))
-        whole = problem.vectorized and self.place.takes_batches
-        tried, tries = 0, 1 + self.retries
-        while len(rows) and tried < tries:
-            if not whole:
-                outcomes: Any = (
-                    (rows[i : i + 1], result) for i, result in self.place.each(problem, X[rows], t)
-                )
+        whole = attempt(problem, X, t) if problem.vectorized and self.place.takes_batches else None
+        if keep is None and isinstance(whole, np.ndarray) and np.isfinite(whole).all():
+            return whole
+        # One bad point spoils a vectorized call, so each gets a try on its own, retries or not.
+        spoilt = isinstance(whole, str) and len(X) > 1
+        last_try = self.retries + spoilt
+        values = np.full((len(X), len(problem.objectives) + problem.constraints), np.nan)
+        rows = np.arange(len(X))
+        for tried in range(spoilt, last_try + 1):
+            self.repeats += len(rows) if tried else 0
+            results: Iterable[tuple[Indices, Attempt]]
+            if whole is not None and not tried:
+                results = [(rows, whole)]
             else:
-                result = attempt(problem, X[rows] if tried else X, t)
-                if isinstance(result, str) and len(rows) > 1:
-                    # One bad point spoils a vectorized call, so each gets another try on its own.
-                    self.repeats += len(rows) * (tried > 0)
-                    whole, tried, tries = False, tried + 1, tries + 1
-                    continue
-                if not (tried or keep or isinstance(result, str)) and np.isfinite(result).all():
-                    return result
-                outcomes = [(rows, result)]
-            if values is None:
-                values = np.full((len(X), len(problem.objectives) + problem.constraints), np.nan)
-            self.repeats += len(rows) * (tried > 0)
-            for some, result in outcomes:
-                good = self._note(problem, X[some], t, result)
-                if good.any():
+                results = ((rows[[i]], each) for i, each in self.place.each(problem, X[rows], t))
+            for some, result in results:
+                good = self._succeeded(problem, X[some], t, result)
+                if not isinstance(result, str):
                     values[some[good]] = result[good]
-                settled = some if tried + 1 == tries else some[good]
-                if keep and len(settled):
+                if keep:
+                    settled = some if tried == last_try else some[good]
                     keep(settled, values[settled], tried)
-            rows, tried = rows[np.isnan(values[rows, 0])], tried + 1
-        assert values is not None
+            rows = rows[np.isnan(values[rows, 0])]
+            if not len(rows):
+                break
         return values
 
-    def _note(self, problem: Problem, X: Array, t: float, result: Attempt) -> np.ndarray:
-        """Which rows succeeded. Remembers why another did not."""
-        if isinstance(result, str):
-            good, reason = np.zeros(len(X), dtype=bool), result
-        else:
-            good, reason = np.isfinite(result).all(axis=1), "It returned NaN, infinity or None."
+    def _succeeded(self, problem: Problem, X: Array, t: float, result: Attempt) -> Any:
+        """A mask of the rows that did. Remembers why another did not."""
+        raised = isinstance(result, str)
+        good: Any = np.zeros(len(X), dtype=bool) if raised else np.isfinite(result).all(axis=1)
         if not good.all():
+            reason = result if raised else "It returned NaN, infinity or None."
             self.failure = f"At t = {t:g}, for {problem.space.decode(X[good.argmin()])}:\n{reason}"
         return good
 

@@ -126,15 +126,15 @@ class Run:
         self._now.alarms = self.tracker.changes
         before = vars(self._at_change)
         spent = {name: count - before[name] for name, count in vars(self._now).items()}
-        front, scores = self.tracker.front, {}
+        front, igd, ms = self.tracker.front, math.nan, math.nan
         if self._problem.has_front:
             front = self._evaluated_afresh(front if len(front) else self.tracker.previous_front)
             if front.feasible.any():
                 A, R = comparable(self._problem, front, self.t)
-                scores = {"igd": indicators.igd(A, R), "ms": indicators.maximum_spread(A, R)}
+                igd, ms = indicators.igd(A, R), indicators.maximum_spread(A, R)
         elif spent["failures"] == spent["evaluations"]:  # all that the tracker holds is from before
             front = replace(front, X=front.X[:0], F=front.F[:0], G=front.G[:0])
-        self.environments.append(Environment(k, self.t, front, **spent, **scores))
+        self.environments.append(Environment(k, self.t, front, **spent, igd=igd, ms=ms))
         self._at_change = replace(self._now)
 
     def _evaluated_afresh(self, front: Front) -> Front:

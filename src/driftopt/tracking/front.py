@@ -31,7 +31,7 @@ class Front:
     @property
     def feasible(self) -> Mask:
         """For each row, whether it meets every constraint. Either all rows do, or none."""
-        return (self.G <= 0).all(axis=1)
+        return np.asarray((self.G <= 0).all(axis=1))
 
     def pick(
         self,
