@@ -23,6 +23,7 @@ class Task:
     constraints: int = 0
     levels: tuple[int, ...] = ()  # for each variable, its number of values; 0 if it is real
     unordered: tuple[bool, ...] = ()  # for each variable, whether it is a Choice
+    zeros: tuple[float, ...] = ()  # for each variable, where the user's 0 lies; often outside
 
     def unmeasured(self, X: Array | None = None) -> Points:
         """Points without values, which count as failed. By default, none."""

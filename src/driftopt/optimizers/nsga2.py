@@ -20,8 +20,8 @@ class NSGA2(Optimizer):
     def generation(self) -> Steps[None]:
         pairs = (self.size + 1) // 2
         # The population is sorted by rank and crowding, so the earlier row wins.
-        winners = np.minimum(*contenders(self.rng, self.size, 2 * pairs))
-        parents = self.population.X.take(winners, 0)
+        first, second = contenders(self.rng, self.size, 2 * pairs)
+        parents = self.population.X.take(np.minimum(first, second), 0)
         children = sbx(
             self.rng,
             parents[:pairs],

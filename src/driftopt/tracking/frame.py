@@ -31,6 +31,7 @@ class Frame:
             constraints=constraints,
             levels=tuple(int(count) for count in levels),
             unordered=tuple(space.choice[self.free].tolist()),
+            zeros=tuple(space.to_unit(np.zeros(len(space)))[self.free].tolist()),
         )
 
     def to_user(self, U: Array) -> Array:

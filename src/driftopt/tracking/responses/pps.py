@@ -32,7 +32,10 @@ class PPS(Response):
         self.manifold = X - centre
         if len(self.centres) < 2 * self.order:
             return half_restart(self.rng, X)
-        predicted, variance = forecast(self.centres, self.order)
+        # A fit without an intercept depends on the origin, so we take the problem's own.
+        origin = np.array(self.task.zeros or 0.0)
+        predicted, variance = forecast(self.centres - origin, self.order)
+        predicted += origin
         predicted = np.where((predicted >= 0) & (predicted <= 1), predicted, centre)
         variance += np.mean(distances(self.manifold, previous).min(axis=1) ** 2) / self.task.n
         return midpoint_repair(self.rng.normal(predicted + self.manifold, np.sqrt(variance)), X)
