@@ -18,7 +18,8 @@ from driftopt.studies.results import Results
 
 FORMS = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".txt": "terminal"}
 FORMS |= {".html": "html", ".pdf": "pdf"}
-MAX_DRAWN_ROWS = 16  # on the page; a PDF file gets them all
+# On the page, since a panel takes a tenth of a second to draw. A PDF file gets every row.
+MAX_DRAWN_ROWS, MAX_PANELS = 16, 80
 _NAMED_FAILURES = 5
 
 
@@ -177,6 +178,9 @@ class StudyReport:
     def html(self) -> str:
         from driftopt.reports.page import data_url, figure_bytes, render
 
+        drawn = self._drawn_rows()
+        methods = max((len(table.methods) for table, _, _ in drawn), default=1)
+        rows = min(MAX_DRAWN_ROWS, max(1, MAX_PANELS // methods))
         return render(
             "study.html",
             title=self.results.title,
@@ -186,9 +190,9 @@ class StudyReport:
             printed=PRINTED,
             figures=(
                 (figure, caption, data_url(figure_bytes(figure, "pdf"), "application/pdf"))
-                for figure, caption in self.figures(MAX_DRAWN_ROWS)
+                for figure, caption in self.figures(rows)
             ),
-            left_out=max(0, len(self._drawn_rows()) - MAX_DRAWN_ROWS),
+            left_out=max(0, len(drawn) - rows),
         )
 
     def pdf(self) -> bytes:

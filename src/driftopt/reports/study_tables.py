@@ -70,7 +70,7 @@ def _cell(summary: Summary, seeds: int, metric: str) -> Text:
 
 
 def _number(value: float, digits: int) -> str:
-    if not 1e-4 <= abs(value) < 1e8:
+    if not 1e-4 <= abs(value) < 10 ** (digits + 3):
         return f"{value:.{digits - 1}e}" if value else "0"
     return f"{value:.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
 

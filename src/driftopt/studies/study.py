@@ -51,6 +51,7 @@ class Setting(_Strict):
     first: int | None = Field(default=None, ge=1)
     length: int | list[int] | None = None
     population: int | None = Field(default=None, ge=1)
+    announce: bool | None = None
     # Advising.
     chunks: int | None = Field(default=None, ge=1, le=100_000)
     rows: int | None = Field(default=None, ge=2, le=1_000_000)

@@ -18,7 +18,7 @@ from driftopt.tracking.method import Method
 from driftopt.tracking.recipes import recipe
 from driftopt.tracking.tracker import Tracker
 
-KEYS = ("clock", "n_t", "changes", "first", "length", "population", "reference_point")
+KEYS = ("clock", "n_t", "changes", "first", "length", "population", "announce", "reference_point")
 MEANS = {"migd": "igd", "ms": "ms", "mhv": "hv", "mhvd": "hvd"}
 FIRST_SCORED = 1  # the first environment is a warm-up
 _DRAWN_TIMES, _DRAWN_POINTS = 4, 250
@@ -46,11 +46,12 @@ class Trial:
         *,
         clock: str = "evaluations",
         population: int = 100,
+        announce: bool = False,
         reference_point: list[float] | None = None,
         **schedule: Any,
     ) -> None:
         self.problem, self.method, self.seed = problem, method, seed
-        self.population, self.reference_point = population, reference_point
+        self.population, self.announce, self.reference_point = population, announce, reference_point
         self.clock = Clock.of(clock, problem.schedule, **schedule)
         self.sign = int(problem.objectives.signs[0])
         if reference_point is not None and problem.has_front:
@@ -61,7 +62,7 @@ class Trial:
 
     def run(self) -> dict[str, Any]:
         """The counts and scores of each environment."""
-        problem, schedule = self.problem, vars(self.clock).copy()
+        problem, schedule = self.problem, vars(self.clock) | {"announce": self.announce}
         times = [self.clock.time(k) for k in range(self.clock.changes + 1)]
         corners = [] if problem.has_front else [self._corner(t) for t in times]
         result = track(
