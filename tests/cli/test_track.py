@@ -20,6 +20,7 @@ def simulate(x, t):
 space = driftopt.Space({"=cmd": (1, 2), "t": driftopt.Choice(["<i>", "@b"])})
 objectives = {"<script>": "min", r"$\\nonsense{$": "max"}
 problem = driftopt.Problem(space, objectives, simulate, vectorized=False, name="<b>mine")
+dying = driftopt.Problem(space, 2, lambda X, t: X * (1 / (t == 0)))
 broken = driftopt.Problem(space, 2, lambda X, t: os.no_such_thing)
 """
 
@@ -64,6 +65,14 @@ def test_a_benchmarks_summary_and_report(cli, tmp_path, name):
     done = cli("track", name, *SHORT, "--announce", "--report", tmp_path / "out.html")
     assert done.code == 0 and "MIGD" in done.out and "1 of 1" in done.out
     assert (tmp_path / "out.html").read_text(encoding="utf-8").count("<img") == 2
+
+
+def test_what_was_done_before_a_lasting_failure_is_written(cli, model, tmp_path):
+    outputs = ["--report", tmp_path / "out.html", "--fronts", tmp_path]
+    done = cli("track", f"{model}:dying", *SHORT, "--changes", 20, *outputs)
+    assert done.code == 2 and "ZeroDivisionError" in done.err
+    assert (tmp_path / "front-00.csv").read_text().count("\n") > 1
+    assert "stopped early" in (tmp_path / "out.html").read_text(encoding="utf-8")
 
 
 def test_the_example(cli):

@@ -2,8 +2,8 @@
 
 import csv
 import math
+import pickle
 
-import cloudpickle
 import moocore
 import numpy as np
 import pytest
@@ -54,7 +54,7 @@ def test_a_value_depends_on_neither_its_batch_nor_earlier_calls(name):
     kept = X.copy()
     problem.evaluate(X, 2.9)
     together = problem.evaluate(X, 0.3)
-    twin = cloudpickle.loads(cloudpickle.dumps(problems.get(name, seed=3)))
+    twin = pickle.loads(pickle.dumps(problems.get(name, seed=3)))
     assert np.array_equal(together, np.vstack([twin.evaluate([x], 0.3) for x in X]))
     assert np.array_equal(together, problem.evaluate(np.asfortranarray(X), 0.3))
     assert np.array_equal(X, kept)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -59,7 +59,7 @@ def command(
     """Track the Pareto front of a problem that changes."""
     from driftopt.problems.catalogue import as_problem
     from driftopt.reports import tracking
-    from driftopt.studies.track import track
+    from driftopt.studies.track import EvaluationError, track
     from driftopt.studies.user_files import UserFiles, names_a_file
 
     _check_outputs(report, fronts, checkpoint)
@@ -88,6 +88,9 @@ def command(
                     retries=retries,
                     checkpoint=checkpoint,
                 )
+            except EvaluationError as error:
+                _write(error.result, fronts, report)  # what was done before the failures
+                raise
             except KeyboardInterrupt:
                 warn("interrupted" + ("; the same command resumes the run" if checkpoint else ""))
                 raise
@@ -95,10 +98,7 @@ def command(
         warn(caution)
     if result.failures and result.last_failure:
         warn(f"The last failure: {result.last_failure}")
-    if fronts:
-        tracking.write_fronts(result, fronts)
-    if report:
-        tracking.write_report(result, report)
+    _write(result, fronts, report)
     if as_json:
         print_json(tracking.summary(result))
         return
@@ -106,6 +106,17 @@ def command(
     for label, path in (("Fronts", fronts), ("Report", report)):
         if path:
             print(f"{label}: {path}")
+
+
+def _write(result: Any, fronts: Path | None, report: Path | None) -> None:
+    from driftopt.reports import tracking
+
+    if not any(map(len, result.fronts)):
+        return
+    if fronts:
+        tracking.write_fronts(result, fronts)
+    if report:
+        tracking.write_report(result, report)
 
 
 def _check_outputs(report: Path | None, fronts: Path | None, checkpoint: Path | None) -> None:

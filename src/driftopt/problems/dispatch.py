@@ -7,6 +7,7 @@ from 0, so t = 0 is the day's first hour.
 """
 
 from collections.abc import Callable
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -120,7 +121,7 @@ class RampedDispatch(Dispatch):
         self, seed: int = 0, n_t: float = 1, pick: Callable[[Any], Any] | None = None
     ) -> None:
         super().__init__(seed, check_number("With ramps, n_t", n_t, 1, 1))
-        self.pick = pick or (lambda front: front.pick())
+        self.pick = pick or methodcaller("pick")
 
     def following(self, t: float, front: Any) -> "RampedDispatch":
         # After an hour without a feasible point, unit 1 is at the limit that it could not pass.

@@ -83,11 +83,16 @@ class Moving(Benchmark):
             width[:], lower[:], scale[:], zero[:] = 1, 0, 1, 0
         self._lower, self._width, self.scale, self._zero = lower * width, width, scale, zero
         super().__init__(n, seed, n_t)
+        traits = self.motion, self.landscape, self.condition, self.bend, rotated, units
+        self._arguments = (n, seed, n_t, m, *traits)
         self._lay_out_set(rng, rotated)
         self._lay_out_costs(rng, rotated)
         size = n + 3 * (m - 1) + 1 + 2 * m
         self._path = lookup("motion", self.motion, MOTIONS)(self.seed, size, self.n_t)
         self._scene = self._scene_at(0.0)
+
+    def __reduce__(self) -> tuple[Any, ...]:  # its path is a closure, which pickle cannot take
+        return type(self), self._arguments, {"name": self.name, "options": self.options}
 
     def box(self) -> Space:
         return Space.box(self._lower, self._lower + self._width)

@@ -71,6 +71,8 @@ def setting(result: Outcome) -> str:
 def cautions(result: Outcome) -> list[str]:
     """What the reader must know before trusting the fronts."""
     environments, notes = result.environments, []
+    if not result.finished:
+        notes.append(f"The run stopped early, after {len(environments):,} environments.")
     if result.failures:
         notes.append(f"{result.failures:,} of {result.evaluations:,} evaluations failed.")
     if empty := [e.t for e in environments if not len(e.front)]:

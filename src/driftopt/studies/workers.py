@@ -124,8 +124,8 @@ class InWorkers(Elsewhere):
             worker.holds = packed
 
     def close(self) -> None:
-        for worker in self._workers:
-            worker.kill()
+        with ThreadPoolExecutor(len(self._workers)) as threads:  # each takes a moment to end
+            list(threads.map(_Worker.kill, self._workers))
 
 
 def _result(future: Future) -> Attempt:
