@@ -13,4 +13,6 @@ def squared_distances(A: Array, B: Array) -> Array:
 
 
 def gaussian_kernel(A: Array, B: Array, gamma: float) -> Array:
-    return np.exp(-gamma * squared_distances(A, B))
+    kernel = squared_distances(A, B)
+    kernel *= -gamma
+    return np.exp(kernel, out=kernel)

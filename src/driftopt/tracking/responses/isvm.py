@@ -17,6 +17,7 @@ from driftopt.tracking.responses.base import Change, Response
 from driftopt.tracking.responses.tools import best_of
 
 GAMMA = 0.5
+CHUNK = 200  # draws at a time; more would push their kernel matrix out of the cache
 
 
 class ISVM(Response):
@@ -61,8 +62,8 @@ class ISVM(Response):
         """Uniform points on the positive side; those drawn first come first."""
         X, score = np.empty((0, self.task.n)), np.zeros(0)
         total = self.draws * self.task.population
-        for drawn in range(0, total, 500):
-            fresh = self.rng.random((min(500, total - drawn), self.task.n))
+        for drawn in range(0, total, CHUNK):
+            fresh = self.rng.random((min(CHUNK, total - drawn), self.task.n))
             decision = gaussian_kernel(fresh, support, GAMMA) @ weights + offset
             X, score = np.vstack([X, fresh]), np.append(score, np.minimum(decision, 0.0))
             best = np.argsort(-score, kind="stable")[:count]
