@@ -35,7 +35,9 @@ class Rig:
         self.last_pick: Array | None = saved.get("last_pick")
         self.failed: dict[int, Array] = {}
         self._changes = tracker.changes
+        self._stale_below = int(tracker.pending.ids.max(initial=-1)) + 1
         if saved.get("changes") == tracker.changes:
+            self._stale_below = saved["stale_below"]
             self.failed = dict(zip(saved["failed_ids"].tolist(), saved["failed"], strict=True))
 
     @property
@@ -72,11 +74,13 @@ class Rig:
         return csv_text({ID: list(ids), **settings, **dict.fromkeys(self.results, [""] * len(X))})
 
     def save(self, path: Path) -> None:
-        failed = list(self.failed.items())[-10_000:]
+        # Values that come later for a row of a past environment must not enter this one.
+        failed = [each for each in self.failed.items() if each[0] >= self._stale_below][-10_000:]
         live = {
             "limits": self.limits,
             "last_pick": self.last_pick,
-            "changes": self._changes,  # after a change, the failed rows are of the past
+            "changes": self._changes,  # as loaded, so that the next load sees a change
+            "stale_below": self._stale_below,
             "failed_ids": np.array([number for number, _ in failed], dtype=int),
             "failed": np.array([x for _, x in failed]),
         }

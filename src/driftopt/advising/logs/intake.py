@@ -123,9 +123,10 @@ def _note_suspects(
         rows = suspects.far_from_bounds(values, *bounds)
         reason = f"{name} lies far outside its bounds, {bounds[0]:g} to {bounds[1]:g}"
         found.leave_out(table, unreported, rows, reason, name)
-    rows = suspects.powers_of_ten_apart(values)
-    reason = f"{name} is some power of ten from most of its values (were decimal marks lost?)"
-    found.leave_out(table, unreported, rows, reason, name)
+        values[rows] = np.nan
+    rows, groups = suspects.two_scales(values)
+    found.leave_out(table, unreported, rows, f"{name} is {groups} (lost decimal marks?)", name)
+    values[rows] = np.nan
     rows = suspects.far_from_rest(values)
     found.leave_out(table, unreported, rows, f"{name} lies far from its other values", name)
 

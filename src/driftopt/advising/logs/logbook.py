@@ -66,9 +66,8 @@ class Logbook:
         judged = [*sources, candidates] if candidates else sources
         categories = find_categories(plan, judged, [frame for _, frame in self._chunks])
         self._chunks = [(name, _labelled(frame, categories)) for name, frame in self._chunks]
-        while sources:
-            self._take(sources.pop(0), categories)
-        if not self._chunks:
+        usable = [self._take(sources.pop(0), categories) for _ in self.paths]
+        if not (any(usable) if usable else self._chunks):
             raise InputError(f"No row can be used. Left out: {self.remarks.account}.")
 
         log = pl.concat([frame for _, frame in self._chunks])
@@ -129,10 +128,11 @@ class Logbook:
         self._files = kept["files"] if kept else []
         return plan
 
-    def _take(self, source: Source, categories: set[str]) -> None:
+    def _take(self, source: Source, categories: set[str]) -> bool:
+        """Add the file's new rows. False if it has no usable ones."""
         frame, splitter = usable_rows(source, self.plan, categories, self.remarks)
         if frame.is_empty():
-            return
+            return False
         table, marks = source.table, row_marks(frame)
         repeated, index = repeated_rows(marks, [each["marks"] for each in self._files])
         if repeated:
@@ -141,7 +141,7 @@ class Logbook:
             self.remarks.account.leave_out(table, rows.copy(), rows, reason)
             if repeated == len(frame):
                 self.remarks.warnings.append(f"Skipped {table.name}: its rows were {reason}.")
-                return
+                return True
         end = last_time(table.lead)
         before = self._files[-1] if self._files else {"end": None}
         if end and before["end"] and end < before["end"] and not self.plan.period:
@@ -151,6 +151,7 @@ class Logbook:
             )
         self._files.append({"name": Path(table.name).name, "end": end, "marks": marks[repeated:]})
         self._join([(name, frame[places]) for name, places in splitter.split(repeated)])
+        return True
 
     def _join(self, chunks: list[tuple[str, pl.DataFrame]]) -> None:
         """A week or batch that goes on in the next file is one chunk."""

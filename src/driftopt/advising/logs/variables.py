@@ -10,9 +10,9 @@ import polars as pl
 from driftopt.advising.logs.intake import Remarks
 from driftopt.advising.logs.plan import Plan
 from driftopt.advising.record import MAX_LEVELS
-from driftopt.advising.tables.labels import look_alikes, plain_levels
-from driftopt.advising.tables.suspects import far_from_rest
-from driftopt.core.arrays import Array
+from driftopt.advising.tables.header import name_key
+from driftopt.advising.tables.labels import are_one_word, look_alikes, plain_levels
+from driftopt.advising.tables.suspects import of_another_size
 from driftopt.core.errors import InputError
 from driftopt.core.space import Choice, Integer, Space, Variable
 
@@ -23,18 +23,26 @@ def level_values(
     """For each column of levels, the level that each label stands for."""
     levels = {}
     for name in (name for name in plan.inputs if log[name].dtype == pl.String):
-        labels = plan.levels.get(name) or sorted({*log[name].unique(), *named.get(name, ())})
+        seen = sorted({*log[name].unique(), *named.get(name, ())})
+        labels = plan.levels.get(name) or sorted(seen, key=name_key)
         if len(labels) > MAX_LEVELS:
             raise InputError(
                 f"{name} holds {len(labels):,} different texts, such as {labels[0]!r}. It is not "
                 f"a column of numbers, and a choice has at most {MAX_LEVELS:,} levels."
             )
         levels[name] = dict(zip(labels, plain_levels(labels), strict=True))
-        if name not in plan.levels:
-            remarks.notes.append(f"{name} holds text, so it is a choice of {len(labels)} levels.")
-        for group in look_alikes(labels):
+        for group in [] if plan.levels.get(name) else look_alikes(labels):
             spellings = " and ".join(map(repr, group))
-            remarks.warnings.append(f"{name} has {spellings}; they count as different levels.")
+            if are_one_word(group):
+                usual = max(group, key=lambda each: (log[name] == each).sum())
+                levels[name] |= dict.fromkeys(group, usual)
+                remarks.notes.append(f"In {name}, {spellings} count as one level.")
+            else:
+                remarks.warnings.append(f"{name} has {spellings}; they count as different levels.")
+    if found := [name for name in levels if name not in plan.levels]:
+        remarks.notes.append(
+            f"Columns with text are taken as unordered levels: {', '.join(found)}."
+        )
     return levels
 
 
@@ -50,12 +58,17 @@ def settle_space(
     ranges, kinds, seen, whole = plan.ranges, plan.kinds, [], []
     for name in plan.control:
         if name in levels:
-            variables[name] = Choice(levels[name].values())
+            variables[name] = Choice(dict.fromkeys(levels[name].values()))
             continue
         logged, extra = log[name].to_numpy(), named.get(name, [])
-        low, high = ranges.get(name) or _range_seen(logged, extra)
-        if name not in ranges:
-            seen.append(f"{name} {low:g} to {high:g}")
+        if name in ranges:
+            low, high = ranges[name]
+        else:
+            # One sentinel must not open a range in which the plant never ran.
+            wild = of_another_size(logged)
+            values = np.append(logged[~wild], extra)
+            low, high = float(values.min()), float(values.max())
+            seen.append(f"{name} {low:g} to {high:g}" + ", wild values apart" * bool(wild.any()))
         if name not in kinds and not any(name in rule for rule in plan.rule):
             whole += [name] * (
                 low < high and not (np.append(logged, [low, high, *extra]) % 1).any()
@@ -74,9 +87,3 @@ def settle_space(
             "whole numbers (--real NAME lifts that)."
         )
     return Space(variables)
-
-
-def _range_seen(logged: Array, extra: list[float]) -> tuple[float, float]:
-    """Without wild values: one sentinel must not open a range in which the plant never ran."""
-    values = np.append(logged[~far_from_rest(logged)], extra)
-    return float(values.min()), float(values.max())

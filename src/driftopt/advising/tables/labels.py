@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from driftopt.advising.tables.header import name_key
 from driftopt.advising.tables.numbers import declared_missing
 from driftopt.advising.tables.table import Table
 from driftopt.core.arrays import Array
@@ -77,12 +78,22 @@ def holds_levels(numbers: Array, words: Counter[str]) -> bool:
 
 
 def look_alikes(levels: list[str]) -> list[list[str]]:
-    """Levels that differ only in case or a final stop. They stay apart: CO is not Co."""
+    """Groups of levels that differ only in case, width or a final stop."""
     groups: dict[str, list[str]] = {}
     for level in levels:
-        key = unicodedata.normalize("NFKC", level).casefold().rstrip(".")
-        groups.setdefault(key, []).append(level)
+        groups.setdefault(name_key(level).rstrip("."), []).append(level)
     return [group for group in groups.values() if len(group) > 1]
+
+
+def are_one_word(spellings: list[str]) -> bool:
+    """Whether look-alikes are a word typed in several ways. CO and Co, or C1CC1 and c1cc1, are not."""
+    words = [each.rstrip(".") for each in spellings]
+    return all(
+        word.replace(" ", "").isalpha()
+        and word in (word.lower(), word.upper(), word.title(), word.capitalize())
+        and (len(word) > 2 or word.lower() == "on")
+        for word in words
+    )
 
 
 def plain_levels(labels: list[str]) -> list[Any]:

@@ -12,6 +12,7 @@ from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
 
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # decimal, thousands
+_TELLING = 5_000  # cells that are asked for the decimal mark first
 _UNIT = r"^[-+−]?[\d.,]+(\s*[%°]\S*|\s+[^\d\s]\S*)$"
 
 
@@ -45,16 +46,23 @@ def _parse(table: Table, column: str) -> Array:
     cells, declared = table.cells[column], table.dialect.decimal
     plain = _floats(cells)
     is_plain = np.isnan(plain).sum() == cells.null_count()
-    if is_plain and (declared or _shown_mark(cells.head(1000))) == "point":
+    if is_plain and (declared or _shown_mark(cells.head(_TELLING))) == "point":
         return plain
 
     text = _tidy(cells)
     readings = {mark: _read(text, mark) for mark in _MARKS}
     point, comma = readings.values()
-    doubtful = np.abs(point - comma) > 0
-    mark = declared or _likelier(point, comma)
+    doubtful = (point < comma) | (point > comma)
+    if np.array_equal(point, comma, equal_nan=True):
+        return point
+    mark = (
+        declared
+        or _shown_mark(text.head(_TELLING))
+        or _shown_mark(table.sample)
+        or _likelier(point, comma)
+    )
     if mark is None and doubtful.any():
-        mark = _shown_mark(table.sample) or _customary(table, text, doubtful)
+        mark = _customary(table, text, doubtful)
         if mark is None:
             first = int(np.argmax(doubtful))
             raise InputError(
@@ -105,7 +113,9 @@ def _likelier(point: Array, comma: Array) -> str | None:
 
 
 def _shown_mark(cells: pl.Series) -> str | None:
+    """The mark that most of the telling cells have. 9,887,715 tells nothing: it may be damage."""
     text = cells.str.strip_chars()
+    text = text.filter(text.str.contains(r"^[^.]*\.[^.]*$|^[^,]*,[^,]*$"))
     return _likelier(_read(text, "point"), _read(text, "comma"))
 
 

@@ -36,17 +36,26 @@ def far_from_rest(values: Array) -> np.ndarray:
     return (values < low) | (values > high)
 
 
-def powers_of_ten_apart(values: Array) -> np.ndarray:
-    """Values a whole factor of ten from most others, with nothing between: 100.664 for 10.0664."""
+def two_scales(values: Array) -> tuple[np.ndarray, str]:
+    """Values a factor of ten above a tight group, with nothing between: 100.664 beside 10.068.
+
+    Also says in words where the groups lie, since either may be the wrong one.
+    """
     positive = np.sort(values[values > 0])
-    found = np.zeros(len(values), dtype=bool)
-    if _distinct(positive) < 4 * _ENOUGH or len(positive) < 0.9 * np.isfinite(values).sum():
-        return found
-    groups = np.split(positive, np.flatnonzero(positive[1:] > 5 * positive[:-1]) + 1)
-    main = max(groups, key=len)
-    if main[-1] < 2 * main[0] and _distinct(main) >= _ENOUGH:
-        found = (values > 0) & ((values < main[0]) | (values > main[-1]))
-    return found
+    if _distinct(positive) >= 4 * _ENOUGH and len(positive) > 0.9 * np.isfinite(values).sum():
+        groups = np.split(positive, np.flatnonzero(positive[1:] > 5 * positive[:-1]) + 1)
+        groups = [each for each in groups if 50 * len(each) > len(positive)]
+        if len(groups) > 1 and groups[0][-1] < 2 * groups[0][0] and _distinct(groups[0]) >= _ENOUGH:
+            low, high = (f"{np.median(each):.3g}" for each in groups[:2])
+            return values >= groups[1][0], f"around {high} and more, but elsewhere around {low}"
+    return np.zeros(len(values), dtype=bool), ""
+
+
+def of_another_size(values: Array) -> np.ndarray:
+    """Far from the rest, and also of another sign or magnitude: no trial run, but a fault."""
+    middle = np.median(values)
+    alike = (values * np.sign(middle) > abs(middle) / 4) & (np.abs(values) < 4 * abs(middle))
+    return far_from_rest(values) & ~alike
 
 
 def _distinct(ordered: Array) -> int:

@@ -1,0 +1,89 @@
+"""Time and peak memory of `driftopt advise`, from files to printed advice, in a new process.
+
+python benchmarks/advise_files.py [DATA]          usual sizes, ten times those, and 1,000,000 rows
+python benchmarks/advise_files.py --huge          10,000,000 rows (900 MB of disk)
+
+DATA holds gas_turbine/gt_2011.csv and the next two years; docs/advising.md says where they are.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import polars as pl
+from measure import process, show
+
+from driftopt.problems.plants import Plant
+
+TURBINE = ["--control", "TIT", "--control", "TAT", "--context", "AT", "--context", "AP", "--context", "AH", "--context", "AFDP", "--context", "TEY", "--minimize", "NOX"]  # fmt: skip
+LETTER = ["--method", "ktspi-tba"]
+
+
+def timed(label, arguments, seconds=None, megabytes=None):
+    elapsed, peak = process("-m", "driftopt", "advise", *arguments)
+    show(label, elapsed, "s", at_most=seconds)
+    show("  peak memory", peak, "MB", at_most=megabytes)
+
+
+def simulated(folder, chunks, rows, **form):
+    """One file with a date column, one chunk a day, and the options that read it."""
+    plant, path = Plant(7, controls=6, context=2, rows=rows), folder / "log.csv"
+    with path.open("wb") as file:
+        for t in range(chunks):
+            day = pl.date(2024, 1, 1) + pl.duration(days=t)
+            log = pl.DataFrame(plant.chunk(t)).select(day.alias("day"), pl.all())
+            log.write_csv(file, include_header=not t, float_precision=4, **form)
+    columns = [f"--control={name}" for name in plant.space.names]
+    columns += [f"--context={name}" for name in plant.context]
+    return [path, *columns, "--minimize=cost", "--chunk-by=day", "--period=day"]
+
+
+def reading(label, arguments):
+    """The reader alone, beside pandas, which is told the file's form and checks nothing."""
+    path, names = str(arguments[0]), [each.split("=")[1] for each in arguments[1:-2]]
+    ours = (
+        "from driftopt.advising.tables.read import read_table;"
+        "from driftopt.advising.tables.numbers import to_numbers;"
+        f"table = read_table({path!r}, {names}); [to_numbers(table, name) for name in {names}]"
+    )
+    form = "sep=';', decimal=','" if "comma" in label else ""
+    show(label, process("-c", ours)[0], "s")
+    peer = f"import pandas; pandas.read_csv({path!r}, usecols={names}, {form})"
+    show("  pandas.read_csv", process("-c", peer)[0], "s")
+
+
+def turbine(data, folder):
+    files = sorted((data / "gas_turbine").glob("gt_*.csv"))
+    timed("Three turbine years, ktspi-tba", [*files, *TURBINE, *LETTER], 3)
+    timed("Three turbine years, auto", [*files, *TURBINE], 10)
+    timed("  with the page", [*files, *TURBINE, "--report", folder / "advice.html"])
+    for path in files:
+        pl.concat([pl.read_csv(path, infer_schema=False)] * 10).write_csv(folder / path.name)
+    tenfold = [folder / path.name for path in files]
+    timed("Ten times their rows, ktspi-tba", [*tenfold, *TURBINE, *LETTER])
+    timed("Ten times their rows, auto", [*tenfold, *TURBINE])
+
+
+def usual(folder):
+    for chunks, rows in (12, 60), (12, 600), (120, 60):
+        timed(f"{chunks} chunks of {rows} rows, auto", simulated(folder, chunks, rows))
+    million = simulated(folder, 10, 100_000)
+    timed("1,000,000 rows, ktspi-tba", [*million, *LETTER], 30, 2000)
+    timed("1,000,000 rows, auto", million, 60, 2000)
+    reading("Reading 1,000,000 rows", million)
+    european = simulated(folder, 10, 100_000, separator=";", decimal_comma=True)
+    reading("Reading them with semicolons and decimal commas", european)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", type=Path)
+    parser.add_argument("--huge", action="store_true")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        if given.huge:
+            timed("10,000,000 rows, auto", simulated(Path(name), 10, 1_000_000))
+        else:
+            if given.data:
+                turbine(given.data, Path(name))
+            usual(Path(name))

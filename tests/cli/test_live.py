@@ -1,0 +1,164 @@
+import csv
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from driftopt import Space, Tracker
+
+NEW = [
+    *("--variable", "feed=100:200", "--integer", "stages=1:8", "--choice", "flag=-O2,Né"),
+    *("--minimize", "cost", "--maximize", "yield", "--limit", "temp<=80"),
+    *("--population", "8", "--method", "dnsga2-a"),
+]
+
+
+def measured(rows):
+    return [row | {"cost": row["feed"], "yield": row["id"], "temp": "70.1"} for row in rows]
+
+
+def write(rows, name="results.csv", **dialect):
+    with open(name, "w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0]), **dialect)
+        writer.writeheader()
+        writer.writerows(rows)
+    return name
+
+
+@pytest.fixture
+def live(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, *arguments):
+        return cli("live", command, "s", *arguments)
+
+    run.rows = lambda *arguments: list(csv.DictReader(io.StringIO(run(*arguments).out)))
+    run.status = lambda: json.loads(run("status", "--json").out)
+    assert run("new", *NEW).code == 0
+    return run
+
+
+def test_rows_return_in_any_order_in_part_and_rounded(live):
+    asked = live.rows("ask")
+    assert list(asked[0]) == ["id", "feed", "stages", "flag", "cost", "yield", "temp"]
+    assert {row["flag"] for row in asked} == {"'-O2", "Né"}
+    rows = [
+        row | {"feed": f"{float(row['feed']):.1f}".replace(".", ","), "temp": "70,1"}
+        for row in measured(asked)[::-1]
+    ]
+    assert live("tell", write(rows[:3], delimiter=";")).code == 0
+    assert live.rows("ask", "--pending") == asked[:5]
+    live("tell", write([{k: row[k] for k in ("yield", "cost", "temp", "id")} for row in rows[3:]]))
+    status = live.status()
+    assert (status["evaluations"], status["pending"], status["generations"]) == (8, 0, 1)
+    assert status["front"]["feed"] == status["front"]["cost"]  # as asked for, not as rounded
+    assert set(status["front"]["temp"]) == {70.1}
+
+
+def test_the_commands_equal_the_library(live):
+    tracker = Tracker.load("s")
+    for _ in range(4):
+        live("tell", write(measured(live.rows("ask"))))
+        X = tracker.ask()
+        tracker.tell(X, np.column_stack([X[:, 0], tracker.pending.ids]), [70.1 - 80] * len(X))
+    np.testing.assert_array_equal(Tracker.load("s").front.X, tracker.front.X)
+
+
+def test_a_blank_is_a_failure_that_can_be_filled_in_later(live):
+    rows = measured(live.rows("ask"))
+    result = live("tell", write([*rows[:7], rows[7] | {"yield": ""}]))
+    assert "row 9, column 'yield': blank" in result.err
+    assert (live.status()["failures"], live.status()["pending"]) == (1, 0)
+    assert "--skip-told" in live("tell", write(rows)).err
+    assert live("tell", "results.csv", "--skip-told").code == 0
+    assert 7 in live.status()["front"]["yield"]
+
+
+def test_a_row_of_a_past_environment_cannot_be_filled_in(live):
+    rows = measured(live.rows("ask"))
+    live("change")
+    live("tell", write([rows[0] | {"cost": "failed"}]))
+    assert live("tell", write(rows[:1])).code == 2
+    assert live.status()["front"]["cost"] == []
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda rows: rows, "id 0 was told already"),
+        (lambda rows: [rows[1], rows[1]], "stands twice"),
+        (lambda rows: [rows[1] | {"id": "99"}], "never asked"),
+        (lambda rows: [rows[1] | {"id": ""}], "not an id"),
+        (lambda rows: [rows[1] | {"id": "2"}, rows[2] | {"id": "1"}], "was asked for with"),
+        (lambda rows: [{"id": 1, "cost": 1, "yeild": 1, "temp": 1}], "Did you mean 'yeild'"),
+    ],
+)
+def test_a_refused_file_changes_nothing(live, spoil, message):
+    rows = measured(live.rows("ask"))
+    live("tell", write(rows[:1]))
+    before = Path("s").read_bytes()
+    result = live("tell", write(spoil(rows)))
+    assert result.code == 2 and message in result.err
+    assert Path("s").read_bytes() == before
+
+
+def test_nothing_is_written_over(live):
+    assert "exists already" in live("new", *NEW).err
+    assert "destroy" in live("ask", "--out", "s").err
+    assert live("ask", "--out", "no/rows.csv").code == 2 and live.status()["pending"] == 0
+    sheet = write(measured(live.rows("ask", "--rows", "2")))
+    assert "not told yet" in live("ask", "--out", sheet).err
+    live("tell", sheet)
+    assert live("ask", "--out", sheet).code == 0
+
+
+def test_cancel_change_add_and_pick(live):
+    live("ask")
+    assert "8 are still out" in live("ask").err
+    live("cancel", "0", "1")
+    assert live.status()["pending"] == 6
+    live("cancel", "--all")
+    live("change", "--bounds", "FEED=150:160")
+    earlier = [(151, 1, 5, 70), (152, 2, 9, 70), (153, 9, 10, 70), (154, 0, 99, 90), (120, 0, 9, 0)]
+    names = ["feed", "cost", "yield", "temp"]
+    rows = [dict(zip(names, each, strict=True), stages=2, flag="-O2") for each in earlier]
+    assert "row 6, column 'feed'" in live("add", write(rows)).err
+    assert [float(row["feed"]) for row in live.rows("front")] == [151, 152, 153]
+    for options, feed in [([], 152), (["--weight", "yield=1"], 153), (["--limit", "cost<2"], 152)]:
+        assert json.loads(live("pick", "--json", *options).out)["settings"]["feed"] == feed
+    assert all(150 <= float(row["feed"]) <= 160 for row in live.rows("ask"))
+
+
+def test_a_state_from_python_has_columns_for_its_constraints(live):
+    Tracker(Space.box([0], [1]), 2, constraints=1, population=4).save("s")
+    assert list(live.rows("ask")[0]) == ["id", "x1", "f1", "f2", "g1"]
+
+
+def test_commands_at_once_lose_nothing(live):
+    rows = measured(live.rows("ask", "--rows", "4"))
+    commands = [["tell", "s", write([row], f"{row['id']}.csv")] for row in rows[:2]]
+    running = [
+        subprocess.Popen([sys.executable, "-m", "driftopt", "live", *each], stdout=subprocess.PIPE)
+        for each in [*commands, ["ask", "s", "--rows", "2"], ["ask", "s", "--rows", "2"]]
+    ]
+    outputs = [each.communicate()[0].splitlines() for each in running]
+    ids = sorted(int(line.split(b",")[0]) for lines in outputs[2:] for line in lines[1:])
+    assert ids == [4, 5, 6, 7]
+    assert (live.status()["evaluations"], live.status()["pending"]) == (2, 6)
+
+
+@pytest.mark.skipif(not shutil.which("awk"), reason="the example needs a POSIX shell")
+def test_the_shell_example(tmp_path):
+    script = Path(__file__).parents[2] / "examples" / "live_rig.sh"
+    path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
+    subprocess.run(["sh", script, "2"], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
+    tracker = Tracker.load(tmp_path / "reactor.state")
+    assert tracker.evaluations > 12 and not tracker.failures
+    assert (tmp_path / "front.csv").read_text().startswith("feed,temperature,cost,output,pressure")
