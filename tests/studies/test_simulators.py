@@ -4,8 +4,8 @@ import os
 import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -118,19 +118,20 @@ def test_the_result_is_the_same_wherever_it_is_evaluated():
 def test_a_hang_and_a_crash_each_cost_one_point(tmp_path):
     first_points = driftopt.Tracker(SPACE, 2, 0, "dnsga2-a", 12, seed=1).ask()
     hangs, crashes = first_points[:2, 0]
-    sleeper = f"import time; time.sleep(2); open({str(tmp_path / 'survived')!r}, 'w')"
+    psutil = pytest.importorskip("psutil")
 
     def trouble(x, t):
         if x[0] == hangs:
-            subprocess.run([sys.executable, "-S", "-c", sleeper])
+            program = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"])
+            (tmp_path / "pid").write_text(str(program.pid))
+            program.wait()
         if x[0] == crashes:
             os._exit(3)
 
-    start = time.monotonic()
     result = track(simulator(trouble), workers=2, timeout=1, changes=0, first=12)
     assert result.failures == 2 and len(result.fronts[0])
-    time.sleep(max(0, start + 3.5 - time.monotonic()))
-    assert not (tmp_path / "survived").exists()
+    with suppress(psutil.NoSuchProcess):
+        assert psutil.Process(int((tmp_path / "pid").read_text())).status() == psutil.STATUS_ZOMBIE
 
 
 def test_a_time_limit_on_an_executor_does_not_count_the_wait_in_its_queue():
