@@ -90,7 +90,7 @@ def _fronts(by_method: dict[str, dict[str, Any]], title: str) -> Figure:
         for points, colour in zip(sets, COLOURS, strict=False):
             inside = ((low <= points) & (points <= high)).all(axis=1)
             axes.plot(*points[inside].T, ".", c=colour, ms=4, mew=0)
-            outside += np.count_nonzero(~inside)
+            outside += int((~inside).sum())
         axes.set_title(_short(method) + f" ({outside} out of view)" * bool(outside), fontsize=9)
         for letter, name, *limits in zip("xyz", names, low, high, strict=False):
             axes.set(**{f"{letter}lim": limits, f"{letter}label": name})

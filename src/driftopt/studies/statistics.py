@@ -39,11 +39,14 @@ def rank_sum(a: ArrayLike, b: ArrayLike) -> tuple[float, int]:
 
 @lru_cache(maxsize=256)
 def _sum_chances(values: tuple[int, ...], size: int) -> np.ndarray:
-    """The chance of each sum when `size` of the values are drawn without replacement."""
-    ways = np.zeros((size + 1, sum(values) + 1))
+    """The chance of each sum when `size` of the ascending values are drawn without replacement."""
+    ways = np.zeros((size + 1, sum(values[-size:]) + 1))
     ways[0, 0] = 1
-    for value in values:
-        ways[1:, value:] += ways[:-1, :-value]
+    for taken, value in enumerate(values, 1):
+        # Only the counts that can still grow to `size`, and the sums that they can have reached.
+        low, high = max(1, size - len(values) + taken), min(taken, size)
+        end = sum(values[taken - high : taken]) + 1
+        ways[low : high + 1, value:end] += ways[low - 1 : high, : end - value]
     return ways[size] / ways[size].sum()
 
 

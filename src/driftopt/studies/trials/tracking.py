@@ -62,7 +62,8 @@ class Trial:
 
     def run(self) -> dict[str, Any]:
         """The counts and scores of each environment."""
-        problem, schedule = self.problem, vars(self.clock) | {"announce": self.announce}
+        problem = self.problem
+        schedule: dict[str, Any] = vars(self.clock) | {"announce": self.announce}
         times = [self.clock.time(k) for k in range(self.clock.changes + 1)]
         corners = [] if problem.has_front else [self._corner(t) for t in times]
         result = track(
