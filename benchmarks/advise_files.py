@@ -15,7 +15,8 @@ from measure import process, show
 
 from driftopt.problems.plants import Plant
 
-TURBINE = ["--control", "TIT", "--control", "TAT", "--context", "AT", "--context", "AP", "--context", "AH", "--context", "AFDP", "--context", "TEY", "--minimize", "NOX"]  # fmt: skip
+TURBINE = ["--control=TIT", "--control=TAT", "--minimize=NOX"]
+TURBINE += [f"--context={name}" for name in ("AT", "AP", "AH", "AFDP", "TEY")]
 LETTER = ["--method", "ktspi-tba"]
 
 

@@ -177,6 +177,26 @@ def test_a_state_from_python_carries_on(files, advise):
     assert advise("m2.csv", "--state", "s")["settings"] == advisor.recommend().settings
 
 
+def test_a_row_of_sums_is_left_out(files, advise):
+    log = month(1).drop("time")
+    pl.concat([log, log.sum()]).write_csv("m1.csv")
+    assert advise("m1.csv", *COLUMNS, *QUICK)["left_out"][0]["examples"] == ["m1.csv, row 42"]
+
+
+def test_time_stamps_are_no_levels_and_a_column_has_one_role(files, cli):
+    assert "not numbers" in cli("advise", "m1.csv", *COLUMNS, "--context", "time").err
+    assert "one column" in cli("advise", "m1.csv", *COLUMNS, "--context", "A").err
+
+
+def test_a_settings_file_may_hold_tables(files, advise, tmp_path):
+    tables = "at = {c = 1.5}\nchoice = {z = [10.06, 7]}\n[bounds]\na = [1, 2.5]"
+    (tmp_path / "s.toml").write_text(tables)
+    month(1).with_columns(z=7).write_csv("m1.csv")
+    advice = advise("m1.csv", *COLUMNS, *QUICK, "--control", "z", "--settings", "s.toml")
+    assert advice["context"] == {"c": 1.5} and advice["space"][0]["bounds"] == [1, 2.5]
+    assert advice["space"][2]["levels"] == [10.06, 7]
+
+
 def test_files_out_of_order_are_pointed_out(files, advise):
     warnings = advise("m2.csv", "m1.csv", *COLUMNS, *QUICK)["warnings"]
     assert any("m1.csv ends before m2.csv" in each for each in warnings)

@@ -33,6 +33,8 @@ def _read_settings(context: typer.Context, path: Path | None) -> None:
     for key, value in entries.items():
         option = lookup(f"setting in {path}:", key.replace("_", "-").lower(), options)
         several = option.multiple or option.nargs == -1
+        if several and isinstance(value, dict):
+            value = [_assignment(key, name, each) for name, each in value.items()]
         values = value if isinstance(value, list) else [value]
         if any(isinstance(each, dict | list) for each in values) or not (
             several or len(values) == 1
@@ -42,6 +44,13 @@ def _read_settings(context: typer.Context, path: Path | None) -> None:
         is_path = _names_a_path(parameters[option.name].annotation)
         texts = [str(path.parent / str(each) if is_path else each) for each in values]
         context.default_map[option.name] = texts if several else texts[0]
+
+
+def _assignment(option: str, name: str, value: Any) -> str:
+    """A table's entry as it is typed: AT=12, TIT=1050:1100, or levels between commas."""
+    if isinstance(value, list) and option == "choice":
+        value = ",".join('"{}"'.format(str(each).replace('"', '""')) for each in value)
+    return f"{name}={':'.join(map(str, value)) if isinstance(value, list) else value}"
 
 
 def _names_a_path(annotation: Any) -> bool:

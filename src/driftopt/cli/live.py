@@ -243,7 +243,7 @@ def _write(text: str, out: Path | None) -> None:
     from driftopt.core.files import replacing
 
     if out is None:
-        sys.stdout.write(text)
+        sys.stdout.buffer.write(text.encode())
         return
     with replacing(out) as file:
         # Excel needs the byte-order mark for other letters; simple programs stumble over it.

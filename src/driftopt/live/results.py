@@ -9,7 +9,7 @@ from driftopt.advising.tables.account import Account, LeftOut
 from driftopt.advising.tables.header import name_key
 from driftopt.advising.tables.labels import label, to_labels
 from driftopt.advising.tables.numbers import to_numbers
-from driftopt.advising.tables.read import SUMMARY, read_table
+from driftopt.advising.tables.read import HEADER, SUMMARY, read_table
 from driftopt.advising.tables.table import Dialect, Table
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
@@ -106,7 +106,7 @@ def check_nothing_untold(rig: Rig, file: Path) -> None:
 def _measurements(table: Table, skipped: Account) -> np.ndarray:
     kept = np.ones(len(table), dtype=bool)
     for reason, rows in table.faults.items():
-        if reason == SUMMARY:
+        if reason in (HEADER, SUMMARY):
             skipped.leave_out(table, kept, rows, reason)
         elif rows.any():
             raise InputError(f"{table.place(int(np.argmax(rows)))}: {reason}. Nothing was told.")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -79,7 +80,7 @@ def _short(name: object, most: int = 36) -> str:
 def _effects(effects: list[Effect], advice: Advice) -> Figure:
     strongest = sorted(effects, key=lambda each: -np.ptp(each.value))[:MAX_PANELS]
     effects = [each for each in effects if any(each is other for other in strongest)]
-    figure, axes = _grid(len(effects), 2.5, sharey=True)
+    figure, axes = _grid(len(effects), 3.1 if any(e.levels for e in effects) else 2.5, sharey=True)
     for panel, effect in zip(axes, effects, strict=True):
         _effect(panel, effect, advice)
         if panel.get_subplotspec().is_first_col():  # type: ignore[union-attr]
@@ -112,7 +113,7 @@ def _effect(panel: Axes, effect: Effect, advice: Advice) -> None:
     if levels:
         step = math.ceil(len(levels) / 16)
         names = [_short(each, 16) for each in levels[::step]]
-        slant = {"rotation": 45, "ha": "right"} if sum(map(len, names)) > 24 else {}
+        slant: Any = {"rotation": 45, "ha": "right"} if sum(map(len, names)) > 24 else {}
         panel.set_xticks(effect.grid[::step], names, fontsize=7, **slant)
     panel.set_xlabel(_short(effect.control))
 
@@ -124,7 +125,7 @@ def _trade_offs(advice: Advice) -> Figure:
         options = ([each.predicted[name].value for each in advice.options] for name in pair)
         panel.plot(*options, "o", color=MODEL, markersize=4, label="options")
         current = (advice.predicted_current[name].value for name in pair)
-        panel.plot(*current, "s", color=CURRENT, label="current")
+        panel.plot(*current, "s", color=CURRENT, markersize=13, fillstyle="none", label="current")
         advised = (advice.predicted[name].value for name in pair)
         panel.plot(*advised, "*", color=ADVISED, markersize=14, label="advised")
         panel.set(xlabel=_short(pair[0]), ylabel=_short(pair[1]))

@@ -46,7 +46,8 @@ def predictions_table(advisor: Advisor, advice: Advice) -> Table:
         low, high = advisor.record.limits.get(name, (None, None))
         aims = [advisor.record.objectives.directions.get(name, "")]
         aims += [f"{s} {end:g}" for s, end in [(">=", low), ("<=", high)] if end is not None]
-        gain, chance = advice.gain.get(name), advice.limit_probability.get(name)
+        gain = advice.gain.get(name) if advice.settings != advice.current else None
+        chance = advice.limit_probability.get(name)
         rows.append(
             [
                 name,
@@ -115,7 +116,7 @@ def backtest_text(result: Backtest) -> str:
         for name, score in scores.items()
     ]
     title = f"Predicting each of {len(result.steps)} chunks from the chunks before it"
-    header = ["Result", "Predictor", "RMSE", "Mean error", "In the 90 % interval"]
+    header = ["Result", "Predictor", "RMSE", "MAE", "In the 90 % interval"]
     table = terminal(_table(title, header, rows, labels=2))
     return "\n\n".join([table, _lines([*result.findings, *result.notes]), result.caveat])
 

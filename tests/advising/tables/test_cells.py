@@ -172,6 +172,7 @@ def test_suspects():
     usual = np.random.default_rng(1).normal(10, 0.3, 300)
     assert not suspects.far_from_rest(usual).any() and not suspects.two_scales(usual)[0].any()
     assert not suspects.far_from_rest(np.repeat([0.01, 0.1, 1.0, 100.0], 20)).any()
+    assert not suspects.far_from_rest(np.exp(np.random.default_rng(1).normal(size=9000))).any()
     for count in 1, 100:
         damaged = np.append(usual, [-200.0] * count)
         assert (suspects.of_another_size(damaged) == (damaged < 0)).all()

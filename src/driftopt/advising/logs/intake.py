@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +16,10 @@ from driftopt.advising.record import LARGEST_VALUE
 from driftopt.advising.tables import suspects
 from driftopt.advising.tables.account import Account
 from driftopt.advising.tables.chunks import Splitter
+from driftopt.advising.tables.header import name_key
 from driftopt.advising.tables.labels import holds_levels, to_labels, word_counts
 from driftopt.advising.tables.numbers import to_numbers
-from driftopt.advising.tables.read import read_table
+from driftopt.advising.tables.read import SUMMARY, read_table
 from driftopt.advising.tables.table import Dialect, Table, check_size
 from driftopt.core.errors import InputError
 
@@ -38,6 +40,15 @@ class Source:
     def __init__(self, table: Table, columns: Sequence[str]) -> None:
         self.table = table
         self.numbers = {name: to_numbers(table, name) for name in columns}
+
+    def sum_row(self) -> np.ndarray:
+        """Marks the last row if it is the sum of the others, as under a sheet without a label."""
+        found = np.zeros(len(self.table), dtype=bool)
+        columns = [each for each in self.numbers.values() if np.isfinite(each[-1])]
+        if len(found) > 5 and len(columns) > 1:
+            last, sums = np.array([[each[-1], np.nansum(each[:-1])] for each in columns]).T
+            found[-1] = last.all() and np.allclose(last, sums, rtol=1e-4, atol=0)
+        return found
 
     def frame(self, categories: set[str]) -> pl.DataFrame:
         """Numbers or levels, and null where a cell is neither."""
@@ -60,6 +71,10 @@ def read_logs(files: Sequence[Path], plan: Plan, dialect: Dialect) -> list[Sourc
         rows += len(sources[-1].table)
         check_size("The log", "rows", rows)
         check_size("The log", "cells in use", rows * len(wanted))
+    for first, second in combinations(plan.columns if sources else (), 2):
+        cells = sources[0].table.cells
+        if name_key(first) == name_key(second) and cells[first].equals(cells[second]):
+            raise InputError(f"{first!r} and {second!r} are one column; give it one role.")
     return sources
 
 
@@ -91,6 +106,7 @@ def usable_rows(
     kept = np.ones(len(table), dtype=bool)
     for reason, rows in table.faults.items():
         account.leave_out(table, kept, rows, reason)
+    account.leave_out(table, kept, source.sum_row(), SUMMARY)
     for condition in plan.conditions:
         met, blanks = condition.test(table)
         for name, rows in blanks.items():

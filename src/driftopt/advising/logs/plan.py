@@ -73,7 +73,7 @@ class Plan:
     def updated(self, options: dict[str, Any]) -> Plan:
         """With the options that were given. An empty text clears a list; bounds go by name."""
         given = {each.name: options.get(each.name) for each in fields(self)}
-        changes = {
+        changes: dict[str, Any] = {
             name: list(dict.fromkeys(filter(None, value))) if isinstance(value, list) else value
             for name, value in given.items()
             if value is not None and value != []

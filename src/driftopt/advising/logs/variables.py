@@ -25,10 +25,13 @@ def level_values(
     for name in (name for name in plan.inputs if log[name].dtype == pl.String):
         seen = sorted({*log[name].unique(), *named.get(name, ())})
         labels = plan.levels.get(name) or sorted(seen, key=name_key)
-        if len(labels) > MAX_LEVELS:
+        # Time stamps, or numbers with units attached, must not pass for levels.
+        numeric = 2 * sum(each.lstrip("-<>")[:1].isdigit() for each in labels) > len(labels)
+        unshared = name not in plan.levels and numeric and len(labels) > max(20, len(log) / 2)
+        if unshared or len(labels) > MAX_LEVELS:
             raise InputError(
-                f"{name} holds {len(labels):,} different texts, such as {labels[0]!r}. It is not "
-                f"a column of numbers, and a choice has at most {MAX_LEVELS:,} levels."
+                f"{name} holds {len(labels):,} different texts, such as {labels[0]!r}, which are "
+                f"not numbers. If they are levels (at most {MAX_LEVELS:,}), say --choice {name}."
             )
         levels[name] = dict(zip(labels, plain_levels(labels), strict=True))
         for group in [] if plan.levels.get(name) else look_alikes(labels):

@@ -80,8 +80,8 @@ class Splitter:
     def _check_count(self, chunks: int, rows: int) -> None:
         if chunks > MAX_CHUNKS or (chunks > 20 and rows < 2 * chunks):
             raise InputError(
-                f"{self.name} would be split into {chunks:,} chunks of about "
-                f"{rows / chunks:,.0f} rows; a chunk needs several, and the limit is "
+                f"{self.name} would be split into {chunks:,} chunks, of {rows:,} rows "
+                "in all; a chunk needs several rows, and the limit is "
                 f"{MAX_CHUNKS:,} chunks. Split a date column with --period day, week or month, "
                 "or use a larger --chunk-rows."
             )

@@ -124,7 +124,8 @@ class Condition:
 
     def test(self, table: Table) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """Which rows meet it, and by column the other rows that had no value to compare."""
-        met, blanks = np.zeros(len(table), dtype=bool), {}
+        met = np.zeros(len(table), dtype=bool)
+        blanks: dict[str, np.ndarray] = {}
         for comparisons in self.alternatives:
             results = {each: each.test(table) for each in comparisons}
             met |= np.all([passed for passed, _ in results.values()], axis=0)

@@ -73,9 +73,11 @@ def looks_like_dates(cells: pl.Series) -> bool:
 
 def last_time(lead: pl.Series) -> str | None:
     """When the log ends, if its first column tells that beyond doubt."""
+    if _mostly_numbers(lead):
+        return None
     ends = read_times(pl.concat([lead.head(1), lead.tail(3)]))
     times = {str(each[~np.isnat(each)].max()) for each in ends.values() if not np.isnat(each).all()}
-    return times.pop() if len(times) == 1 and not _mostly_numbers(lead) else None
+    return times.pop() if len(times) == 1 else None
 
 
 def runs_backwards(lead: pl.Series) -> bool:

@@ -54,6 +54,7 @@ def read_delimited(
         name=name,
         dialect=dialect,
         cells=cells.filter(filled),
+        header=header,
         rows=np.flatnonzero(filled) + top + 2,
         lead=shape["lead"],
         faults=_ragged(shape, len(header), text.endswith("\n")),
@@ -108,7 +109,8 @@ def _split(name: str, text: str, start: int, separator: str, row: int) -> Iterat
             yield text[start:end].split("\n")
             start = end + 1
 
-    yield pl.Series([""]).str.split(separator).clear()  # a file may have no rows
+    if start >= len(text):
+        yield pl.Series([[""]])
     if text.find('"', start) < 0:
         yield from (pl.Series(lines).str.split(separator) for lines in blocks(start))
         return

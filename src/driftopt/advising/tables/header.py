@@ -39,8 +39,8 @@ def find_header(rows: Sequence[Sequence[Any]], wanted: Sequence[str]) -> tuple[i
     for index, row in enumerate(rows):
         if (score := likeness(row, wanted)) > most:
             best, most = index, score
-        if score[0] == len(wanted) > 1:
-            break
+        elif most[0] == len(wanted) and sum(name_key(each)[-1:].isdigit() for each in row) > 1:
+            break  # the data have begun; before them, a list of tags may hold the names too
     return best, most
 
 

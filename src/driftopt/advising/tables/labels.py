@@ -86,7 +86,7 @@ def look_alikes(levels: list[str]) -> list[list[str]]:
 
 
 def are_one_word(spellings: list[str]) -> bool:
-    """Whether look-alikes are a word typed in several ways. CO and Co, or C1CC1 and c1cc1, are not."""
+    """Whether look-alikes are one word typed in several ways. CO and Co are not."""
     words = [each.rstrip(".") for each in spellings]
     return all(
         word.replace(" ", "").isalpha()

@@ -12,6 +12,11 @@ from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
 
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # decimal, thousands
+# Numbers in which the mark {0} cannot be grouping thousands.
+_TELLS = (
+    r"^\s*[-+]?(?:\d*[{0}](?:\d\d?|\d{{4,}}|\d+[eE][-+]?\d+)"
+    r"|(?:0|\d{{4,}}|\d+(?:[{1}]\d{{3}})+)[{0}]\d+)\s*$"
+)
 _TELLING = 5_000  # cells that are asked for the decimal mark first
 _UNIT = r"^[-+−]?[\d.,]+(\s*[%°]\S*|\s+[^\d\s]\S*)$"
 
@@ -44,10 +49,11 @@ def _floats(cells: pl.Series) -> Array:
 
 def _parse(table: Table, column: str) -> Array:
     cells, declared = table.cells[column], table.dialect.decimal
-    plain = _floats(cells)
-    is_plain = np.isnan(plain).sum() == cells.null_count()
-    if is_plain and (declared or _shown_mark(cells.head(_TELLING))) == "point":
-        return plain
+    mark = declared or _shown_mark(cells.head(_TELLING))
+    if mark == "point" or (mark and not cells.str.contains(".", literal=True).any()):
+        plain = _floats(cells.str.replace(",", ".", literal=True) if mark == "comma" else cells)
+        if np.isnan(plain).sum() == cells.null_count():  # the usual case: nothing but numbers
+            return plain
 
     text = _tidy(cells)
     readings = {mark: _read(text, mark) for mark in _MARKS}
@@ -55,12 +61,7 @@ def _parse(table: Table, column: str) -> Array:
     doubtful = (point < comma) | (point > comma)
     if np.array_equal(point, comma, equal_nan=True):
         return point
-    mark = (
-        declared
-        or _shown_mark(text.head(_TELLING))
-        or _shown_mark(table.sample)
-        or _likelier(point, comma)
-    )
+    mark = mark or _shown_mark(text) or _shown_mark(table.sample) or _likelier(point, comma)
     if mark is None and doubtful.any():
         mark = _customary(table, text, doubtful)
         if mark is None:
@@ -114,9 +115,8 @@ def _likelier(point: Array, comma: Array) -> str | None:
 
 def _shown_mark(cells: pl.Series) -> str | None:
     """The mark that most of the telling cells have. 9,887,715 tells nothing: it may be damage."""
-    text = cells.str.strip_chars()
-    text = text.filter(text.str.contains(r"^[^.]*\.[^.]*$|^[^,]*,[^,]*$"))
-    return _likelier(_read(text, "point"), _read(text, "comma"))
+    point, comma = (cells.str.contains(_TELLS.format(*marks)).sum() for marks in _MARKS.values())
+    return None if point == comma else "point" if point > comma else "comma"
 
 
 def _customary(table: Table, text: pl.Series, doubtful: np.ndarray) -> str | None:

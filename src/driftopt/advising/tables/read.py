@@ -9,13 +9,14 @@ import numpy as np
 import polars as pl
 
 from driftopt.advising.tables.delimited import read_delimited
-from driftopt.advising.tables.header import locate
+from driftopt.advising.tables.header import locate, name_key
 from driftopt.advising.tables.table import Dialect, Table, check_size, first_of, trimmed
 from driftopt.advising.tables.workbook import read_workbook
 from driftopt.core.errors import InputError
 from driftopt.core.files import PathLike
 
 SUMMARY = "a summary row"
+HEADER = "the header again"
 _SUMMARY_WORDS = (
     r"(?i)^((grand |sub-?)?totals?|sum(me|a)?|gesamt|average|avg|mean|mittelwert|median"
     r"|min(imum)?|max(imum)?|std\.? ?dev|count)\b"
@@ -39,6 +40,8 @@ def read_table(
     `book.xlsx#March` names a sheet.
     """
     path, dialect = Path(file), dialect or Dialect()
+    for name in (each for each in wanted if each.startswith("^") and each.endswith("$")):
+        raise InputError(f"Rename the column {name!r}: it would be taken for a pattern.")
     book, _, sheet = path.name.rpartition("#")
     if book and not path.exists() and path.with_name(book).is_file():
         path, dialect = path.with_name(book), replace(dialect, sheet=sheet)
@@ -61,7 +64,8 @@ def read_table(
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     if not len(table):
         raise InputError(f"{table.name} has a header but no rows.")
-    return replace(table, faults={**table.faults, SUMMARY: _summaries(table.lead)})
+    found = {SUMMARY: _summaries(table.lead), HEADER: _repeated_headers(table)}
+    return replace(table, faults=found | table.faults)
 
 
 def _read_parquet(
@@ -87,6 +91,7 @@ def _read_parquet(
         name=name,
         dialect=dialect,
         cells=cells,
+        header=header,
         rows=np.arange(1, count + 1),
         lead=first_of([first]),
         faults={},
@@ -99,6 +104,25 @@ def _plain(column: pl.Series) -> pl.Series:
     if column.dtype.is_numeric():
         return column.cast(pl.Float64)
     return trimmed(column.cast(pl.String))
+
+
+def _repeated_headers(table: Table) -> np.ndarray:
+    """Exports that were pasted together. With their columns in another order they are refused."""
+    if any(dtype != pl.String for dtype in table.cells.dtypes):
+        return np.zeros(len(table), dtype=bool)
+    names = [each.strip() for each in table.header if not each.strip()[:1].isdigit()]
+    named = table.cells.select(pl.any_horizontal(pl.all().is_in(names))).to_series()
+    found = named.fill_null(False).to_numpy().copy()
+    for row in np.flatnonzero(found):
+        cells = table.cells.row(int(row), named=True)
+        if any(cell and cell.lstrip("-")[:1].isdigit() for cell in cells.values()):
+            found[row] = all(name_key(name) == name_key(cell) for name, cell in cells.items())
+        elif any(name_key(name) != name_key(cell) for name, cell in cells.items()):
+            raise InputError(
+                f"{table.place(row)} is a second header, with the columns in other places. "
+                "Save each table as a file of its own."
+            )
+    return found
 
 
 def _summaries(lead: pl.Series) -> np.ndarray:

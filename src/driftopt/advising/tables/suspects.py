@@ -14,7 +14,7 @@ def far_from_bounds(values: Array, low: float, high: float) -> np.ndarray:
 
 
 def far_from_rest(values: Array) -> np.ndarray:
-    """Beyond the middle 80 % by ten times its width, or across a gap that wide from most rows."""
+    """Across a gap from the other values, and ten widths of their bulk away from it."""
     ordered = np.sort(values[~np.isnan(values)])
     if _distinct(ordered) < _ENOUGH:
         return np.zeros(len(values), dtype=bool)
@@ -26,7 +26,8 @@ def far_from_rest(values: Array) -> np.ndarray:
     core = ordered[tail:-tail]
     if _distinct(core) >= _ENOUGH // 2:
         reach = 10 * (core[-1] - core[0])
-        low, high = core[0] - reach, core[-1] + reach
+        low = core[0] - _end_of_tail(core[0] - ordered[:tail][::-1], reach)
+        high = core[-1] + _end_of_tail(ordered[-tail:] - core[-1], reach)
     gaps = np.diff(ordered)
     split = int(np.argmax(gaps)) + 1
     lower_is_main = start + half // 2 < split
@@ -56,6 +57,13 @@ def of_another_size(values: Array) -> np.ndarray:
     middle = np.median(values)
     alike = (values * np.sign(middle) > abs(middle) / 4) & (np.abs(values) < 4 * abs(middle))
     return far_from_rest(values) & ~alike
+
+
+def _end_of_tail(distances: Array, reach: float) -> float:
+    """`reach`, or further while the rising distances follow on closely: a long tail is no fault."""
+    before = np.append(0.0, distances[:-1])
+    breaks = distances[(distances > reach) & (distances > 2 * before)]
+    return 0.75 * breaks[0] if len(breaks) else np.inf
 
 
 def _distinct(ordered: Array) -> int:

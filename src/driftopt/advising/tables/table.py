@@ -37,6 +37,7 @@ class Table:
     name: str
     dialect: Dialect
     cells: pl.DataFrame
+    header: list[str]  # all of it, as the file spells it
     rows: np.ndarray  # each row's number, as a spreadsheet shows it
     lead: pl.Series  # the file's first column, where time stamps and the word "Total" stand
     faults: dict[str, np.ndarray]  # rows that are no measurements, by reason

@@ -3,7 +3,7 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -43,8 +43,10 @@ def read_workbook(
         raise InputError(f"{path} is {cause} ({error}).") from error
 
     name = f"{path} (sheet {sheet.name})" if len(book.sheet_names) > 1 else str(path)
-    rows = islice(sheet.iter_rows(preserve_errors=True), top, None)
-    positions = locate(name, next(rows), wanted, optional)
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    rows = islice(rows, top, None)
+    header = next(rows)
+    positions = locate(name, header, wanted, optional)
     kept, numbers, sample = [], [], []
     picked = [0, min(1, sheet.width - 1), *positions.values()]
     for number, row in enumerate(rows, top + 2):
@@ -58,6 +60,7 @@ def read_workbook(
         name=name,
         dialect=dialect,
         cells=pl.DataFrame(dict(zip(positions, columns[2:], strict=True))),
+        header=[_text(cell) for cell in header],
         rows=np.array(numbers, dtype=int),
         lead=first_of(columns[:2]),
         faults={},
