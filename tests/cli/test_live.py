@@ -62,13 +62,33 @@ def test_rows_return_in_any_order_in_part_and_rounded(live):
     assert set(status["front"]["temp"]) == {70.1}
 
 
-def test_the_commands_equal_the_library(live):
+@pytest.mark.parametrize("method", ["auto", "dnsga2-a"])
+def test_the_commands_equal_the_library(live, method):
+    Path("s").unlink()
+    live("new", *NEW, "--method", method)
     tracker = Tracker.load("s")
-    for _ in range(4):
-        live("tell", write(measured(live.rows("ask"))))
-        X = tracker.ask()
-        tracker.tell(X, np.column_stack([X[:, 0], tracker.pending.ids]), [70.1 - 80] * len(X))
+    for _ in range(6):
+        rows = live.rows("ask", "--rows", "3") + live.rows("ask")
+        X = np.vstack([tracker.ask(3), tracker.ask()])
+        assert [float(row["feed"]) for row in rows] == X[:, 0].tolist()
+        np.testing.assert_array_equal(Tracker.load("s").pending.X, X)
+        live("tell", write([row | {"yield": row["stages"]} for row in measured(rows)]))
+        tracker.tell(X, X[:, :2], [70.1 - 80] * len(X))
     np.testing.assert_array_equal(Tracker.load("s").front.X, tracker.front.X)
+
+
+def test_rows_that_never_return_do_not_stall_the_loop(live):
+    live("tell", write(measured(live.rows("ask"))[:-1]))
+    assert [bool(live.rows("ask")) for _ in range(4)] == [False, False, False, True]
+
+
+def test_ask_loads_nothing_heavy(live):
+    live("tell", write(measured(live.rows("ask"))))
+    command = [sys.executable, "-X", "importtime", "-m", "driftopt", "live", "ask", "s"]
+    done = subprocess.run(command, capture_output=True, check=True)
+    loaded = {line.split(b"|")[-1].strip() for line in done.stderr.splitlines()}
+    assert b"numpy" in loaded and not loaded & {b"numba", b"polars", b"scipy", b"sklearn"}
+    assert len(done.stdout.splitlines()) == 1 + live.status()["pending"] > 1
 
 
 def test_a_blank_is_a_failure_that_can_be_filled_in_later(live):

@@ -119,7 +119,7 @@ def _repeated_headers(table: Table) -> np.ndarray:
             found[row] = all(name_key(name) == name_key(cell) for name, cell in cells.items())
         elif any(name_key(name) != name_key(cell) for name, cell in cells.items()):
             raise InputError(
-                f"{table.place(row)} is a second header, with the columns in other places. "
+                f"{table.place(int(row))} is a second header, with the columns in other places. "
                 "Save each table as a file of its own."
             )
     return found
