@@ -17,8 +17,12 @@ def evolve(
     generations: int,
     scale: float = 0.5,
     crossover: float = 0.9,
+    pull: float = 0.0,
 ) -> Array:
-    """The last population. A smaller violation wins, then a smaller value (Deb 2000)."""
+    """The last population. A smaller violation wins, then a smaller value (Deb 2000).
+
+    `pull` moves each base vector that share of the way to the best member (rand-to-best/1).
+    """
     population = start.copy()
     size, variables = population.shape
     values, violations = score(population)
@@ -29,6 +33,8 @@ def evolve(
     redrawn = rng.random(kept.shape)
     for generation in range(generations):
         base, plus, minus = population.take(donors[generation], axis=0)
+        if pull:
+            base += pull * (population[np.lexsort((values, violations))[0]] - base)
         trials = base + scale * (plus - minus)
         np.copyto(trials, redrawn[generation], where=np.abs(trials - 0.5) > 0.5)
         np.copyto(trials, population, where=kept[generation])

@@ -1,0 +1,1 @@
+"""The default method: a drifting Gaussian process, a cautious search and a verdict."""

@@ -1,0 +1,98 @@
+"""DDEA-SE: evolution on a selective ensemble of bagged RBF networks.
+
+Wang, Jin, Sun and Doherty, "Offline data-driven evolutionary optimization using selective
+surrogate ensembles" (2019). It knows one data set, so it runs afresh on the newest chunk.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from driftopt.advising.ktspi import ranking
+from driftopt.advising.parts import Surrogate
+from driftopt.advising.record import Record
+from driftopt.advising.request import Request
+from driftopt.advising.scaling import UnitCube
+from driftopt.core.arrays import Array, Indices
+from driftopt.core.errors import check_number, lookup
+from driftopt.core.sampling import latin_hypercube
+from driftopt.core.selection import tournament
+from driftopt.core.variation import mutate, sbx
+from driftopt.models.rbf import Width, fit_networks
+
+BAG_ROWS = 1_000  # not in the paper, whose data are far smaller: it bounds the cost of the pool
+ETA = 15.0
+
+
+class Pool(Surrogate):
+    """Networks on random halves of the newest chunk. It predicts the mean of them all."""
+
+    def __init__(self, record: Record, rng: np.random.Generator, size: int, width: Width) -> None:
+        X, Y = np.hsplit(record.chunks[-1].values, [len(record.inputs)])
+        self.cube = UnitCube(record)
+        bags = [_bag(rng, len(X)) for _ in range(size)]
+        self.networks = fit_networks(self.cube(X), Y, bags, X.shape[1], rng, width)
+        self._mean = self.networks.blend(np.full((size, 1), 1 / size))
+        self.weights = np.append(np.zeros(len(record.chunks) - 1), 1.0)
+        if len(X) > 2 * BAG_ROWS:
+            self.notes = (f"Each network saw {BAG_ROWS:,} random rows of the newest chunk.",)
+
+    def predict(self, inputs: Array) -> Array:
+        return self._mean(self.cube(inputs))
+
+
+def _bag(rng: np.random.Generator, rows: int) -> Indices:
+    if rows > 2 * BAG_ROWS:
+        return rng.choice(rows, BAG_ROWS, replace=False)
+    while len(bag := np.flatnonzero(rng.random(rows) < 0.5)) < min(rows, 2):
+        pass
+    return bag
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bagging:
+    """`width` is "nearest" in the authors' code and "largest" in their paper."""
+
+    size: int = 2_000
+    width: Width = "nearest"
+
+    def __post_init__(self) -> None:
+        check_number("size", self.size, 1, 100_000, whole=True)
+        lookup("width", self.width, dict.fromkeys(["nearest", "largest"]))
+
+    def __call__(self, record: Record, rng: np.random.Generator) -> Pool:
+        return Pool(record, rng, self.size, self.width)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelectiveSearch:
+    """Returns only the best member of the last generation, which is the method's answer."""
+
+    ensemble: int = 100
+    population: int = 100
+    generations: int = 100
+
+    def __post_init__(self) -> None:
+        check_number("ensemble", self.ensemble, 1, whole=True)
+        check_number("population", self.population, 2, 10_000, whole=True)
+        check_number("generations", self.generations, 1, 10_000, whole=True)
+
+    def __call__(
+        self, pool: Pool, request: Request, start: Array | None, rng: np.random.Generator
+    ) -> Array:
+        U = latin_hypercube(rng, self.population, len(request.current))
+        models = rng.permutation(len(pool.networks.bias))
+        groups = min(self.ensemble, len(models))
+        edges = np.arange(groups + 1) * len(models) // groups
+        for _ in range(self.generations):
+            chosen = pool.networks[models[rng.integers(edges[:-1], edges[1:])]]
+            fitness = chosen.blend(np.full((groups, 1), 1 / groups))
+            mates = U[tournament(rng, np.arange(len(U)), len(U))]  # U is sorted, best first
+            U = np.vstack([U, sbx(rng, U, mates, ETA), mutate(rng, U, ETA)])
+            X = request.settings(U)
+            inputs = pool.cube(request.inputs(X))
+            order = ranking(request, X, fitness(inputs))
+            U = U[order[: self.population]]
+            # The next ensemble spans the pool's opinions of the best point.
+            models = pool.networks.predict(inputs[order[:1]])[:, 0, 0].argsort()
+        return U[:1]
