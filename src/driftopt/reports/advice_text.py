@@ -34,7 +34,7 @@ def settings_table(advisor: Advisor, advice: Advice) -> Table:
         if space.choice[i]:
             change, allowed = "" if value == before else "other", "levels"
         else:
-            change = "" if value == before else f"{value - before:+.4g}"
+            change = "" if shown(value) == shown(before) else f"{value - before:+.4g}"
             allowed = f"{shown(space.lower[i])} to {shown(space.upper[i])}"
         rows.append([name, shown(before), shown(value), change, allowed])
     return _table("Settings", ["Control", "Current", "Advised", "Change", "Bounds"], rows)
