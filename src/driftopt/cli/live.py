@@ -74,7 +74,7 @@ def ask(
     """Give rows to measure, as CSV with empty columns for the results."""
     from driftopt.live.rig import changing
 
-    with changing(state, only_to_ask=True) as rig:
+    with changing(state) as rig:
         _check_output(rig, state, out)
         tracker = rig.tracker
         first = 0 if pending else len(tracker.pending)

@@ -88,6 +88,12 @@ class Part:
             state[name] = part.snapshot()
         return state
 
+    def fits(self, snapshot: dict[str, Any]) -> bool:
+        """Whether a saved snapshot has all the state that this part needs."""
+        return self.snapshot().keys() <= snapshot.keys() and all(
+            part.fits(snapshot[name]) for name, part in self._parts.items()
+        )
+
     def restore(self, snapshot: dict[str, Any]) -> None:
         for name, value in snapshot.items():
             if name == "rng":

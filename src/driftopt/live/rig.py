@@ -15,7 +15,6 @@ from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
 from driftopt.core.files import spreadsheet_text
 from driftopt.core.locking import locked
-from driftopt.tracking.dormant import Dormant, prepare
 from driftopt.tracking.front import Front
 from driftopt.tracking.tracker import Tracker
 
@@ -88,20 +87,20 @@ class Rig:
         self.tracker.save(path, self._others | {"live": live})
 
 
-def load(path: Path, kind: type[Tracker] = Tracker) -> Rig:
+def load(path: Path) -> Rig:
     if not path.exists():
         raise InputError(f"{path} does not exist. Start with: driftopt live new {path} ...")
-    return Rig(kind.load(path))
+    return Rig(Tracker.load(path))
 
 
 @contextmanager
-def changing(path: Path, only_to_ask: bool = False) -> Iterator[Rig]:
+def changing(path: Path) -> Iterator[Rig]:
     """The rig, saved when the block ends without an error."""
     with locked(path):
-        rig = load(path, Dormant if only_to_ask else Tracker)
+        rig = load(path)
         yield rig
         if rig.tracker.evaluations:  # until then, earlier measurements may still shape the start
-            prepare(rig.tracker)
+            rig.tracker.prepare()
         rig.save(path)
 
 

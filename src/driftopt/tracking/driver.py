@@ -1,10 +1,12 @@
 """Runs a method's generators against results that arrive in pieces.
 
 A generator cannot be saved. So the driver keeps the method's state from before the running
-`start`, `step` or `respond`, with the batches sent to it since, and replays them on loading.
+`start`, `step` or `respond`, with the batches sent to it since, and replays them after loading.
+The replay waits until the method is needed, so that handing out saved rows costs nothing.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -35,7 +37,13 @@ class Driver:
         self.offered: list[Points] = []  # unasked measurements, held until the next step
         self._steps: Steps[None] | None = None
         self._before: dict[str, Any] = {}
+        self._known: list[Points] = []  # what `start` was given
         self._sent: list[Points] = []
+
+    @property
+    def asleep(self) -> bool:
+        """Whether a saved step has yet to be replayed."""
+        return self.batch is not None and self._steps is None
 
     def next_batch(self, first_id: int) -> Batch:
         while self.batch is None:
@@ -62,15 +70,43 @@ class Driver:
         points = join(self.method.task.unmeasured(U), *(part for _, part in told))[source]
         self.advance(points, next_id)
 
+    def advance(self, points: Points | None, next_id: int) -> None:
+        """Move the method on, with the values of the whole batch."""
+        if points is not None:
+            if self.asleep:
+                assert self.batch is not None
+                self.batch.told = [(np.arange(len(points)), points)]
+                self._wake()
+                if not self.batch:
+                    return
+            self._sent.append(points)
+            self.batch = None
+        try:
+            U = self._resume(points)
+        except StopIteration:
+            self.generations += self.phase in ("start", "step")
+            self._end("step")
+        except Changed:
+            # The rows told in this step may lie on either side of the change.
+            old = self._members()
+            self._end("detected")
+            self.offered = []
+            self.on_change(old)
+        except BaseException:
+            self._start_over()  # after an interrupt, or a fault in a user's part
+            raise
+        else:
+            self.batch = Batch(U, next_id)
+
     def measured(self) -> Points:
         """The population, if it belongs to the current environment, and the rows told since."""
-        members = self.method.members() if self.phase == "step" else self.method.task.unmeasured()
-        return join(members, *self._told_since())
+        self._wake()
+        return join(self._members(), *self._told_since())
 
     def announce(self) -> None:
         """Give up the running step, keeping what it measured, and respond next."""
         told = self._told_since()
-        if self._steps is not None:
+        if self.batch:
             self.method.restore(self._before)
         points = join(self.method.task.unmeasured(), *told)
         points = points[points.ok]
@@ -82,53 +118,61 @@ class Driver:
         self.offered = []
 
     def to_tree(self) -> dict[str, Any]:
-        running, batch = self._steps is not None, self.batch
+        batch = self.batch
         return {
             "phase": self.phase,
-            "method": self._before if running else self.method.snapshot(),
-            "known": self._known if running else None,
+            "method": self._before if batch else self.method.snapshot(),
+            "known": self._known,
             "sent": self._sent,
             "offered": self.offered,
             "batch": batch and [batch.U, batch.first_id, batch.handed, batch.told],
         }
 
-    def restore(self, tree: dict[str, Any]) -> bool:
-        """Replay a saved run. False if the method now asks for other batches than it did."""
-        self.phase = tree["phase"]
-        self.method.restore(tree["method"])
-        if tree["batch"]:
-            self.offered = list(tree["known"])
-            self._begin()
-            assert self._steps is not None
-            saved = Batch(*tree["batch"])
-            try:
-                sizes = [len(self._resume(points)) for points in [None, *tree["sent"]]]
-            except (StopIteration, Changed, IndexError, ValueError):
-                return False
-            if sizes != [*map(len, tree["sent"]), len(saved.U)]:
-                return False
-            self._sent, self.batch = tree["sent"], saved
-        self.offered = tree["offered"]
-        return True
+    def restore(self, tree: dict[str, Any]) -> None:
+        self.phase, self.offered = tree["phase"], tree["offered"]
+        self._before, self._known, self._sent = tree["method"], tree["known"], tree["sent"]
+        self.batch = tree["batch"] and Batch(*tree["batch"])
+        self.method.restore(self._before)
+
+    def _wake(self) -> None:
+        if not self.asleep:
+            return
+        assert self.batch is not None
+        self._steps = self._generator()
+        sizes = []
+        with suppress(StopIteration, Changed, IndexError, ValueError):
+            sizes = [len(self._resume(points)) for points in [None, *self._sent]]
+        # On another processor, rounding can send the method another way.
+        if sizes != [*map(len, self._sent), len(self.batch.U)]:
+            self._start_over()
+
+    def _start_over(self) -> None:
+        """Undo the running step. What it measured is offered to the next one."""
+        self.offered = [told[told.ok] for told in self._told_since()]
+        self.method.restore(self._before)
+        self._end(self.phase)
+
+    def _members(self) -> Points:
+        return self.method.members() if self.phase == "step" else self.method.task.unmeasured()
 
     def _told_since(self) -> list[Points]:
         partial = [points for _, points in self.batch.told] if self.batch else []
-        known = self._known if self._steps is not None else []
-        return [*known, *self._sent, *partial, *self.offered]
+        return [*self._known, *self._sent, *partial, *self.offered]
 
     def _begin(self) -> None:
-        self._known: list[Points] = []
         if self.phase == "step" and self.offered:
             self.method.absorb(join(*self.offered))
             self.offered = []
-        self._before = self.method.snapshot()
-        if self.phase == "step":
-            self._steps = self.method.step()
         elif self.phase == "start":
             self._known, self.offered = self.offered, []
-            self._steps = self.method.start(join(self.method.task.unmeasured(), *self._known))
-        else:
-            self._steps = self.method.respond(self.phase == "announced")
+        self._before, self._steps = self.method.snapshot(), self._generator()
+
+    def _generator(self) -> Steps[None]:
+        if self.phase == "step":
+            return self.method.step()
+        if self.phase == "start":
+            return self.method.start(join(self.method.task.unmeasured(), *self._known))
+        return self.method.respond(self.phase == "announced")
 
     def _resume(self, points: Any) -> Array:
         """Run the method up to its next batch that has rows."""
@@ -142,30 +186,6 @@ class Driver:
             raise InputError(f"A method must ask for rows of {n} numbers from 0 to 1, not {U}.")
         return U
 
-    def advance(self, points: Points | None, next_id: int) -> None:
-        """Move the method on, with the values of the whole batch."""
-        if points is not None:
-            self._sent.append(points)
-            self.batch = None
-        try:
-            U = self._resume(points)
-        except StopIteration:
-            self.generations += self.phase in ("start", "step")
-            self._end("step")
-        except Changed:
-            # The rows told in this step may lie on either side of the change.
-            old = self.method.members() if self.phase == "step" else self.method.task.unmeasured()
-            self._end("detected")
-            self.offered = []
-            self.on_change(old)
-        except BaseException:
-            # After an interrupt or a fault in a user's part, the step starts again.
-            self.offered = [told[told.ok] for told in self._told_since()]
-            self.method.restore(self._before)
-            self._end(self.phase)
-            raise
-        else:
-            self.batch = Batch(U, next_id)
-
     def _end(self, phase: str) -> None:
-        self.phase, self._steps, self._sent, self.batch = phase, None, [], None
+        self.phase, self._steps, self.batch = phase, None, None
+        self._known, self._sent = [], []

@@ -1,13 +1,15 @@
 """Between the user's units and signs and the methods' unit cube."""
 
+from typing import Any
+
 import numpy as np
 
-from driftopt.core.arrays import Array
+from driftopt.core.arrays import Array, Indices, as_matrix
 from driftopt.core.errors import InputError
 from driftopt.core.objectives import Objectives
 from driftopt.core.parts import Task
 from driftopt.core.points import Points
-from driftopt.core.space import Space
+from driftopt.core.space import Choice, Space
 from driftopt.core.variation import clip
 from driftopt.tracking.front import Front
 
@@ -59,3 +61,37 @@ class Frame:
             for row, key in enumerate(map(bytes, points.X)):
                 X[row] = exact.get(key, X[row])
         return Front(X, points.F * self.objectives.signs, points.G, self.space, self.objectives)
+
+    def checked_values(self, F: Any, G: Any, rows: int) -> tuple[Array, Array]:
+        F = as_matrix("F", F, len(self.objectives), rows)
+        if G is not None:
+            return F, as_matrix("G", G, self.task.constraints, rows)
+        if not self.task.constraints:
+            return F, np.empty((rows, 0))
+        if np.isfinite(F).all(axis=1).any():
+            raise InputError(f"G is missing; expected shape ({rows}, {self.task.constraints}).")
+        return F, np.full((rows, self.task.constraints), np.nan)
+
+    def check_same_rows(self, X: Any, asked: Array, ids: Indices) -> None:
+        """Rounding is fine, but ids that were sorted apart from their rows are not."""
+        given = as_matrix("X", X, len(self.space), len(ids))
+        slack = 0.05 * (self.space.upper - self.space.lower) + 1e-3 * np.abs(asked)
+        for row, column in np.argwhere(~(np.abs(given - asked) <= slack))[:1]:
+            raise InputError(
+                f"Id {ids[row]} was asked for with {self.space.names[column]} = "
+                f"{asked[row, column]:.6g}, not {given[row, column]:.6g}."
+            )
+
+    def check_successor(self, space: Space) -> None:
+        if _kinds(space) != _kinds(self.space):
+            raise InputError(
+                "A new space may change only bounds; names, order, kinds and levels must stay as "
+                f"in {self.space}."
+            )
+
+
+def _kinds(space: Space) -> list[tuple[str, Any]]:
+    return [
+        (name, each if isinstance(each, Choice) else type(each))
+        for name, each in space.variables.items()
+    ]

@@ -7,6 +7,7 @@ from typing import Any
 from driftopt.core.errors import InputError, lookup, unknown
 from driftopt.core.parts import Part
 from driftopt.optimizers import MOEAD, NSGA2, OPTIMIZERS, RMMEDA
+from driftopt.tracking.auto.method import Auto
 from driftopt.tracking.composed import Recipe
 from driftopt.tracking.dcoea import DCOEA
 from driftopt.tracking.detectors.reevaluation import Reevaluation
@@ -23,7 +24,7 @@ from driftopt.tracking.responses.tr_dmoea import TrDMOEA
 from driftopt.tracking.sgea import SGEA
 
 METHODS: dict[str, Callable[[], Method]] = {
-    "auto": lambda: Recipe(optimizer=NSGA2(), response=RandomImmigrants()),
+    "auto": Auto,
     "rtlp": lambda: Recipe(optimizer=RMMEDA(clusters=4), response=RTLP()),
     "rm-meda": lambda: Recipe(optimizer=RMMEDA()),
     "restart": lambda: Recipe(optimizer=RMMEDA(), response=Restart()),

@@ -38,12 +38,12 @@ class Record:
         while self._rows - len(self._latest[0][0]) >= LATEST_ROWS:
             self._rows -= len(self._latest.popleft()[0])
 
-    def latest(self) -> list[Rows]:
-        """The latest measurements as one block, or none."""
+    def latest(self) -> Rows | None:
+        """The latest measurements as one block."""
         if not self._latest:
-            return []
+            return None
         X, F, G = (np.vstack(blocks)[-LATEST_ROWS:] for blocks in zip(*self._latest, strict=True))
-        return [(X, F, G)]
+        return X, F, G
 
     def end_environment(self, front: Front) -> None:
         if len(front):
@@ -61,8 +61,8 @@ class Record:
         for name in _COUNTS:
             setattr(self, name, int(tree[name]))
         self.past.extend(tree["past"])
-        for rows in tree["latest"]:
-            self.measure(*rows)
+        if tree["latest"]:
+            self.measure(*tree["latest"])
 
 
 _COUNTS = ("evaluations", "failures", "changes", "asked", "first_current_id")

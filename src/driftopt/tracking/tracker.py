@@ -15,7 +15,7 @@ from driftopt.core.errors import InputError, check_number
 from driftopt.core.files import PathLike
 from driftopt.core.objectives import Objectives
 from driftopt.core.points import Points
-from driftopt.core.space import Choice, Space
+from driftopt.core.space import Space
 from driftopt.core.state import read_state, write_state
 from driftopt.tracking.driver import Driver
 from driftopt.tracking.frame import Frame
@@ -27,6 +27,7 @@ from driftopt.tracking.record import Record, Rows, append_to_log
 
 MAX_POPULATION = 20_000
 MAX_CONSTRAINTS = 1_000
+_SETTINGS = ("constraints", "population", "seed", "patience", "log")
 
 
 class Tracker:
@@ -67,6 +68,7 @@ class Tracker:
         self._pending = self._none_pending
         self._originals = self._pending.X  # added rows that may be in the front
         self._idle_asks = 0
+        self._loaded: dict[int, Rows] = {}  # a loaded front, under the count of evaluations
 
     @property
     def space(self) -> Space:
@@ -108,6 +110,12 @@ class Tracker:
             return self._front_of(self._frame.task.unmeasured())
         return Front(*self._record.past[-1], self.space, self.objectives)
 
+    @property
+    def measurements(self) -> Rows:
+        """X, F and G of the current environment's latest 2,000 rows, oldest first."""
+        empty = self._front_of(self._frame.task.unmeasured())
+        return self._record.latest() or (empty.X, empty.F, empty.G)
+
     def ask(self, limit: int | None = None) -> Array:
         """Rows to evaluate next, at most `limit`. Empty only while pending rows are awaited."""
         if limit is not None:
@@ -127,21 +135,25 @@ class Tracker:
         self._idle_asks = 0
         return X.copy()
 
+    def prepare(self) -> None:
+        """Work out the next batch now, so that the next `ask` is quick, also after loading."""
+        self._driver.next_batch(self._record.asked)
+
     def tell(self, X: Any, F: Any, G: Any = None, ids: Any = None) -> None:
         """Give the values of pending rows. With `ids`, X may be rounded, or None."""
         places: Indices | slice
         if ids is None:
             X = as_matrix("X", X, self._pending.X.shape[1])
             if self._is_whole_batch(X):
-                self._tell_whole_batch(X, *self._checked_values(F, G, len(X)))
+                self._tell_whole_batch(X, *self._frame.checked_values(F, G, len(X)))
                 return
             places = self._pending.find_rows(X)
         else:
             places = self._pending.find_ids(ids)
         ids, asked = self._pending.ids[places], self._pending.X[places]
         if not isinstance(places, slice) and X is not None:
-            self._check_same_rows(as_matrix("X", X, len(self.space), len(ids)), asked, ids)
-        F, G = self._checked_values(F, G, len(ids))
+            self._frame.check_same_rows(X, asked, ids)
+        F, G = self._frame.checked_values(F, G, len(ids))
         if not len(ids):
             return
         batch = self._driver.batch
@@ -173,7 +185,7 @@ class Tracker:
     def add(self, X: Any, F: Any, G: Any = None) -> None:
         """Give measurements of the current environment that were not asked for."""
         X = self.space.check(X)
-        rows = (X, *self._checked_values(F, G, len(X)))
+        rows = (X, *self._frame.checked_values(F, G, len(X)))
         if self.log:
             self._write_log([self.changes] * len(X), rows)
         self._offer(rows)
@@ -185,20 +197,19 @@ class Tracker:
             self._driver.announce()
             return
         frame = Frame(space, self.objectives, self.constraints, self.population)
-        if _kinds(space) != _kinds(self.space):
-            raise InputError(
-                "A new space may change only bounds; names, order, kinds and levels must stay as "
-                f"in {self.space}."
-            )
+        self._frame.check_successor(space)
         driver = self._new_driver(frame)  # may refuse, so it comes before any change
         self._end_environment(self._driver.measured())
         driver.generations = self.generations
         self._frame, self._driver = frame, driver
-        self._rebuild([])
+        self._rebuild()
 
     def save(self, path: PathLike, extra: Any = None) -> None:
         """Write the whole run to one file, atomically. `extra` is any tree of JSON and arrays."""
-        front = self.front
+        front = self._loaded.get(self.evaluations) if self._driver.asleep else None
+        if front is None:
+            now = self.front
+            front = now.X, now.F, now.G
         settings = {name: getattr(self, name) for name in _SETTINGS}
         tree = {
             "settings": settings,
@@ -207,7 +218,7 @@ class Tracker:
             "method": describe(self.method),
             "record": self._record.to_tree(),
             "generations": self.generations,
-            "front": [front.X, front.F, front.G],
+            "front": front,
             "pending": [self._pending.ids, self._pending.X],
             "extra": self.extra if extra is None else extra,
             "working": {
@@ -238,11 +249,14 @@ class Tracker:
         self._pending, self.extra = Pending(*tree["pending"]), tree["extra"]
         working, method = tree["working"], describe(self._driver.method)
         same = (working["release"], working["method"]) == (__version__, method)
-        if same and self._driver.restore(working["driver"]):
+        if same and self._driver.method.fits(working["driver"]["method"]):
+            self._driver.restore(working["driver"])
+            self._loaded = {self.evaluations: tree["front"]}
             self._originals, self._idle_asks = working["originals"], working["idle_asks"]
         else:
             self._driver = self._new_driver(self._frame)
-            self._rebuild([tree["front"], *self._record.latest()])
+            self._hand_over(tree["front"])
+            self._rebuild()
         self._driver.generations = tree["generations"]
 
     def _new_driver(self, frame: Frame) -> Driver:
@@ -250,10 +264,8 @@ class Tracker:
         method.attach(frame.task, np.random.SeedSequence([self.seed, self._record.asked]))
         return Driver(method, self._end_environment)
 
-    def _rebuild(self, current: list[Rows]) -> None:
-        """Give a new method the record: past fronts, and any rows of the current environment."""
-        for rows in current:
-            self._hand_over(rows)
+    def _rebuild(self) -> None:
+        """Give a new method the past fronts. Without rows of the present, it responds first."""
         if self._record.past:
             self._driver.method.inherit([self._frame.points(*rows) for rows in self._record.past])
             self._driver.phase = "start" if self._driver.offered else "announced"
@@ -321,32 +333,3 @@ class Tracker:
     def _write_log(self, environments: list[Any], rows: Rows) -> None:
         assert self.log is not None
         append_to_log(self.log, self.space, self.objectives, environments, rows)
-
-    def _checked_values(self, F: Any, G: Any, rows: int) -> tuple[Array, Array]:
-        F = as_matrix("F", F, len(self.objectives), rows)
-        if G is not None:
-            return F, as_matrix("G", G, self.constraints, rows)
-        if not self.constraints:
-            return F, np.empty((rows, 0))
-        if np.isfinite(F).all(axis=1).any():
-            raise InputError(f"G is missing; expected shape ({rows}, {self.constraints}).")
-        return F, np.full((rows, self.constraints), np.nan)
-
-    def _check_same_rows(self, given: Array, asked: Array, ids: Indices) -> None:
-        """Rounding is fine, but ids that were sorted apart from their rows are not."""
-        slack = 0.05 * (self.space.upper - self.space.lower) + 1e-3 * np.abs(asked)
-        for row, column in np.argwhere(~(np.abs(given - asked) <= slack))[:1]:
-            raise InputError(
-                f"Id {ids[row]} was asked for with {self.space.names[column]} = "
-                f"{asked[row, column]:.6g}, not {given[row, column]:.6g}."
-            )
-
-
-_SETTINGS = ("constraints", "population", "seed", "patience", "log")
-
-
-def _kinds(space: Space) -> list[tuple[str, Any]]:
-    return [
-        (name, each if isinstance(each, Choice) else type(each))
-        for name, each in space.variables.items()
-    ]

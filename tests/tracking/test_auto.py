@@ -1,0 +1,120 @@
+"""What the default tracker owes beyond the contract: accuracy, and coping with live systems."""
+
+import numpy as np
+import pytest
+
+import driftopt
+from driftopt import Choice, Integer, Space, Tracker
+from driftopt.studies.indicators import igd
+
+DF1 = driftopt.problems.get("DF1", n_variables=5)
+
+
+def spend(tracker, evaluations, evaluate):
+    end = tracker.evaluations + evaluations
+    while tracker.evaluations < end:
+        X = tracker.ask(end - tracker.evaluations)
+        tracker.space.check(X)
+        values = evaluate(X)
+        tracker.tell(X, *(values if tracker.constraints else [values]))
+    return tracker.front
+
+
+@pytest.mark.parametrize(("name", "share"), [("DF2", 0.25), ("DF3", 0.1), ("DF14", 0.5)])
+def test_it_has_a_fraction_of_dnsga2s_error(name, share):
+    clock = {"seed": 5, "first": 2000, "length": 800, "changes": 5}
+    ours, theirs = (driftopt.track(name, method, **clock).migd for method in ("auto", "dnsga2-a"))
+    assert ours < share * theirs
+
+
+def test_it_follows_a_rotated_problem_in_real_units():
+    traits = {"n_variables": 10, "n_objectives": 2, "landscape": "smooth", "motion": "drift"}
+    problem = driftopt.problems.get("moving", seed=3, **traits)
+    assert driftopt.track(problem, seed=1, first=2500, length=800, changes=4).migd < 0.015
+
+
+def test_it_follows_the_optimum_of_one_objective():
+    tracker = Tracker(Space.box([-5] * 6, [5] * 6), 1, population=30, seed=1)
+    for t in range(4):
+        front = spend(tracker, 500, lambda X, t=t: ((X - 0.5 * t) ** 2) @ np.arange(1, 7) + t)
+        assert front.F[0, 0] - t < 0.01
+
+
+@pytest.mark.parametrize("units", [[1, 1], [1e-6, 1e5]])
+def test_noise_raises_no_alarm_hides_no_change_and_earns_no_place(units):
+    rng, tracker = np.random.default_rng(0), Tracker(DF1.space, 2, seed=1)
+    for changes, t in enumerate([0.2, 0.4, 0.6]):
+        front = spend(tracker, 3000, lambda X, t=t: rng.normal(DF1.evaluate(X, t), 0.005) * units)
+        true = DF1.evaluate(front.X, t)
+        assert tracker.changes == changes
+        assert igd(true, DF1.front(t)) < 0.012
+        assert (true - front.F / units).mean() < 0.5 * 0.005
+
+
+def test_failures_neither_hide_changes_nor_count_as_ones():
+    rng, tracker = np.random.default_rng(0), Tracker(DF1.space, 2, population=40, seed=1)
+    for k in range(11):
+        spend(
+            tracker,
+            400,
+            lambda X, k=k: np.where(rng.random((len(X), 1)) < 0.2, np.nan, DF1.evaluate(X, k / 10)),
+        )
+    assert tracker.changes == 10
+
+
+@pytest.mark.parametrize("deviation", [0, 0.003])
+def test_slow_drift_is_noticed_and_followed(deviation):
+    rng, tracker = np.random.default_rng(0), Tracker(DF1.space, 2, population=40, seed=1)
+    errors = []
+    for t in np.linspace(0.1, 0.6, 600):
+        front = spend(tracker, 10, lambda X, t=t: rng.normal(DF1.evaluate(X, t), deviation))
+        errors.append(igd(DF1.evaluate(front.X, t), DF1.front(t)) if len(front) else 1)
+    assert 3 <= tracker.changes <= 60
+    assert np.median(errors[300:]) < 0.03
+
+
+def test_constraints_that_move_vanish_and_return():
+    tracker = Tracker(DF1.space, 2, constraints=1, population=40, seed=1)
+    best = np.sin(0.15 * np.pi)  # of x2 to x5 without the constraint
+    for changes, least in enumerate([1.2, 1.4, 2.5, 1.3]):  # x2 + x3 cannot reach 2.5
+        front = spend(
+            tracker, 900, lambda X, c=least: (DF1.evaluate(X, 0.3), c - X[:, 1] - X[:, 2])
+        )
+        assert tracker.changes == changes
+        if least > 2:
+            assert len(front) and not front.feasible.any() and front.G.max() < 0.51
+            continue
+        optimal = np.tile([0, least / 2, least / 2, best, best], (200, 1))
+        optimal[:, 0] = np.linspace(0, 1, 200)
+        assert front.feasible.all()
+        assert igd(front.F, DF1.evaluate(optimal, 0.3)) < 0.02
+
+
+def test_the_best_integer_and_level_are_followed():
+    space = Space({"x": (0, 1), "y": (10, 20), "k": Integer(1, 9), "c": Choice(list("abcde"))})
+    tracker = Tracker(space, 2, population=30, seed=1)
+    for k, level in [(2, 0), (7, 3), (8, 3), (3, 1)]:
+
+        def evaluate(X, k=k, level=level):
+            cost = (X[:, 1] / 10 - 1.4) ** 2 + 0.05 * np.abs(X[:, 2] - k) + 0.3 * (X[:, 3] != level)
+            return np.column_stack([X[:, 0] + cost, 1 - X[:, 0] + cost])
+
+        front = spend(tracker, 600, evaluate)
+        assert ((front.X[:, 2] == k) & (front.X[:, 3] == level)).mean() > 0.9
+
+
+def test_a_small_budget_still_beats_dnsga2():
+    clock = {"population": 12, "first": 100, "length": 50, "changes": 20}
+    ours, theirs = (
+        np.mean([driftopt.track(DF1, method, seed, **clock).migd for seed in range(3)])
+        for method in ("auto", "dnsga2-a")
+    )
+    assert ours < 0.6 * theirs
+
+
+@pytest.mark.parametrize("values", [np.zeros, np.ones])
+def test_flat_objectives_are_no_trouble(values):
+    tracker = Tracker(DF1.space, 2, population=12, seed=1)
+    for _ in range(4):
+        assert len(spend(tracker, 100, lambda X: values((len(X), 2)))) == 1
+        tracker.notify_change()
