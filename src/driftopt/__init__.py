@@ -1,24 +1,37 @@
-"""Optimization when the problem keeps changing.
+"""Optimization when the problem keeps changing."""
 
-The public names load on first use, so that importing the package costs nothing.
-"""
+from typing import TYPE_CHECKING
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from driftopt.core.lazy import lazy_names
 
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from driftopt import advising as advising
+    from driftopt import optimizers as optimizers
+    from driftopt import problems as problems
+    from driftopt import reports as reports
+    from driftopt import studies as studies
+    from driftopt import tracking as tracking
+    from driftopt.advising.advisor import Advisor as Advisor
     from driftopt.core.errors import DriftoptError as DriftoptError
     from driftopt.core.errors import InputError as InputError
     from driftopt.core.space import Choice as Choice
     from driftopt.core.space import Integer as Integer
     from driftopt.core.space import Space as Space
+    from driftopt.problems.problem import Problem as Problem
+    from driftopt.reports.fronts import plot as plot
+    from driftopt.reports.study import StudyReport as StudyReport
+    from driftopt.studies.study import Study as Study
+    from driftopt.studies.track import EvaluationError as EvaluationError
+    from driftopt.studies.track import track as track
+    from driftopt.tracking.tracker import Tracker as Tracker
 
 _HOMES = {
     "Advisor": "advising.advisor",
     "Choice": "core.space",
     "DriftoptError": "core.errors",
+    "EvaluationError": "studies.track",
     "InputError": "core.errors",
     "Integer": "core.space",
     "Problem": "problems.problem",
@@ -28,17 +41,10 @@ _HOMES = {
     "Tracker": "tracking.tracker",
     "plot": "reports.fronts",
     "track": "studies.track",
+    **dict.fromkeys(["advising", "optimizers", "problems", "reports", "studies", "tracking"]),
 }
-_PACKAGES = ("advising", "optimizers", "problems", "reports", "studies", "tracking")
-__all__ = [*_HOMES, *_PACKAGES]
-
-
-def __getattr__(name: str) -> Any:
-    if name in _PACKAGES:
-        return import_module(f"driftopt.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"driftopt.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'driftopt' has no attribute {name!r}")
+__all__ = list(_HOMES)
+__getattr__ = lazy_names(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -52,3 +52,8 @@ def test_the_cube_maps_inside_the_bounds(low, width, u):
 def test_mistakes_are_named(make, cause):
     with pytest.raises(InputError, match=cause):
         make()
+
+
+def test_a_huge_box_is_refused_before_it_is_built():
+    with pytest.raises(InputError, match="at most 2,000"):
+        Space.box(np.broadcast_to(0.0, 10**12), np.broadcast_to(1.0, 10**12))

@@ -1,1 +1,27 @@
-"""Advice from logged chunks of a drifting process. Start at `advisor.Advisor`."""
+"""Advice from logged chunks of a drifting process. Start at `Advisor`."""
+
+from typing import TYPE_CHECKING
+
+from driftopt.core.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from driftopt.advising.advice import Advice as Advice
+    from driftopt.advising.advice import Estimate as Estimate
+    from driftopt.advising.advice import Option as Option
+    from driftopt.advising.advisor import Advisor as Advisor
+    from driftopt.advising.parts import Band as Band
+    from driftopt.advising.parts import Decision as Decision
+    from driftopt.advising.parts import Recipe as Recipe
+    from driftopt.advising.parts import Surrogate as Surrogate
+    from driftopt.advising.recipes import METHODS as METHODS
+
+# Lazy, since `live` reads its tables through this package and needs none of the models.
+_HOMES = {
+    "Advisor": "advisor",
+    "METHODS": "recipes",
+    "backtest": None,
+    **dict.fromkeys(["Advice", "Estimate", "Option"], "advice"),
+    **dict.fromkeys(["Band", "Decision", "Recipe", "Surrogate"], "parts"),
+}
+__all__ = list(_HOMES)
+__getattr__ = lazy_names(__name__, _HOMES)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from driftopt.cli.common import Report, print_json, warn
+from driftopt.cli.common import Report, check_writable, print_json, warn
 from driftopt.cli.logs import files_json, reads_logs, warn_of
 from driftopt.cli.reading import Texts, account_lines, check_not_an_input, several
 
@@ -38,6 +38,7 @@ def command(
     from driftopt.core.locking import locked
     from driftopt.reports.advice_text import advice_text
 
+    check_writable(report)
     question = Question(
         at=at or [],
         current=current or [],

@@ -3,6 +3,7 @@
 import inspect
 import json
 import math
+import os
 import sys
 import tomllib
 from collections.abc import Callable, Iterator
@@ -69,6 +70,19 @@ Settings = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="Seed of the random choices.")]
 Report = Annotated[Path | None, typer.Option("--report", help="Write one HTML page here.")]
+
+
+def check_writable(*paths: Path | None) -> None:
+    """Refuse an output before the work, which may take days, and not after it."""
+    for path in filter(None, paths):
+        if path.is_dir():
+            raise InputError(f"Cannot write {path}: it is a folder.")
+        if not path.parent.is_dir():
+            raise InputError(
+                f"Cannot write {path}: {path.parent} does not exist. Name a folder that exists."
+            )
+        if not os.access(path.parent, os.W_OK):
+            raise InputError(f"Cannot write into {path.parent}.")
 
 
 def print_json(result: dict[str, Any]) -> None:

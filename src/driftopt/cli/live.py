@@ -12,6 +12,7 @@ from driftopt.cli.reading import Texts, account_lines, check_not_an_input, sever
 from driftopt.core.errors import InputError
 
 if TYPE_CHECKING:
+    from driftopt.advising.tables.table import Dialect
     from driftopt.live.results import Receipt
     from driftopt.live.rig import Rig
 
@@ -103,13 +104,11 @@ def tell(
     settings: Settings = None,
 ) -> None:
     """Take the results of rows that were asked for."""
-    from driftopt.advising.tables.table import Dialect
     from driftopt.live import results
     from driftopt.live.rig import changing
 
-    dialect = Dialect(sheet=sheet, encoding=encoding, decimal=decimal, missing=(*(missing or ()),))
     with changing(state) as rig:
-        receipt = results.tell(rig, file, dialect, skip_told)
+        receipt = results.tell(rig, file, _dialect(sheet, encoding, decimal, missing), skip_told)
     _acknowledge(rig, receipt, json)
 
 
@@ -125,13 +124,11 @@ def add(
     settings: Settings = None,
 ) -> None:
     """Take measurements that were not asked for, such as earlier ones."""
-    from driftopt.advising.tables.table import Dialect
     from driftopt.live import results
     from driftopt.live.rig import changing
 
-    dialect = Dialect(sheet=sheet, encoding=encoding, decimal=decimal, missing=(*(missing or ()),))
     with changing(state) as rig:
-        receipt = results.add(rig, file, dialect)
+        receipt = results.add(rig, file, _dialect(sheet, encoding, decimal, missing))
     _acknowledge(rig, receipt, json)
 
 
@@ -229,6 +226,14 @@ def pick(
             _write(csv_text(row), out)
     if json:
         print_json({name: getattr(chosen, name) for name in ("settings", "values", "feasible")})
+
+
+def _dialect(
+    sheet: str | None, encoding: str | None, decimal: str | None, missing: Texts
+) -> "Dialect":
+    from driftopt.advising.tables.table import Dialect
+
+    return Dialect(sheet=sheet, encoding=encoding, decimal=decimal, missing=tuple(missing or ()))
 
 
 def _check_output(rig: "Rig", state: Path, out: Path | None) -> None:

@@ -1,8 +1,9 @@
 """The entry point: gathers the commands and turns a user's mistake into one message."""
 
+import io
+import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -36,8 +37,6 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     for name in COMMANDS:
-        if not find_spec(f"driftopt.cli.{name}"):
-            continue
         module = import_module(f"driftopt.cli.{name}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
@@ -47,8 +46,24 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's encoding may lack a name's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        build_app()(arguments, prog_name="driftopt")
+        try:
+            build_app()(arguments, prog_name="driftopt")
+        finally:
+            print(end="", flush=True)  # a failed write must show here, not while Python exits
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:  # the reader has seen enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except MemoryError as error:
+        _refuse(f"There is not enough memory for a job of this size. {error}".strip())
     except (DriftoptError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+        _refuse(str(error))
+
+
+def _refuse(message: str) -> None:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(2)

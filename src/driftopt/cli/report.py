@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from driftopt.cli.common import Json, Report, Settings, print_json
-from driftopt.core.errors import InputError
+from driftopt.cli.common import Json, Report, Settings, check_writable, print_json
 
 if TYPE_CHECKING:
     from driftopt.reports.study import StudyReport
@@ -89,9 +88,7 @@ def check_outputs(outputs: list[Path] | None, page: Path | None) -> None:
 
     for path in outputs or []:
         form_of(path)
-    for path in filter(None, [*(outputs or []), page]):
-        if not path.parent.is_dir():
-            raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+    check_writable(*(outputs or []), page)
 
 
 def show(

@@ -9,7 +9,16 @@ from typing import Annotated, Any
 
 import typer
 
-from driftopt.cli.common import Json, Report, Seed, Settings, print_json, progress, warn
+from driftopt.cli.common import (
+    Json,
+    Report,
+    Seed,
+    Settings,
+    check_writable,
+    print_json,
+    progress,
+    warn,
+)
 from driftopt.core.errors import InputError
 
 
@@ -120,16 +129,11 @@ def _write(result: Any, fronts: Path | None, report: Path | None) -> None:
 
 
 def _check_outputs(report: Path | None, fronts: Path | None, checkpoint: Path | None) -> None:
-    """Before the run, which may take days."""
     if fronts:
         fronts.mkdir(parents=True, exist_ok=True)
-    if report and (report.is_dir() or not report.parent.is_dir()):
-        raise InputError(f"The report {report} must be a file in a folder that exists.")
+    check_writable(report, fronts and fronts / "front-00.csv")
     if report and checkpoint and report.resolve() == checkpoint.resolve():
         raise InputError("The report would overwrite the checkpoint; give them different names.")
-    for folder in (report and report.parent, fronts):
-        if folder and not os.access(folder, os.W_OK):
-            raise InputError(f"Cannot write into {folder}.")
 
 
 @contextmanager

@@ -40,7 +40,7 @@ def check_number(
         return value
     if isinstance(value, bool) or not isinstance(value, Integral if whole else Real):
         raise InputError(f"{name} must be a {'whole ' if whole else ''}number, not {value!r}.")
-    number = int(value) if whole else float(value)
+    number = int(value) if isinstance(value, Integral) and whole else float(value)
     if not -math.inf < number < math.inf:
         raise InputError(f"{name} must be finite, not {number}.")
     if number < low:

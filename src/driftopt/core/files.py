@@ -1,12 +1,14 @@
 """Writing files safely."""
 
+import csv
+import io
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from driftopt.core.errors import InputError
 
@@ -33,6 +35,15 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             partial.unlink()
 
 
-def spreadsheet_text(text: str) -> str:
+def csv_lines(rows: Iterable[Iterable[Any]], ending: str = "\r\n") -> str:
+    """The rows as CSV, in which a spreadsheet takes no text for a formula."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator=ending).writerows(
+        [_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
+    return text.getvalue()
+
+
+def _as_text(text: str) -> str:
     """`text` for a CSV cell, marked so that a spreadsheet does not run it as a formula."""
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text

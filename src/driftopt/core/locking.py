@@ -21,5 +21,6 @@ def locked(path: Path, seconds: float = LOCK_SECONDS) -> Iterator[None]:
         with FileLock(target.with_name(f".{target.name}.lock"), timeout=seconds):
             yield
     except Timeout:
-        held = f"has held {path} for {seconds} s" if seconds else f"is writing to {path}"
-        raise InputError(f"Another command {held}.") from None
+        if not seconds:
+            raise InputError(f"Another run is writing to {path}.") from None
+        raise InputError(f"Another command has held {path} for {seconds} s.") from None

@@ -30,7 +30,7 @@ class Points:
         else:
             violation, clean = np.maximum(G, 0.0).sum(axis=1), every(np.isfinite(G))
         if not (clean and every(np.isfinite(F))):
-            failed = ~(np.isfinite(F).all(axis=1) & np.isfinite(G).all(axis=1))
+            failed: Any = ~(np.isfinite(F).all(axis=1) & np.isfinite(G).all(axis=1))
             F, G = np.where(failed[:, None], np.nan, F), np.where(failed[:, None], np.nan, G)
             violation[failed] = np.inf
         return cls(X, F, G, violation)

@@ -70,6 +70,7 @@ class Space:
                 f"lower and upper must be flat and equally long, not of shapes {lower.shape} "
                 f"and {upper.shape}."
             )
+        check_number("The number of variables", len(lower), high=MAX_VARIABLES, whole=True)
         pairs = zip(lower.tolist(), upper.tolist(), strict=True)
         return cls({f"x{i}": pair for i, pair in enumerate(pairs, 1)})
 
@@ -123,7 +124,7 @@ class Space:
 
     def encode(self, columns: Mapping[str, Any]) -> Array:
         """The matrix of named columns (or of one point's scalars): the inverse of `decode`."""
-        encoded = []
+        encoded: list[Any] = []
         for name, variable in self.variables.items():
             if name not in columns:
                 raise unknown("column", name, columns)

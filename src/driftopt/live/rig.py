@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import csv
-import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +11,7 @@ import numpy as np
 
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
-from driftopt.core.files import spreadsheet_text
+from driftopt.core.files import csv_lines
 from driftopt.core.locking import locked
 from driftopt.tracking.front import Front
 from driftopt.tracking.tracker import Tracker
@@ -105,9 +103,4 @@ def changing(path: Path) -> Iterator[Rig]:
 
 
 def csv_text(columns: dict[str, list[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row]
-        for row in [list(columns), *zip(*columns.values(), strict=True)]
-    )
-    return text.getvalue()
+    return csv_lines([columns, *zip(*columns.values(), strict=True)], ending="\n")

@@ -1,6 +1,5 @@
 """The report on a study, from its results alone, in every form."""
 
-import csv
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from driftopt.core.errors import InputError, check_number, lookup, unknown
-from driftopt.core.files import PathLike, replacing, spreadsheet_text
+from driftopt.core.files import PathLike, csv_lines, replacing
 from driftopt.reports import tables
 from driftopt.reports.comparison import Comparison, Summary
 from driftopt.reports.study_tables import PRINTED, table_of
@@ -125,15 +124,7 @@ class StudyReport:
 
     def csv(self) -> str:
         """A line for each cell of each table, with all its numbers in full."""
-
-        def safe(value: Any) -> Any:
-            return spreadsheet_text(value) if isinstance(value, str) else value
-
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(_COLUMNS)
-        writer.writerows(map(safe, record.values()) for record in self._records())
-        return text.getvalue()
+        return csv_lines([_COLUMNS, *(each.values() for each in self._records())], ending="\n")
 
     def to_json(self) -> dict[str, Any]:
         results = self.results

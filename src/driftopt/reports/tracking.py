@@ -1,13 +1,11 @@
 """What a tracking run is written as: a summary, one page, and a CSV file for each front."""
 
-import csv
-import io
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from driftopt.core.files import PathLike, replacing, spreadsheet_text
+from driftopt.core.files import PathLike, csv_lines, replacing
 from driftopt.studies.outcome import Outcome
 
 TABLE_ROWS = 200
@@ -120,13 +118,8 @@ def write_fronts(result: Outcome, folder: PathLike) -> None:
     digits = max(2, len(str(result.clock.changes)))
     for each in result.environments:
         columns = each.front.columns(environment=each.index, t=each.t)
-        text = io.StringIO()
-        csv.writer(text).writerows(
-            [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row]
-            for row in [columns, *zip(*columns.values(), strict=True)]
-        )
         with replacing(Path(folder) / f"front-{each.index:0{digits}}.csv") as file:
-            file.write(text.getvalue().encode())
+            file.write(csv_lines([columns, *zip(*columns.values(), strict=True)]).encode())
 
 
 def _title(result: Outcome) -> str:

@@ -4,15 +4,15 @@ One run is `track.track`. Many are a `Study`: `study` reads it, `plan` checks an
 `runner` hands `trials` to `executors`, `store` keeps what they give and `results` reads it back.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from driftopt.core.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from driftopt.studies.outcome import Outcome as Outcome
     from driftopt.studies.results import Results as Results
     from driftopt.studies.study import Study as Study
 
-
-def __getattr__(name: str) -> Any:
-    if name in ("Study", "Results"):  # on first use, since a single run needs neither
-        return getattr(import_module(f"{__name__}.{name.lower()}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+_HOMES = {"Outcome": "outcome", "Results": "results", "Study": "study"}
+__all__ = list(_HOMES)
+__getattr__ = lazy_names(__name__, _HOMES)

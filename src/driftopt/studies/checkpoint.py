@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from driftopt.core.arrays import Array, Indices
 from driftopt.core.errors import InputError
@@ -32,14 +31,6 @@ class Checkpoint:
         self._width = 2 + len(problem.space) + len(problem.objectives) + problem.constraints
         self._known: dict[int, Array] = {}
         self._due = 0.0
-        self._lock = FileLock(f"{self.path}.lock", timeout=0)
-        try:
-            self._lock.acquire()
-        except Timeout:
-            raise InputError(f"Another run is using the checkpoint {path}.") from None
-
-    def close(self) -> None:
-        self._lock.release()
 
     def read_journal(self) -> None:
         rows = self._rows()

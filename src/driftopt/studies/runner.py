@@ -9,6 +9,7 @@ from queue import SimpleQueue
 from driftopt.core.errors import DriftoptError, InputError, check_number
 from driftopt.core.files import PathLike
 from driftopt.studies import executors
+from driftopt.studies.evaluator import MAX_WORKERS
 from driftopt.studies.plan import Case, Plan
 from driftopt.studies.results import Results
 from driftopt.studies.store import RunRecord, Store, writing
@@ -31,7 +32,7 @@ def run_study(
     if sum(each is not None for each in (workers, scheduler, executor)) > 1:
         raise InputError("Give workers, a scheduler or an executor, not several of them.")
     if workers is not None:
-        check_number("workers", workers, 1, 1024, whole=True)
+        check_number("workers", workers, 1, MAX_WORKERS, whole=True)
     plan = Plan(study)
     with writing(path) as store:
         finished = store.finished()

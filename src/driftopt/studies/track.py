@@ -75,9 +75,11 @@ def track(
     with ExitStack() as stack:
         stack.enter_context(closing(evaluator.place))
         if checkpoint is not None:
+            from driftopt.core.locking import locked
             from driftopt.studies.checkpoint import Checkpoint
 
-            run.checkpoint = stack.enter_context(closing(Checkpoint(checkpoint, problem)))
+            run.checkpoint = Checkpoint(checkpoint, problem)
+            stack.enter_context(locked(run.checkpoint.path, seconds=0))
             if run.checkpoint.path.exists():
                 run.resume(checkpoint, seed)
                 run.checkpoint.read_journal()

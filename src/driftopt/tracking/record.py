@@ -1,6 +1,5 @@
 """The user's record of a run: counts and measurements, in the user's units, bounded in size."""
 
-import csv
 from collections import deque
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
-from driftopt.core.files import PathLike, spreadsheet_text
+from driftopt.core.files import PathLike, csv_lines
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Space
 from driftopt.tracking.front import Front
@@ -79,9 +78,6 @@ def append_to_log(
     lines: list[Any] = list(zip(environments, *settings, *F.T.tolist(), *G.T.tolist(), strict=True))
     try:
         with Path(path).open("a", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows(
-                [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in line]
-                for line in (lines if file.tell() else [header, *lines])
-            )
+            file.write(csv_lines(lines if file.tell() else [header, *lines]))
     except OSError as error:
         raise InputError(f"Cannot write the log {path}: {error.strerror}.") from error

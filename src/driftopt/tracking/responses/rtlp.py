@@ -72,7 +72,7 @@ class RTLP(Response):
         rank = ranks(predicted)
         fitting = np.bincount(rank).cumsum().searchsorted(size, side="right")
         # As printed, a first front that is too large leaves the population empty; we thin it.
-        chosen = thin(predicted[rank < max(fitting, 1)], size).X
+        chosen = thin(predicted[rank < max(int(fitting), 1)], size).X
         copies = chosen[self.rng.integers(len(chosen), size=size - len(chosen))]
         return np.vstack([chosen, clip(self.rng.normal(copies, self.noise))])
 
