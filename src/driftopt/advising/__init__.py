@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from driftopt.core.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from driftopt.advising import backtest as backtest
     from driftopt.advising.advice import Advice as Advice
     from driftopt.advising.advice import Estimate as Estimate
     from driftopt.advising.advice import Option as Option

@@ -15,7 +15,7 @@ from driftopt.advising.explanation import ChunkSummary, Effect
 from driftopt.advising.tables.account import LeftOut
 from driftopt.core.files import PathLike
 from driftopt.reports import advice_text as text
-from driftopt.reports.page import COLOURS, drawing, write_page
+from driftopt.reports.page import COLOURS, drawing, shortened, write_page
 
 HEADLINES = {
     "move": "Move to the advised settings",
@@ -72,11 +72,6 @@ def _grid(count: int, height: float, sharey: bool = False) -> tuple[Figure, list
     return figure, axes[:count]
 
 
-def _short(name: object, most: int = 36) -> str:
-    words = " ".join(str(name).split())
-    return words if len(words) <= most else f"{words[: most // 2]}…{words[1 - most // 2 :]}"
-
-
 def _effects(effects: list[Effect], advice: Advice) -> Figure:
     strongest = sorted(effects, key=lambda each: -np.ptp(each.value))[:MAX_PANELS]
     effects = [each for each in effects if any(each is other for other in strongest)]
@@ -84,7 +79,7 @@ def _effects(effects: list[Effect], advice: Advice) -> Figure:
     for panel, effect in zip(axes, effects, strict=True):
         _effect(panel, effect, advice)
         if panel.get_subplotspec().is_first_col():  # type: ignore[union-attr]
-            panel.set_ylabel(_short(effect.target, 30))
+            panel.set_ylabel(shortened(effect.target, 30))
     # A few wild readings must not flatten the curves.
     curves = np.concatenate([each.value for each in effects])
     low, high = np.quantile(np.concatenate([each.data_y for each in effects]), [0.01, 0.99])
@@ -112,10 +107,10 @@ def _effect(panel: Axes, effect: Effect, advice: Advice) -> None:
         panel.axvline(at, color=colour, linestyle=line, linewidth=1.3, label=name)
     if levels:
         step = math.ceil(len(levels) / 16)
-        names = [_short(each, 16) for each in levels[::step]]
+        names = [shortened(each, 16) for each in levels[::step]]
         slant: Any = {"rotation": 45, "ha": "right"} if sum(map(len, names)) > 24 else {}
         panel.set_xticks(effect.grid[::step], names, fontsize=7, **slant)
-    panel.set_xlabel(_short(effect.control))
+    panel.set_xlabel(shortened(effect.control))
 
 
 def _trade_offs(advice: Advice) -> Figure:
@@ -128,7 +123,7 @@ def _trade_offs(advice: Advice) -> Figure:
         panel.plot(*current, "s", color=CURRENT, markersize=13, fillstyle="none", label="current")
         advised = (advice.predicted[name].value for name in pair)
         panel.plot(*advised, "*", color=ADVISED, markersize=14, label="advised")
-        panel.set(xlabel=_short(pair[0]), ylabel=_short(pair[1]))
+        panel.set(xlabel=shortened(pair[0]), ylabel=shortened(pair[1]))
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure
 
@@ -142,7 +137,7 @@ def _drift(chunks: list[ChunkSummary], targets: list[str]) -> Figure:
         panel.axhline(0, color=LOGGED, linewidth=0.8)
         panel.vlines(x, shift - misfit, shift + misfit, color=MODEL, alpha=0.4)
         panel.plot(x, shift, "o-" if len(chunks) <= 60 else "-", color=MODEL, markersize=4)
-        panel.set_ylabel(f"{_short(target, 24)}\nabove today's model")
+        panel.set_ylabel(f"{shortened(target, 24)}\nabove today's model")
     heights = [100 * each.weight for each in chunks]
     if len(chunks) <= 200:
         weights.bar(x, heights, color=MODEL, width=0.6)
@@ -150,5 +145,7 @@ def _drift(chunks: list[ChunkSummary], targets: list[str]) -> Figure:
         weights.stairs(heights, np.append(x, len(x)) - 0.5, color=MODEL, fill=True)
     weights.set_ylabel("weight, %")
     ticks = x[:: -math.ceil(len(chunks) / 16)][::-1]
-    weights.set_xticks(ticks, [_short(chunks[i].label, 24) for i in ticks], rotation=30, ha="right")
+    weights.set_xticks(
+        ticks, [shortened(chunks[i].label, 24) for i in ticks], rotation=30, ha="right"
+    )
     return figure

@@ -20,6 +20,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from driftopt import __version__
 from driftopt.core.files import PathLike, replacing
+from driftopt.reports.tables import one_line
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999"]
@@ -52,6 +53,12 @@ def plain_ticks(axis: Any) -> None:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)) if high > 4 * low else MaxNLocator(5))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter(NullFormatter())
+
+
+def shortened(name: object, most: int = 36) -> str:
+    """A label on one line. The middle goes, since long names often differ only at an end."""
+    text = " ".join(one_line(str(name)).split())
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
 def data_url(content: bytes, media_type: str) -> str:

@@ -45,8 +45,8 @@ class StudyReport:
         self._control = control or results.plan["control"] or results.methods[0]
         level = results.plan["level"] if level is None else level
         self._level = check_number("level", level, 1e-12, 0.5)
-        for problem in set(problems) - set(results.problems):
-            raise unknown("problem", problem, results.problems)
+        if strange := set(problems) - set(results.problems):
+            raise unknown("problem", min(strange), results.problems)
         self._problems = [each for each in results.problems if each in problems or not problems]
         self.comparisons: list[Comparison] = []
         for metric in [metrics] if isinstance(metrics, str) else metrics:

@@ -12,12 +12,12 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from driftopt.reports.comparison import Comparison
-from driftopt.reports.page import COLOURS, drawing, plain_ticks
-from driftopt.reports.tables import one_line
+from driftopt.reports.page import COLOURS, drawing, plain_ticks, shortened
 from driftopt.studies.metrics import METRICS
 from driftopt.studies.results import Cell, Results
 
 MAX_METHODS = 16  # more cannot be told apart in one figure
+_LETTERS = 24  # of a name in a legend or on a panel
 _WIDTH, _GREY = 9.6, "#9aa7b5"
 
 
@@ -26,7 +26,7 @@ def figures(
 ) -> Iterator[tuple[Figure, str]]:
     """The figures of one row of a table, each with its caption."""
     cells = [Cell(problem, setting, method) for method in comparison.methods[:MAX_METHODS]]
-    title = _short(f"{problem}, {setting}" if len(results.settings) > 1 else problem, 60)
+    title = shortened(f"{problem}, {setting}" if len(results.settings) > 1 else problem, 60)
     cut = f" The first {MAX_METHODS} methods only." * (len(comparison.methods) > MAX_METHODS)
     metric = METRICS[comparison.metric]
     curves = {cell.method: results.curves(cell, metric.curve or "none") for cell in cells}
@@ -56,7 +56,9 @@ def _over_time(curves: dict[str, np.ndarray], title: str, label: str, is_error: 
         if runs.size:
             x = np.arange(runs.shape[1])
             means.append(runs.mean(axis=0))
-            lines += axes.plot(x, means[-1], style, c=colour, lw=1.3, label=f" {_short(method)}")
+            lines += axes.plot(
+                x, means[-1], style, c=colour, lw=1.3, label=f" {shortened(method, _LETTERS)}"
+            )
             axes.fill_between(x, *np.quantile(runs, [0.25, 0.75], axis=0), fc=colour, alpha=0.13)
     shown = np.concatenate(means)
     shown = shown[np.isfinite(shown)]
@@ -72,7 +74,7 @@ def _over_time(curves: dict[str, np.ndarray], title: str, label: str, is_error: 
 def _fronts(by_method: dict[str, dict[str, Any]], title: str) -> Figure:
     """A panel per method. Three objectives show the last time only; more, the first three."""
     first = next(iter(by_method.values()))
-    names = [_short(name) for name in first["objectives"][:3]]
+    names = [shortened(name, _LETTERS) for name in first["objectives"][:3]]
     solid = len(names) == 3
     times = first["times"][-1:] if solid else first["times"]
 
@@ -91,7 +93,9 @@ def _fronts(by_method: dict[str, dict[str, Any]], title: str) -> Figure:
             inside = ((low <= points) & (points <= high)).all(axis=1)
             axes.plot(*points[inside].T, ".", c=colour, ms=4, mew=0)
             outside += int((~inside).sum())
-        axes.set_title(_short(method) + f" ({outside} out of view)" * bool(outside), fontsize=9)
+        axes.set_title(
+            shortened(method, _LETTERS) + f" ({outside} out of view)" * bool(outside), fontsize=9
+        )
         for letter, name, *limits in zip("xyz", names, low, high, strict=False):
             axes.set(**{f"{letter}lim": limits, f"{letter}label": name})
             axis = getattr(axes, f"{letter}axis")
@@ -135,7 +139,3 @@ def _blank(width: float, height: float) -> Figure:
     """Margins are set by hand: an automatic layout would double the time to draw."""
     with rc_context({"figure.constrained_layout.use": False}):
         return Figure(figsize=(width, height))
-
-
-def _short(text: str, length: int = 24) -> str:
-    return one_line(text if len(text) <= length else f"{text[: length - 9]}…{text[-8:]}")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from driftopt.core.files import PathLike, csv_lines, replacing
+from driftopt.reports.tables import one_line
 from driftopt.studies.outcome import Outcome
 
 TABLE_ROWS = 200
@@ -47,7 +48,7 @@ def as_text(result: Outcome) -> str:
         for name, column in zip(last.front.objectives.names, last.front.F.T, strict=True):
             rows[f"  {name}"] = f"{column.min():.6g} to {column.max():.6g}"
     lines = [f"{label:<16} {text}" for label, text in rows.items()]
-    return "\n".join([_title(result), setting(result), "", *lines])
+    return "\n".join(map(one_line, [_title(result), setting(result), "", *lines]))
 
 
 def noticed(result: Outcome) -> int:

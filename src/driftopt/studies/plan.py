@@ -46,7 +46,7 @@ class Plan:
             values |= problem.model_dump(
                 include={"reference_point", "direction"}, exclude_none=True
             )
-            for name in values.keys() - keys:
+            if name := min(values.keys() - keys, default=None):
                 raise InputError(
                     f'{name} has no meaning with job = "{study.job}": it takes {", ".join(keys)}.'
                 )

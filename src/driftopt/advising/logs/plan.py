@@ -144,8 +144,8 @@ class Plan:
             if names.count(name) > 1:
                 hint = " To limit a control, use --bounds." if name in self.limits else ""
                 raise InputError(f"Column {name!r} has two roles; give it one.{hint}")
-        for name in self.ranges.keys() & self.levels.keys():
-            raise InputError(f"{name} is a choice among levels, so it has no bounds.")
+        if both := self.ranges.keys() & self.levels.keys():
+            raise InputError(f"{min(both)} is a choice among levels, so it has no bounds.")
         if self.period and len(self.chunk_by) != 1:
             raise InputError("--period needs one date column, named with --chunk-by.")
         if self.chunk_rows and self.chunk_by:

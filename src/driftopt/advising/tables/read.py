@@ -40,8 +40,9 @@ def read_table(
     `book.xlsx#March` names a sheet.
     """
     path, dialect = Path(file), dialect or Dialect()
-    for name in (each for each in wanted if each.startswith("^") and each.endswith("$")):
-        raise InputError(f"Rename the column {name!r}: it would be taken for a pattern.")
+    for name in wanted:
+        if name.startswith("^") and name.endswith("$"):
+            raise InputError(f"Rename the column {name!r}: it would be taken for a pattern.")
     book, _, sheet = path.name.rpartition("#")
     if book and not path.exists() and path.with_name(book).is_file():
         path, dialect = path.with_name(book), replace(dialect, sheet=sheet)

@@ -44,8 +44,8 @@ def method_for(name: Any, options: dict[str, Any]) -> Recipe | str:
 def problem_for(given: Any, options: dict[str, Any]) -> Problem | Plant:
     if given == "plant":
         known = signature(Plant).parameters
-        for option in options.keys() - {*known, "n_t"}:
-            raise unknown("option of plant:", option, known)
+        if strange := options.keys() - {*known, "n_t"}:
+            raise unknown("option of plant:", min(strange), known)
         return Plant(**{key: each for key, each in options.items() if key in known})
     return given if isinstance(given, Plant) else as_problem(given, **options)
 
