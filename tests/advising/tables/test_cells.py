@@ -179,3 +179,17 @@ def test_suspects():
     assert not suspects.of_another_size(np.append(usual, 25.0)).any()  # a trial run
     shifted = np.append(usual[:30], usual[30:] * 10)
     assert (suspects.two_scales(shifted)[0] == (shifted > 50)).all()
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["$1,100.50", "-$2.25", "($3.50)"], [1100.5, -2.25, -3.5]),
+        (["€ 1.100,50", "2,25€", "3,50 €"], [1100.5, 2.25, 3.5]),
+        (["$1.50", "£2.50", "$3.50"], [np.nan] * 3),  # these cannot be compared
+    ],
+)
+def test_one_currency_is_a_unit(tmp_path, cells, expected):
+    file = tmp_path / "prices.csv"
+    file.write_text("price\tx\n" + "".join(f"{cell}\t1\n" for cell in cells), encoding="utf-8")
+    np.testing.assert_array_equal(to_numbers(read_table(file, ["price"]), "price"), expected)

@@ -19,6 +19,7 @@ _TELLS = (
 )
 _TELLING = 5_000  # cells that are asked for the decimal mark first
 _UNIT = r"^[-+−]?[\d.,]+(\s*[%°]\S*|\s+[^\d\s]\S*)$"
+_CURRENCY = r"(\p{Sc})"  # unlike other units, it may stand before the digits
 
 
 def to_numbers(table: Table, column: str) -> Array:
@@ -86,6 +87,9 @@ def _tidy(cells: pl.Series) -> pl.Series:
     units = cells.str.extract(_UNIT).drop_nulls()
     if 2 * len(units) > cells.count() and units.str.strip_chars().n_unique() == 1:
         cells = cells.str.strip_suffix(units[0].strip()).str.strip_chars()
+    currencies = cells.str.extract(_CURRENCY).drop_nulls()
+    if 2 * len(currencies) > cells.count() and currencies.n_unique() == 1:
+        cells = cells.str.replace(rf"\s*{_CURRENCY}\s*", "")
     return (
         cells.str.normalize("NFKC")
         .str.replace(r"^'", "")
