@@ -118,3 +118,23 @@ def test_flat_objectives_are_no_trouble(values):
     for _ in range(4):
         assert len(spend(tracker, 100, lambda X: values((len(X), 2)))) == 1
         tracker.notify_change()
+
+
+def test_a_change_that_makes_the_whole_front_fail_is_noticed():
+    tracker = Tracker(DF1.space, 2, population=20, seed=1)
+    for changes, centre in enumerate([0.3, 0.7, 0.3]):
+
+        def evaluate(X, centre=centre):
+            return np.where(np.abs(X[:, [1]] - centre) < 0.15, DF1.evaluate(X, 0.3), np.nan)
+
+        front = spend(tracker, 900, evaluate)
+        assert tracker.changes == changes
+        np.testing.assert_array_equal(evaluate(front.X), front.F)
+
+
+def test_it_learns_from_environments_far_shorter_than_its_population():
+    clock = {"seed": 1, "first": 60, "length": 40, "changes": 25, "n_t": 50, "announce": True}
+    ours, theirs = (
+        driftopt.track(DF1, method, **clock).igd[-5:] for method in ("auto", "dnsga2-a")
+    )
+    assert ours.mean() < 0.7 * theirs.mean()

@@ -4,9 +4,10 @@ import numpy as np
 
 from driftopt.core.arrays import Array
 from driftopt.models.kernels import solve_kernel, wendland_kernel
-from driftopt.tracking.auto.knobs import K
 
 MAX_KNOTS = 150
+SUPPORT = 1.4  # of the kernel, in lengths of the spine
+SMOOTHING = 0.16  # generous, because averaging the rows' errors gains more than following them
 
 
 class Spine:
@@ -14,12 +15,12 @@ class Spine:
 
     def __init__(self, X: Array, axes: Array, doubt: Array | float = 1.0) -> None:
         every = -(-len(X) // MAX_KNOTS)
-        X, nugget = X[::every], K["nphi"] * np.broadcast_to(doubt, len(X))[::every]
+        X, nugget = X[::every], SMOOTHING * np.broadcast_to(doubt, len(X))[::every]
         self.axes, self.centre = axes, (1 / nugget) @ X / (1 / nugget).sum()
         along = (X - self.centre) @ axes
         self.width = np.maximum(3.5 * np.sqrt((along * along).sum(axis=0) / len(X)), 0.02)
         self.knots = knots = along / self.width
-        kernel = wendland_kernel(knots, knots, K["lphi"]) + knots @ knots.T
+        kernel = wendland_kernel(knots, knots, SUPPORT) + knots @ knots.T
         self.weights = solve_kernel(kernel, nugget, X - self.centre - along @ axes.T)
         self.slope = self.width[:, None] * axes.T + knots.T @ self.weights
 
@@ -28,7 +29,7 @@ class Spine:
         return (X - self.centre) @ self.axes / self.width
 
     def at(self, places: Array) -> Array:
-        bend = wendland_kernel(places, self.knots, K["lphi"]) @ self.weights
+        bend = wendland_kernel(places, self.knots, SUPPORT) @ self.weights
         return self.centre + places @ self.slope + bend
 
     def beside(self, X: Array) -> Array:

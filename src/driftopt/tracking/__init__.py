@@ -2,10 +2,12 @@
 
 from driftopt.core.parts import option
 from driftopt.core.points import Points
+from driftopt.tracking.auto.method import Auto
 from driftopt.tracking.composed import Recipe
 from driftopt.tracking.dcoea import DCOEA
 from driftopt.tracking.detectors.base import Announced, Detector
 from driftopt.tracking.detectors.reevaluation import Reevaluation
+from driftopt.tracking.detectors.sentinels import Sentinels
 from driftopt.tracking.front import Front
 from driftopt.tracking.method import Changed, Method
 from driftopt.tracking.recipes import METHODS, recipe
@@ -33,6 +35,7 @@ __all__ = [
     "RTLP",
     "SGEA",
     "Announced",
+    "Auto",
     "Change",
     "Changed",
     "Detector",
@@ -49,6 +52,7 @@ __all__ = [
     "Reevaluation",
     "Response",
     "Restart",
+    "Sentinels",
     "TrDMOEA",
     "Tracker",
     "option",

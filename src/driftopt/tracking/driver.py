@@ -35,7 +35,7 @@ class Driver:
         self.generations = 0
         self.batch: Batch | None = None
         self.offered: list[Points] = []  # unasked measurements, held until the next step
-        self._steps: Steps[None] | None = None
+        self._steps: Steps[Any] | None = None
         self._before: dict[str, Any] = {}
         self._known: list[Points] = []  # what `start` was given
         self._sent: list[Points] = []
@@ -83,8 +83,8 @@ class Driver:
             self.batch = None
         try:
             U = self._resume(points)
-        except StopIteration:
-            self.generations += self.phase in ("start", "step")
+        except StopIteration as end:
+            self.generations += self.phase in ("start", "step") and end.value is not False
             self._end("step")
         except Changed:
             # The rows told in this step may lie on either side of the change.
@@ -167,7 +167,7 @@ class Driver:
             self._known, self.offered = self.offered, []
         self._before, self._steps = self.method.snapshot(), self._generator()
 
-    def _generator(self) -> Steps[None]:
+    def _generator(self) -> Steps[Any]:
         if self.phase == "step":
             return self.method.step()
         if self.phase == "start":

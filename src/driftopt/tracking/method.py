@@ -17,8 +17,8 @@ class Method(Part):
         """Make the first population. `known` holds any rows that are measured already."""
         raise NotImplementedError
 
-    def step(self) -> Steps[None]:
-        """One generation. Raises `Changed` on finding a change."""
+    def step(self) -> Steps[bool | None]:
+        """One generation, or a part of one if it returns False. Raises `Changed` on a change."""
         raise NotImplementedError
 
     def respond(self, announced: bool) -> Steps[None]:

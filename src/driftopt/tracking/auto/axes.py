@@ -5,7 +5,8 @@ import numpy as np
 from driftopt.core.arrays import Array
 from driftopt.models.kernels import wendland_kernel
 from driftopt.tracking.auto.geometry import positions, quantile
-from driftopt.tracking.auto.knobs import K
+
+USUAL_TILT = 0.03  # the prior's deviation for the error of known axes
 
 
 def refine_axes(axes: Array, X: Array, scaled: Array, heights: Array, known: bool) -> Array:
@@ -29,19 +30,23 @@ def refine_axes(axes: Array, X: Array, scaled: Array, heights: Array, known: boo
         both -= smooth @ _ridge(smooth, both, 1e-4)
         left, unexplained = both[:, :n], both[:, n:]
         misfit = ((unexplained - left @ _ridge(left, unexplained, 1e-7)) ** 2).sum()
-        variance = misfit / (max(rows - n - smooth.shape[1], 2) * target.shape[1])
-        tilt = _ridge(left, unexplained, (variance + K["vfloor"] ** 2) / K["tau"] ** 2 if known else 0.01)
+        freedom = max(rows - n - smooth.shape[1], 2)
+        variance = misfit / (freedom * target.shape[1])
         if known:
-            tilt *= max(1 - misfit / ((unexplained**2).sum() + 1e-300), 0) ** K["expl"]
+            rest = min(misfit * (1 + n / freedom) / ((unexplained**2).sum() + 1e-300), 1)
+            penalty = (variance + (0.02 * rest) ** 2) / USUAL_TILT**2
+            tilt = _ridge(left, unexplained, penalty + 1e-9) * (1 - rest) ** 0.5
+        else:
+            tilt = _ridge(left, unexplained, 0.01)
         slope = _ridge(line, target - across @ tilt, 1e-9)[1:]
         before, known = axes, True
-        axes = np.linalg.svd(axes @ slope + tilt + 1e-12 * before.sum(axis=1)[:, None], full_matrices=False)[0][:, :q]
+        axes = np.linalg.svd(axes @ slope + tilt, full_matrices=False)[0][:, :q]
         if turn_between(before, axes) < 0.05:
             break
     # Often single variables set the position. Taking them exactly keeps steep sets reachable.
     loads = (axes * axes).sum(axis=1)
     strongest = np.sort(loads.argsort()[-q:])
-    return np.eye(n)[:, strongest] if loads[strongest].min() > K["snap"] else axes
+    return np.eye(n)[:, strongest] if loads[strongest].min() > 0.9 else axes
 
 
 def turn_between(axes: Array, others: Array) -> float:
@@ -51,4 +56,4 @@ def turn_between(axes: Array, others: Array) -> float:
 
 def _ridge(features: Array, y: Array, penalty: float) -> Array:
     gram = features.T @ features + penalty * np.eye(features.shape[1])
-    return np.linalg.solve(gram, features.T @ y)
+    return np.asarray(np.linalg.solve(gram, features.T @ y))

@@ -9,10 +9,14 @@ from driftopt.core.parts import Part
 from driftopt.core.points import Points
 from driftopt.core.variation import mutate, sbx
 from driftopt.tracking.auto.geometry import heights_above, neighbours, quantile
-from driftopt.tracking.auto.knobs import K
 
 # The model then moves the first three kinds to the valley's floor.
 FILL, SLIDE, SHAKE, DIFFERENCE, CROSS, JUMP, BETWEEN, BEYOND, CARRY = range(9)
+# A kind's share of a batch is USUAL + EARNED * its success. The WIDE kinds look for other basins;
+# they start low in a new environment, and take half of a batch once nothing else gains.
+USUAL = np.array([15, 5, 7.5, 4, 12.5, 22.5, 4, 4, 1])
+EARNED = np.array([28, 10, 20, 10, 25, 10, 7, 8, 25])
+WIDE = np.isin(range(9), [DIFFERENCE, CROSS, JUMP])
 
 
 class Brood(NamedTuple):
@@ -22,29 +26,36 @@ class Brood(NamedTuple):
 
 
 class Breeder(Part):
+    adaptive: bool = True
+
     def reset(self) -> None:
-        self.success = np.zeros(9)
+        self.success = np.zeros(len(USUAL))
         self.forget()
 
     def forget(self) -> None:
         self.donor = np.zeros((0, self.task.n))  # the point that gained most lately
         self.leap = np.full(self.task.n, np.nan)  # values of the jumps that gained, else NaN
 
-    def breed(self, pool: Points, front: int, scale: Array, axes: Array, count: int) -> Brood:
-        """`pool` holds the `front` rows and then the scouts; it has two rows or more."""
+    def breed(
+        self, pool: Points, front: int, scale: Array, axes: Array, count: int, age: float
+    ) -> Brood:
+        """`pool` holds the `front` rows and then the scouts; it has two rows or more.
+
+        `age` is the environment's, in generations.
+        """
         rng, m = self.rng, self.task.m
-        shares = np.array([K[f"s{i}"] for i in range(9)]) * self.success + K["adapt"] * np.array([K[f"b{i}"] for i in range(9)])
-        kinds = self._draw(shares, count)
+        usual = USUAL * np.where(WIDE, min(0.1 + age / 8, 1), 1)
+        kinds = self._draw(usual + EARNED * (self.success if self.adaptive else 0.5), count)
         scaled = pool.F / scale if m > 1 else pool.X
         near, gaps = neighbours(scaled, min(2 * m, len(pool) - 1))
-        lonely = np.minimum(gaps[:, :m].mean(axis=1), 3 * quantile(gaps, 0.5)) ** K["lonely"] + 1e-30
-        lonely[front:] = K["sw"] * lonely[:front].mean()
+        lonely = np.minimum(gaps[:, :m].mean(axis=1), 3 * quantile(gaps, 0.5)) ** 2 + 1e-30
+        lonely[front:] = 1.2 * lonely[:front].mean()
         parents = self._draw(lonely, count)
-        parents[kinds == JUMP] %= front
+        parents[kinds == JUMP] %= front  # a jump is judged against its parent, so no scout
         X = pool.X[parents]
         mates = pool.X[near[parents, rng.integers(near.shape[1], size=count)]]
         children = X + rng.uniform(-0.5, 0.7, (count, 1)) * (mates - X)
-        rows = [(kinds == kind).nonzero()[0] for kind in range(9)]
+        rows = [(kinds == kind).nonzero()[0] for kind in range(len(USUAL))]
         children[rows[DIFFERENCE]] = self._difference(X[rows[DIFFERENCE]], pool.X)
         children[rows[CROSS]] = self._cross(X[rows[CROSS]], pool.X)
         children[rows[JUMP]] = self._jump(X[rows[JUMP]])
@@ -53,33 +64,36 @@ class Breeder(Part):
             X, scaled = pool.X[:front], scaled[:front]
             children[rows[BETWEEN]] = self._between(X, scaled, len(rows[BETWEEN]))
             children[rows[BEYOND]] = self._beyond(X, scaled, len(rows[BEYOND]))
-            at_ends = rows[SLIDE][rng.random(len(rows[SLIDE])) < K["ends"]]
+            at_ends = rows[SLIDE][rng.random(len(rows[SLIDE])) < 0.3]
             children[at_ends] = X[self._rim(scaled, len(at_ends))]
         steps = rng.standard_normal((len(rows[SLIDE]), axes.shape[1])) @ axes.T
         children[rows[SLIDE]] += steps * 10 ** rng.uniform(-2.3, -0.5, (len(steps), 1))
         return Brood(children, kinds, pool[parents])
 
     def credit(self, brood: Brood, points: Points, front: Points, scale: Array) -> None:
-        """Reward each kind by how far its children got below the front that they came from."""
+        """Reward each kind by how far its children got below, or beyond, the front."""
         violation = front.violation[0]
         if violation > 0:
             gain = np.maximum(1 - points.violation / violation, 0)
         else:
             gain = heights_above(-points.F / scale, -front.F / scale)
+            gain += np.maximum((front.F.min(axis=0) - points.F) / scale, 0).max(axis=1).clip(0, 0.1)
             gain[points.violation > 0] = 0
-        tried = np.bincount(brood.kinds, minlength=9)
-        earned = np.bincount(brood.kinds, gain / (gain.mean() + K["g0"]), 9) / np.maximum(tried, 1)
-        self.success += (1 - K["decay"] ** tried) * (earned - self.success)
+        tried = np.bincount(brood.kinds, minlength=len(USUAL))
+        earned = np.bincount(brood.kinds, gain / (gain.mean() + 4e-4), len(USUAL)) / np.maximum(
+            tried, 1
+        )
+        self.success += (1 - 0.94**tried) * (earned - self.success)
         if gain.any():
             self.donor = points.X[[gain.argmax()]]
         better = (points.F <= brood.parents.F).all(axis=1) | (violation > 0)
-        wins = ((brood.kinds == JUMP) & (gain > K["win"]) & better).nonzero()[0]
+        wins = ((brood.kinds == JUMP) & (gain > 1e-3) & better).nonzero()[0]
         if len(wins):
             self.leap = np.full(self.task.n, np.nan)
             for row in wins[gain[wins].argsort()]:
                 jumped = points.X[row] != brood.parents.X[row]
                 self.leap[jumped] = points.X[row, jumped]
-            self.success[CARRY] = max(self.success[CARRY], K["boost"])
+            self.success[CARRY] = max(self.success[CARRY], 2)
 
     def _draw(self, weights: Array, count: int) -> Indices:
         total = weights.cumsum()
@@ -98,14 +112,14 @@ class Breeder(Part):
         return mutate(self.rng, sbx(self.rng, X, self._any(pool, len(X)))[: len(X)])
 
     def _jump(self, X: Array) -> Array:
-        """One variable takes any value: this finds other basins, integers and levels."""
+        """One variable hops or takes any value: this finds other basins, integers and levels."""
         levels = np.array(self.task.levels)
         rows, columns = np.arange(len(X)), self._draw(1.0 + 2 * (levels > 0), len(X))
         cell = 1 / np.where(levels, levels, np.inf)[columns]
         shift = cell / 2 + self.rng.random(len(X)) * (1 - cell)  # never the same level again
         near, size, side = self.rng.random((3, len(X)))
         hop = np.maximum(cell, 10 ** (1.2 * size - 1.8)) * np.where(side < 0.5, -1, 1)
-        X[rows, columns] = (X[rows, columns] + np.where(near < K["hop"], hop, shift)) % 1
+        X[rows, columns] = (X[rows, columns] + np.where(near < 0.5, hop, shift)) % 1
         return X
 
     def _carry(self, X: Array, axes: Array) -> Array:

@@ -30,7 +30,8 @@ class Sentinels(Detector):
         """Choose new sentinels, as the environment is new. The noise estimate stays."""
         self.X = np.zeros((0, self.task.n))
         self.readings: list[Array] = []  # for each sentinel, its first measurements
-        self.age = self.turn = self.calm = 0  # rows watched, checks, and checks without suspicion
+        self.turn = self.dark = 0  # checks so far, and in a row at which only the sentinels failed
+        self.age = self.calm = 0  # rows watched so far, and up to the last check without suspicion
 
     @property
     def noise(self) -> Array:
@@ -52,7 +53,6 @@ class Sentinels(Detector):
         self.turn += 1
         probed = np.arange(2 * self.turn, 2 * self.turn + 2) % len(self.X)
         probed = probed if len(X) >= 24 or not len(X) else np.array([self.turn % len(self.X)])
-        # The first sentinel stays for good, to show slow drift.
         newcomer = X[:0]
         if self.turn % RENEWAL == 3 and members.ok.any():
             newcomer = self.rng.choice(members.X[members.ok], 1)
@@ -61,43 +61,50 @@ class Sentinels(Detector):
         if not probes.ok.any():
             probed = np.arange(len(self.X))
             probes = yield self.X
+        self.dark = 0 if probes.ok.any() else self.dark + bool(points.ok.any())
+        if self.dark >= 3:  # the region in which evaluations work has moved
+            self._report(probed[:0], probes.values[:0])
         yield from self._judge(probed[probes.ok], probes.values[probes.ok], members)
         if len(newcomer) and points.ok[len(X)]:
-            place = 1 + (self.turn // RENEWAL) % 3
+            place = 1 + (self.turn // RENEWAL) % 3  # the first stays, to show slow drift
             self.X = np.concatenate([self.X[:place], newcomer, self.X[place + 1 :]])
             self.readings[place : place + 1] = [points.values[len(X)][None]]
         return points[: len(X)]
 
     def _judge(self, probed: Indices, values: Array, members: Points) -> Steps[None]:
+        if not len(probed):
+            return
         if all((self.readings[k][0] == row).all() for k, row in zip(probed, values, strict=True)):
-            self.calm += 1
+            self.calm = self.age
             return
         reference, counts = self._reference(probed)
         gap = np.abs(values - reference)
         odd = gap > 3 * np.sqrt(self.variance * (1 + 1 / counts)) + _rounding(reference)
         if not odd.any():
-            self.calm += 1
+            self.calm = self.age
             self._learn(gap**2 / (1 + 1 / counts), len(gap))
             self._extend(probed, values[:, None])
             return
-        if self.freedom and self.calm < 2 and not self._drifted_far(gap, reference, members):
+        restless = self.freedom and self.calm < self.task.population / 2
+        if restless and not self._drifted_far(gap, members):
             return
         if not self.variance.any():  # without noise, two equal repeats settle it
-            twice = (yield self.X[probed[[odd.any(axis=1).argmax()] * 2]]).values
-            if (np.abs(twice[0] - twice[1]) <= _rounding(twice[0])).all():
+            suspect = odd.any(axis=1).argmax()
+            first, second = (yield self.X[probed[[suspect, suspect]]]).values
+            if (np.abs(first - second) <= _rounding(first)).all():
                 self.freedom = max(self.freedom, 1.0)
-                if (np.abs(twice[0] - reference) > _rounding(reference)).any(axis=1).all():
+                if (np.abs(first - reference[suspect]) > _rounding(first)).any():
                     self._report(probed, values)
         yield from self._settle()
 
-    def _drifted_far(self, gap: Array, reference: Array, members: Points) -> bool:
+    def _drifted_far(self, gap: Array, members: Points) -> bool:
         """Under steady drift every batch differs, and a method would do nothing but respond.
 
-        So an environment that has never been calm lasts some generations, unless it moves far.
+        So an environment that was hardly ever calm lasts some generations, unless it moves far.
         """
         generations = self.age / self.task.population
-        extent = np.ptp(np.vstack([members.values[members.ok], reference]), axis=0)
-        return generations >= 4 or (generations >= 1 and bool((gap > 0.05 * extent).any()))
+        extent = np.ptp(np.vstack([members.values[members.ok], *self.readings]), axis=0)
+        return generations >= 4 or (generations >= 1 and bool((gap > 0.1 * extent).any()))
 
     def _settle(self) -> Steps[None]:
         fresh = (yield np.repeat(self.X, REPEATS, axis=0)).values.reshape(len(self.X), REPEATS, -1)
@@ -138,9 +145,9 @@ class Sentinels(Detector):
 
     def _report(self, probed: Indices, values: Array) -> None:
         X, m = self.X[probed], self.task.m
+        reference = self._reference(probed)[0].reshape(values.shape)
         self.before, self.after = (
-            Points.measured(X, each[:, :m], each[:, m:])
-            for each in (self._reference(probed)[0], values)
+            Points.measured(X, each[:, :m], each[:, m:]) for each in (reference, values)
         )
         self.forget()
         raise Changed
