@@ -153,7 +153,8 @@ class Advisor:
 
     def save(self, path: PathLike) -> None:
         arguments = self._arguments()
-        arguments |= {"space": self.space.to_json(), "method": self.recipe.name}
+        name = self.recipe.name if METHODS.get(self.recipe.name) is self.recipe else None
+        arguments |= {"space": self.space.to_json(), "method": name}
         chunks = [
             {"label": chunk.label, "dropped": chunk.dropped, "values": chunk.values}
             for chunk in self.chunks
@@ -172,6 +173,8 @@ class Advisor:
             record, working = saved["record"], saved["working"]
             arguments = record["arguments"]
             arguments["space"] = Space.from_json(arguments["space"])
+            if not (method or arguments["method"]):
+                raise InputError(f"{path} was saved with a recipe of your own: pass it as method.")
             advisor = cls(**{**arguments, "method": method or arguments["method"]})
             advisor.metadata = saved["metadata"]
             advisor.record.levels = record["levels"]

@@ -66,7 +66,11 @@ class Bagging:
 
 @dataclass(frozen=True, kw_only=True)
 class SelectiveSearch:
-    """Returns only the best member of the last generation, which is the method's answer."""
+    """Returns only the best member of the last generation, which is the method's answer.
+
+    Limits are judged at last by the whole pool, which may disagree with that generation's ensemble.
+    So with limits the pick also gets the first population and each generation's best.
+    """
 
     ensemble: int = 100
     population: int = 100
@@ -84,6 +88,7 @@ class SelectiveSearch:
         models = rng.permutation(len(pool.networks.bias))
         groups = min(self.ensemble, len(models))
         edges = np.arange(groups + 1) * len(models) // groups
+        tried = [U]
         for _ in range(self.generations):
             chosen = pool.networks[models[rng.integers(edges[:-1], edges[1:])]]
             fitness = chosen.blend(np.full((groups, 1), 1 / groups))
@@ -93,6 +98,7 @@ class SelectiveSearch:
             inputs = pool.cube(request.inputs(X))
             order = ranking(request, X, fitness(inputs))
             U = U[order[: self.population]]
+            tried.append(U[:1])
             # The next ensemble spans the pool's opinions of the best point.
             models = pool.networks.predict(inputs[order[:1]])[:, 0, 0].argsort()
-        return U[:1]
+        return np.vstack(tried) if request.record.limits else U[:1]

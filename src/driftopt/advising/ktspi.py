@@ -15,11 +15,14 @@ from driftopt.advising.parts import Decision, Surrogate
 from driftopt.advising.record import Record
 from driftopt.advising.request import Request
 from driftopt.advising.scaling import UnitCube
-from driftopt.core.arrays import Array, Indices
+from driftopt.core.arrays import Array, Indices, Mask
 from driftopt.core.errors import check_number
 from driftopt.core.sampling import latin_hypercube
+from driftopt.models.kernels import squared_distances
 from driftopt.models.rbf import fit_networks
 from driftopt.optimizers.de import evolve
+
+SAME_POINT = 1e-3  # a distance on the unit cube
 
 
 def transfer(old: Array, newest: Array) -> Array:
@@ -49,7 +52,7 @@ class TransferEnsemble(Surrogate):
         ends = np.cumsum([chunk.rows for chunk in chunks])
         own = [np.arange(end - chunk.rows, end) for chunk, end in zip(chunks, ends, strict=True)]
         subsets = [*(np.concatenate([rows, own[-1]]) for rows in own[:-1]), own[-1]]
-        networks = fit_networks(X, Y, subsets, inputs, rng)
+        networks = fit_networks(X, Y, subsets, _centres(record), rng)
         # The letter prints the raw targets here, but the networks predict the transferred ones.
         fitted = np.vstack([networks[i : i + 1].predict(X[rows])[0] for i, rows in enumerate(own)])
         sums = np.add.reduceat((fitted - Y) ** 2, [rows[0] for rows in own])
@@ -61,6 +64,15 @@ class TransferEnsemble(Surrogate):
 
     def predict(self, inputs: Array) -> Array:
         return self._blend(self._cube(inputs))
+
+
+def _centres(record: Record) -> int:
+    """One per input, as in the letter, which has ten inputs and no context.
+
+    Fewer than ten cannot show which way a context moves the optimum, so there ten is the least.
+    """
+    least = min(10, record.chunks[-1].rows // 3) if record.context else 0
+    return max(len(record.inputs), least)
 
 
 newest_only = partial(TransferEnsemble, history=False)
@@ -101,9 +113,17 @@ class Evolution:
             X = request.settings(U)
             return score(request, X, model.predict(request.inputs(X)))
 
-        if start is None:
-            start = latin_hypercube(rng, self.population, len(request.current))
+        fresh = latin_hypercube(rng, self.population, len(request.current))
+        # Not in the letter: with few controls the population shrinks to a point, which DE can never
+        # leave, and the advice would ignore every later chunk. So copies are drawn afresh.
+        start = fresh if start is None else np.where(_copies(request, start)[:, None], fresh, start)
         return evolve(scored, start, rng, self.generations, self.scale, self.crossover)
+
+
+def _copies(request: Request, U: Array) -> Mask:
+    """The rows whose settings coincide with those of an earlier one."""
+    U = request.to_unit(request.settings(U))
+    return np.tril(squared_distances(U, U) < SAME_POINT**2, -1).sum(axis=1) > 0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,6 +19,7 @@ from driftopt.core.space import Choice, Space
 
 MAX_INPUTS = 200
 MAX_LEVELS = 1_000
+MAX_SIZE = 250_000_000
 LARGEST_VALUE = 1e100  # squares of larger ones, summed, would overflow
 
 Limits = Mapping[str, Sequence[float | None]]
@@ -44,9 +45,13 @@ class Chunk:
         """At most so many rows, evenly spaced."""
         return self.values[np.linspace(0, self.rows - 1, min(most, self.rows)).astype(int)]
 
+    @cached_property
+    def outline(self) -> tuple[int, bytes]:
+        return self.rows, self.extent.tobytes()
+
     def repeats(self, other: Chunk) -> bool:
         """Whether both hold the same rows, in any order."""
-        if self.rows != other.rows or self.extent.tobytes() != other.extent.tobytes():
+        if self.outline != other.outline:
             return False
         mine, theirs = (each[np.lexsort(each.T)] for each in (self.values, other.values))
         return np.array_equal(mine, theirs)
@@ -94,6 +99,7 @@ class Record:
             if lookup("kind of context", kind, {"number": False, "category": True}):
                 self.levels[name] = []
         self.chunks: tuple[Chunk, ...] = ()
+        self._rows = 0
 
     def with_table(self, table: Any, label: str | None, dropped: int = 0) -> Record:
         """This record and one more chunk, without the rows that lack a value."""
@@ -113,6 +119,11 @@ class Record:
             raise InputError(f"{label} has no complete row: column {worst!r} lacks usable values.")
         for name, levels in longer.levels.items():
             check_number(f"The number of levels of {name}", len(levels), high=MAX_LEVELS)
+        longer._rows += len(values)
+        width = len(self.names) + sum(map(len, longer.levels.values()))
+        check_number(
+            "The log's size, rows x (columns + levels),", longer._rows * width, 0, MAX_SIZE
+        )
         longer.chunks += (Chunk(label, values[complete], dropped + int((~complete).sum())),)
         return longer
 

@@ -112,7 +112,7 @@ class Request:
         lower, upper = np.fmax(lower, pins), np.fmin(upper, pins)
         lower = np.where(space.discrete, np.ceil(lower), lower)
         upper = np.where(space.discrete, np.floor(upper), upper)
-        for i in np.flatnonzero(lower > upper):
+        for i in np.flatnonzero(lower > upper).tolist():
             pin = "" if np.isnan(pins[i]) else f", its pinned value {pins[i]:g}"
             raise InputError(
                 f"No value of {space.names[i]} fits its bounds ({space.lower[i]:g} to "

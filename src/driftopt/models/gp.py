@@ -1,4 +1,4 @@
-"""A Gaussian process over inputs and periods: fitting it, and predicting with it."""
+"""A Gaussian process over inputs and periods: its predictions, given the parameters."""
 
 from dataclasses import replace
 
@@ -6,23 +6,23 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from driftopt.core.arrays import Array
-from driftopt.models.gp_kernel import Kernel, Rows
+from driftopt.models.gp_kernel import Kernel, Rows, combine
 
 OUTLIER = 3.0  # deviations from what all the other rows predict
-BATCH_ROWS = 256
+BATCH_ROWS = 64
 
 
 class Process:
-    """The posterior, given `rows` and the parameters `theta`. Period -1 is the latest."""
+    """The posterior, given `rows` and the parameters `theta`."""
 
     def __init__(self, kernel: Kernel, theta: Array, rows: Rows) -> None:
         self.kernel, self.theta, self.rows = kernel, theta, rows
         self.parameters = p = kernel.unpack(theta)
         self._T = kernel.over_time(p)
         self.latest = len(p.scales) - 1
-        factor = kernel.factorize(p, rows, self._T, kernel.over_inputs(p, rows.Z, rows.Z))
-        self._alpha = lapack.dpotrs(factor, rows.y, lower=True)[0]
-        self._whitener = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+        factor = kernel.factorize(p, rows, self._T, kernel.strips(p, rows))
+        self._alpha = lapack.dpotrs(factor, rows.y)[0]
+        self._whitener = lapack.dtrtri(factor, overwrite_c=True)[0]
         self.noise = float(p.noises[0] * p.scales[-1] ** 2)
 
     def mean(self, Z: Array, period: int) -> Array:
@@ -44,13 +44,13 @@ class Process:
             shared = own[0] + own[1:] @ np.array(self.kernel.over_inputs(p, start, Z))[:, 0]
             prior += own @ self.kernel.at_inputs(p, start) - 2 * shared
             cross -= self._cross(start, period)
-        whitened = blas.dtrmm(1.0, self._whitener, cross.T, lower=True)
+        whitened = blas.dtrmm(1.0, self._whitener, cross.T, trans_a=True)
         explained = np.einsum("ij,ij->j", whitened, whitened)
         return cross @ self._alpha, np.maximum(prior - explained, 0.0)
 
     def left_out(self, ordinary: Array) -> tuple[Array, Array]:
         """Each row's error when predicted from the others, and its variance at `ordinary` noise."""
-        variance = 1 / np.einsum("ij,ij->j", self._whitener, self._whitener)
+        variance = 1 / np.einsum("ij,ij->i", self._whitener, self._whitener)
         noise = self.kernel.noise(self.parameters, self.rows)
         unknown = np.maximum(variance - noise, 0.0)
         return self._alpha * variance, unknown + noise / self.rows.noise * ordinary
@@ -58,35 +58,12 @@ class Process:
     def influence(self, Z: Array) -> Array:
         """How much each row counts in telling the inputs `Z` apart in the latest period."""
         cross = self._cross(Z, self.latest)
-        weights = (cross - cross.mean(axis=0)) @ self._whitener.T @ self._whitener
+        weights = (cross - cross.mean(axis=0)) @ self._whitener @ self._whitener.T
         return np.sqrt((weights**2).mean(axis=0))
 
     def _cross(self, Z: Array, period: int) -> Array:
-        factors = self._T[:, period, self.rows.period]
         terms = self.kernel.over_inputs(self.parameters, Z, self.rows.Z)
-        cross = np.tile(factors[0], (len(Z), 1))
-        for term, factor in zip(terms, factors[1:], strict=True):
-            term *= factor
-            cross += term
-        return cross
-
-
-def tune(kernel: Kernel, theta: Array, rows: Rows, evaluations: int) -> tuple[Array, float]:
-    """More probable parameters than `theta`, and their loss."""
-    from scipy.optimize import minimize
-
-    unit = np.minimum(kernel.prior_deviation, 2.0)  # steps of like effect speed the search up
-
-    def loss(steps: Array) -> tuple[float, Array]:
-        try:
-            value, gradient = kernel.loss(theta + steps * unit, rows)
-        except np.linalg.LinAlgError:
-            return 1e12, np.zeros_like(steps)
-        return value, gradient * unit
-
-    options = {"maxfun": evaluations, "maxiter": evaluations, "ftol": 1e-5, "maxcor": 30}
-    found = minimize(loss, np.zeros_like(theta), jac=True, method="L-BFGS-B", options=options)
-    return theta + found.x * unit, float(found.fun)
+        return combine(terms, self._T[:, period, self.rows.period])
 
 
 def discount_outliers(process: Process, ordinary: Array) -> Rows:

@@ -89,9 +89,8 @@ def fit_networks(
 
 def _lift(X: Array) -> Array:
     """(x, |x|², 1): in these coordinates squared distances are one matrix product."""
-    lifted = np.ones((*X.shape[:-1], X.shape[-1] + 2))
-    lifted[..., :-2] = X
-    lifted[..., -2] = np.vecdot(X, X)
+    lifted = np.empty((*X.shape[:-1], X.shape[-1] + 2))
+    lifted[..., :-2], lifted[..., -2], lifted[..., -1] = X, np.vecdot(X, X), 1.0
     return lifted
 
 

@@ -19,12 +19,14 @@ class Scaled:
         centres = np.array([np.median(part) for part in parts])
         spreads = np.array([spread(part) for part in parts])
         telling = (spreads > 1e-12 * np.abs(centres)) & (history.counts > 2)
+        telling &= history.chunk_counts == 1  # a merged period's spread includes chunk offsets
         log_scales, variation = np.zeros(len(parts)), 0.05**2
         if telling.any():
             logs, freedom = np.log(spreads[telling]), history.counts[telling] - 1
             typical = np.average(logs, weights=freedom)
             self.unit = float(np.exp(typical))
-            chance = 0.02 + 1 / freedom  # the variance of a log spread when nothing has changed
+            # How much a log spread varies by the luck of the rows when the scale is the same.
+            chance = 0.12 + 1 / freedom
             variation = max(np.mean((logs - typical) ** 2 - chance), variation)
             log_scales[telling] = (logs - typical) * variation / (variation + chance)
         else:

@@ -9,7 +9,8 @@ from driftopt.advising.auto.history import History
 from driftopt.advising.auto.scale import Scaled, may_be_logged
 from driftopt.advising.auto.summary import summarize
 from driftopt.core.arrays import Array, Mask
-from driftopt.models.gp import Process, discount_outliers, tune
+from driftopt.models.gp import Process, discount_outliers
+from driftopt.models.gp_fit import tune
 from driftopt.models.gp_kernel import Kernel
 
 TUNING_ROWS = 600
@@ -70,21 +71,34 @@ class Target:
         )
         return float(len(noise) / 2 * np.log(without / with_controls))
 
+    @cached_property
+    def _level_variance(self) -> float:
+        """The least doubt about the next chunk's level: fitted seasons can seem to foretell it."""
+        process = self.process
+        middle = process.rows.Z.mean(axis=0, keepdims=True)
+        levels = [process.mean(middle, period)[0] for period in range(process.latest + 1)]
+        return float(np.sum(np.diff(levels) ** 2) / max(2 * process.latest, 1))
+
     def belief(self, Z: Array, ahead: int = 0) -> tuple[Array, Array, Array]:
         """On the model's scale: the mean, its deviation, and that of a new measurement."""
         mean, variance = self.process.predict(Z, self.process.latest)
-        unforeseen = (LEVEL_DOUBT**2 - 1) * variance + self.process.noise
+        doubt, unforeseen = np.sqrt(variance), (LEVEL_DOUBT**2 - 1) * variance + self.process.noise
         if ahead:
             mean, variance = self.process.predict(Z, self.process.latest + 1)
-        return mean, np.sqrt(variance), self._widening * np.sqrt(variance + unforeseen)
+            variance = np.maximum(variance, doubt**2 + self._level_variance)
+        return mean, doubt, self._widening * np.sqrt(variance + unforeseen)
 
     def expected(self, Z: Array) -> Array:
         return self.scaled.restore(self.process.mean(Z, self.process.latest))
 
     def measurements(self, Z: Array, ahead: int) -> Array:
         """Rows: the value, and the low and high end of the interval of a new measurement."""
-        mean, _, scatter = self.belief(Z, ahead)
-        return self.scaled.restore(mean + INTERVAL * scatter)
+        mean, doubt, scatter = self.belief(Z, ahead)
+        value, low, high = mean + INTERVAL * scatter
+        # Far from the data a polynomial runs wild. Once its doubt exceeds the target's whole
+        # spread, the value falls back towards the latest median, which is 0 on this scale.
+        value /= np.maximum(doubt / np.exp(self.scaled.guess.log_scales[-1]), 1.0) ** 2
+        return self.scaled.restore(np.array([value, np.fmin(low, value), np.fmax(high, value)]))
 
     def change(self, Z: Array, start: Array) -> Array:
         """The same three rows for the change of the mean on moving from `start`."""
