@@ -2,7 +2,7 @@
 
     python benchmarks/advisor_plants.py [FIRST_SEED [PLANTS]]
 
-Seeds below 1000 were used to choose the defaults. The figures come from seeds from 1000 on.
+Seeds below 2000 were used to choose the defaults. The figures come from seeds from 2000 on.
 """
 
 import sys
@@ -93,7 +93,7 @@ def column(results, name):
     return np.array([each[name] for each in results])
 
 
-def main(first=1000, count=60):
+def main(first=2000, count=60):
     seeds = range(first, first + count)
     ours = [outcome(*case(seed)) for seed in seeds]
     theirs = [baselines(seed) for seed in seeds]

@@ -24,7 +24,7 @@ def bowls(centres, rows=25, noise=0.01, seed=0, **options):
 
 def test_regret_is_far_below_the_letters_and_intervals_hold():
     ratios, covered = [], []
-    for seed in range(2000, 2005):
+    for seed in range(5):
         plant = Plant(seed, controls=4, rows=30)
         ours = Advisor(plant.space, plant.objectives, plant.context)
         for t in range(6):

@@ -12,7 +12,7 @@ def process():
     rng, period = np.random.default_rng(0), np.repeat([0, 1, 2, 3], [5, 70, 1, 6])
     rows = Rows(rng.normal(size=(82, 4)), rng.normal(size=82), period, rng.uniform(1, 2, 82))
     groups, times = np.array([0, 1, 2, 2]), np.array([0.5, 2, 3, 4])
-    kernel = Kernel(groups, groups == 0, times, times < 1, Guess(np.zeros(4), 0.3, 0.5))
+    kernel = Kernel(groups, groups == 0, times, times < 1, Guess(np.zeros(4), 0.3, 0.5, 20))
     return Process(kernel, kernel.start + rng.normal(0, 0.3, len(kernel.start)), rows)
 
 

@@ -20,17 +20,18 @@ from driftopt.core.arrays import Array, Indices, Mask
 from driftopt.models.drift import Drift
 from driftopt.models.kernels import squared_distances
 
-# Prior means of the log variances, for a target of unit spread: lasting, drifting, own.
+# Prior means of the log variances, for a target of unit spread. Short periods cannot show how much
+# of their response is their own, so their prior is firm and grants them a large part.
+SHORT_PERIOD, LONG_PERIOD = 15, 25  # rows; between them the two priors are blended
 VARIANCES = np.array(
-    [
-        [1.0, np.nan, np.nan],  # offset, which the data themselves suggest
-        [-1.0, -4.0, -2.0],  # plane
-        [-2.0, -5.0, -4.0],  # quadratic
-        [-1.5, -4.0, -5.0],  # bowl
-        [-1.5, -4.0, -2.0],  # smooth rest
+    [  # lasting, drifting, own: for short periods, then for long ones
+        [[1.0, np.nan, np.nan], [1.0, np.nan, np.nan]],  # offset, which the data suggest
+        [[-1.0, -4.0, -2.0], [-1.0, -3.0, -5.0]],  # plane
+        [[-2.0, -5.0, -4.0], [-2.0, -5.0, -6.0]],  # quadratic
+        [[-1.5, -4.0, -5.0], [0.0, -4.0, -6.0]],  # bowl
+        [[-1.5, -4.0, -2.0], [-1.5, -4.0, -5.0]],  # smooth rest
     ]
 )
-NOISES = np.array([-2.5, -2.0])  # of every row; added in periods that merge several chunks
 NOISE_FLOOR = 1e-7
 STRIP_ROWS = 64
 
@@ -54,6 +55,7 @@ class Guess(NamedTuple):
     log_scales: Array
     scale_deviation: float
     offset_variance: float
+    rows: float  # in a typical period
 
 
 class Parameters(NamedTuple):
@@ -61,7 +63,7 @@ class Parameters(NamedTuple):
     relevance: Array  # of each column in the polynomial terms
     sharpness: Array  # of each column in the smooth term: 1 / length
     scales: Array  # of each period's response
-    noises: Array
+    noises: Array  # of every row, and what is added in periods that merge several chunks
     drift: Array
 
 
@@ -74,8 +76,9 @@ class Kernel:
         self.groups, self.curved, self.merged = groups, curved, merged
         self.drift = Drift(times)
         self._columns = int(groups.max()) + 1
-        deviations = np.ones(VARIANCES.shape)
-        means = VARIANCES.copy()
+        long = np.interp(guess.rows, [SHORT_PERIOD, LONG_PERIOD], [0.0, 1.0])
+        means = (1 - long) * VARIANCES[:, 0] + long * VARIANCES[:, 1]
+        deviations = np.full(means.shape, 1 + long)
         means[0, 1:], deviations[0] = np.log(guess.offset_variance), 5.0
         importance = 0.25 * np.log(np.bincount(groups))  # more levels tend to matter more
         priors = [  # normal, on logarithms, in the order of `unpack`
@@ -84,7 +87,7 @@ class Kernel:
             (importance, 0.5),
             (np.full(1, -0.3), 0.7),
             (np.zeros(len(times)), guess.scale_deviation),
-            (NOISES, np.array([1.5, 2.5])),
+            (np.array([-2.5 - long / 2, -2.0]), np.array([1.5, 2.5])),
             (self.drift.prior_mean, self.drift.prior_deviation),
         ]
         self.prior_mean = np.concatenate([mean for mean, _ in priors])
@@ -97,7 +100,7 @@ class Kernel:
         variances, relevance, sharpness, shared, scales, noises, drift = np.split(theta, self._cuts)
         size = self._columns**-0.5
         return Parameters(
-            np.exp(variances).reshape(VARIANCES.shape),
+            np.exp(variances).reshape(-1, 3),
             size * np.exp(relevance)[self.groups],
             size * np.exp(sharpness + shared)[self.groups],
             np.exp(scales),

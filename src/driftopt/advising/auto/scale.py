@@ -37,7 +37,8 @@ class Scaled:
         self._base = bases[-1]
         self.y = (y - np.repeat(bases, history.counts)) / self.unit
         steps = np.diff(self._centres, prepend=self._centres[0])
-        self.guess = Guess(log_scales, variation**0.5, np.mean(steps**2) / 4 + 0.05)
+        rows = float(np.median(history.counts))
+        self.guess = Guess(log_scales, variation**0.5, np.mean(steps**2) / 4 + 0.05, rows)
 
     def convert(self, values: Array) -> Array:
         """From the user's units to this scale, in the latest period."""

@@ -15,7 +15,6 @@ from driftopt.core.points import Points
 from driftopt.core.selection import thin
 
 MAX_OPTIONS = 12
-SHORTER_STEPS = (0.7, 0.4)
 SHORT_TABLE = 50  # rows
 SOME_EFFECT = 5.0  # of `Target.effect`
 
@@ -39,19 +38,11 @@ def weigh(model: DriftingProcess, request: Request, X: Array) -> Decision:
         return decide("infeasible", X[best], f"{reason} This one comes closest.")
     if obstacle:
         return decide("move", X[best], f"The current settings {obstacle}.")
-    # If the whole move is in doubt, a part of it may not be.
-    moves = X[[best]]
-    if request.candidates is None and options is None:
-        here, there = request.to_unit(current), request.to_unit(moves)
-        shorter = request.settings(here + np.outer(SHORTER_STEPS, there - here))
-        shorter[:, request.record.space.choice] = X[best, request.record.space.choice]
-        moves = np.vstack([moves, shorter[Outlook(model, request, shorter).violation == 0]])
-    gains = _likely_gains(model, request, moves)
+    gains = _likely_gains(model, request, X[[best]])[0]
     if outlook.shortfall[best] == 0 and gains.any():
-        move = gains.any(axis=1).argmax()
-        names = " and ".join(np.array(request.record.objectives.names)[gains[move]])
+        names = " and ".join(np.array(request.record.objectives.names)[gains])
         balanced = "" if options is None else " It is the most balanced of the trade-offs."
-        return decide("move", moves[move], f"This move is likely to improve {names}.{balanced}")
+        return decide("move", X[best], f"This move is likely to improve {names}.{balanced}")
     if options is None and _outdone(model, request, X, outlook):
         reason = "Another candidate measured better than the current settings in the latest chunk"
         return decide(
