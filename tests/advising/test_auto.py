@@ -127,6 +127,8 @@ def test_trade_offs_span_the_front_and_the_pick_is_balanced():
     along = [option.settings["a"] for option in advice.options]
     assert along == sorted(along) and along[0] < 0.3 and along[-1] > 0.9
     assert advice.settings in [option.settings for option in advice.options]
+    values = np.array([[each.value for each in o.predicted.values()] for o in advice.options])
+    assert (np.diff(values, axis=0).prod(axis=1) < 0).all()  # each gains in one and loses in one
     assert advice.settings == pytest.approx({"a": 0.7, "b": 0.5}, abs=0.12)
 
 
@@ -168,3 +170,15 @@ def test_far_from_the_data_the_prediction_stays_sane():
     made.add({"a": a, "b": b, "feed": feed / 100, "y": np.exp(3 * feed + a)})
     estimate = made.recommend({"feed": 1.0}).predicted["y"]
     assert 1 < estimate.value < 60 < estimate.high
+
+
+def test_settings_of_another_load_are_not_kept():
+    rng = np.random.default_rng(3)
+    load = np.sort(rng.uniform(0, 1, 300))
+    log = {"load": load, "heat": rng.normal(load, 0.02), "y": rng.normal(0, 1, 300)}
+    advisor = Advisor(Space({"heat": (0, 1)}), {"y": "min"}, context=["load"], seed=1)
+    advisor.add(log)
+    assert advisor.recommend().verdict == "keep"
+    advice = advisor.recommend({"load": 0.3})
+    assert advice.verdict == "move"
+    assert abs(advice.settings["heat"] - 0.3) < 0.08

@@ -19,13 +19,16 @@ class Outlook:
         signs = request.record.objectives.signs
         self.cautious = np.empty((len(X), len(signs)))
         """The objectives, to be minimized, on the models' own scales."""
+        self.expected = np.empty(self.cautious.shape)
+        """The same without the caution."""
         self.chances = np.ones((len(X), len(model.targets)))
         self.shortfall = np.zeros(len(X))
         """How far the limits are from holding with the required confidence; 0 if they do."""
         for i, target in enumerate(model.targets):
             mean, doubt, scatter = target.belief(Z)
             if i < len(signs):
-                self.cautious[:, i] = signs[i] * mean + CAUTION * doubt
+                self.expected[:, i] = signs[i] * mean
+                self.cautious[:, i] = self.expected[:, i] + CAUTION * doubt
             if request.record.targets[i] in request.record.limits:
                 least, most = target.scaled.convert(np.array([request.least[i], request.most[i]]))
                 above, below = (mean - least) / scatter, (most - mean) / scatter

@@ -36,6 +36,8 @@ def weigh(model: DriftingProcess, request: Request, X: Array) -> Decision:
     if outlook.shortfall[best] > 0 and obstacle:
         reason = f"No setting that the data support meets the limits with {sure} probability."
         return decide("infeasible", X[best], f"{reason} This one comes closest.")
+    if not obstacle and outlook.shortfall[best] == 0 and _off_the_sheet(model, request, X[[best]]):
+        obstacle = "do not go with this context: the log has nothing like them there"
     if obstacle:
         return decide("move", X[best], f"The current settings {obstacle}.")
     gains = _likely_gains(model, request, X[[best]])[0]
@@ -61,6 +63,17 @@ def _obstacle(model: DriftingProcess, request: Request) -> str | None:
     if request.candidates is not None and not (request.candidates == current).all(axis=1).any():
         return "are not among the candidates; this is the most promising one"
     return None
+
+
+def _off_the_sheet(model: DriftingProcess, request: Request, advised: Array) -> bool:
+    """Whether the settings must follow the context, as a turbine's do its load, and have not."""
+    evidence, current = model.evidence, request.inputs(request.current[None])
+    if not (evidence.is_sheet and evidence.knows_context(current)):
+        return False
+    # One logged row in ten is beyond reach too, so it takes twice that distance.
+    return (
+        evidence.excess(current)[0] > evidence.reach + evidence.excess(request.inputs(advised))[0]
+    )
 
 
 def _likely_gains(model: DriftingProcess, request: Request, X: Array) -> Mask:
@@ -96,10 +109,13 @@ def _outdone(model: DriftingProcess, request: Request, X: Array, outlook: Outloo
 
 
 def _trade_offs(outlook: Outlook) -> Indices:
-    """Well-spread rows that no other beats in every objective."""
-    rows = np.arange(len(outlook.violation), dtype=float)[:, None]
-    points = Points(rows, outlook.cautious, np.empty((len(rows), 0)), outlook.violation)
-    front = thin(non_dominated(points), MAX_OPTIONS)
+    """Well-spread rows that no other beats in every objective, with caution or as predicted."""
+    rows = np.arange(len(outlook.violation))
+    for F in (outlook.cautious, outlook.expected):
+        none = np.empty((len(rows), 0))
+        front = non_dominated(Points(rows[:, None] * 1.0, F[rows], none, outlook.violation[rows]))
+        rows = front.X[:, 0].astype(np.intp)
+    front = thin(front, MAX_OPTIONS)
     return front.X[front.F[:, 0].argsort(), 0].astype(np.intp)
 
 
