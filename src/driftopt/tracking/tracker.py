@@ -101,6 +101,8 @@ class Tracker:
     @property
     def front(self) -> Front:
         """The best points measured since the last known change."""
+        if self._driver.asleep and self.evaluations in self._loaded:
+            return self._copied(self._loaded[self.evaluations])
         return self._front_of(self._driver.measured())
 
     @property
@@ -108,7 +110,7 @@ class Tracker:
         """The last front that was not empty when a change became known. Its values are stale."""
         if not self._record.past:
             return self._front_of(self._frame.task.unmeasured())
-        return Front(*self._record.past[-1], self.space, self.objectives)
+        return self._copied(self._record.past[-1])
 
     @property
     def measurements(self) -> Rows:
@@ -206,10 +208,7 @@ class Tracker:
 
     def save(self, path: PathLike, extra: Any = None) -> None:
         """Write the whole run to one file, atomically. `extra` is any tree of JSON and arrays."""
-        front = self._loaded.get(self.evaluations) if self._driver.asleep else None
-        if front is None:
-            now = self.front
-            front = now.X, now.F, now.G
+        front = self.front
         settings = {name: getattr(self, name) for name in _SETTINGS}
         tree = {
             "settings": settings,
@@ -218,7 +217,7 @@ class Tracker:
             "method": describe(self.method),
             "record": self._record.to_tree(),
             "generations": self.generations,
-            "front": front,
+            "front": [front.X, front.F, front.G],
             "pending": [self._pending.ids, self._pending.X],
             "extra": self.extra if extra is None else extra,
             "working": {
@@ -240,6 +239,8 @@ class Tracker:
             space = Space.from_json(tree["space"])
             tracker = cls(space, tree["objectives"], method=method, **tree["settings"])
             tracker._restore(tree)
+        except InputError as error:
+            raise InputError(f"Cannot load {path}. {error}") from error
         except (KeyError, TypeError, IndexError) as error:
             raise InputError(f"{path} is damaged: it lacks a valid {error}.") from error
         return tracker
@@ -272,6 +273,10 @@ class Tracker:
 
     def _front_of(self, points: Points) -> Front:
         return self._frame.front(self._driver.method.deliver(points), self._originals)
+
+    def _copied(self, rows: Rows) -> Front:
+        X, F, G = (each.copy() for each in rows)
+        return Front(X, F, G, self.space, self.objectives)
 
     def _end_environment(self, points: Points) -> None:
         self._record.end_environment(self._front_of(points))
