@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test
+.PHONY: run test bench
 
 run: .venv/installed
 	$(BIN)/driftopt track DF1 --report report.html
@@ -12,6 +12,9 @@ test: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n 2
+
+bench: .venv/installed-dev
+	$(BIN)/python benchmarks/timings.py $(DATA)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -8,7 +8,6 @@ import polars as pl
 from measure import process, show
 
 from driftopt import Tracker, problems
-from driftopt.tracking.dormant import prepare
 
 
 def loop(folder, population, rounds, target):
@@ -18,7 +17,7 @@ def loop(folder, population, rounds, target):
     for t in np.repeat([0.0, 0.1, 0.2, 0.3], 20):  # a history; this also fills Numba's cache
         X = tracker.ask()
         tracker.tell(X, problem.evaluate(X, t))
-    prepare(tracker)  # as the last `live tell` would have left it
+    tracker.prepare()  # as the last `live tell` would have left it
     tracker.save(state)
     costs = {"ask": [], "tell": [], "status": []}
     for _ in range(rounds):

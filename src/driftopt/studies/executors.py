@@ -89,7 +89,7 @@ def cluster(address: str, notify: Callable[[str], None]) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("A scheduler needs Dask: pip install 'driftopt[cluster]'.") from None
+        raise InputError("A scheduler needs Dask: pip install distributed.") from None
     try:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
