@@ -128,7 +128,7 @@ def test_trade_offs_span_the_front_and_the_pick_is_balanced():
     assert along == sorted(along) and along[0] < 0.3 and along[-1] > 0.9
     assert advice.settings in [option.settings for option in advice.options]
     values = np.array([[each.value for each in o.predicted.values()] for o in advice.options])
-    assert (np.diff(values, axis=0).prod(axis=1) < 0).all()  # each gains in one and loses in one
+    assert (np.diff(values, axis=0) > 0).all()  # each gains in z and pays for it in y
     assert advice.settings == pytest.approx({"a": 0.7, "b": 0.5}, abs=0.12)
 
 

@@ -20,7 +20,8 @@ def test_the_svr_equals_libsvm(seed):
 
 def test_one_round_equals_a_hand_calculation():
     # Two source rows and two target rows, K = 10. The adjusted errors are 1, 0, 0.5 and 0.25.
-    # Eq. 6: (0.5 + 0.25) / 4 = 3/16, so beta_i = 3/13. beta = 1 / (1 + sqrt(2 ln 2 / 10)) = 0.72869.
+    # Eq. 6: (0.5 + 0.25) / 4 = 3/16, so beta_i = 3/13.
+    # beta = 1 / (1 + sqrt(2 ln 2 / 10)) = 0.72869.
     # Eq. 7: the factors are 0.72869, 1, (13/3)^0.5 = 2.08167 and (13/3)^0.25 = 1.44280.
     weights, beta = reweight(np.full(4, 0.25), np.array([4.0, 0.0, 2.0, 1.0]), 2, 10)
     assert beta == pytest.approx(3 / 13)

@@ -81,7 +81,8 @@ class Kernel:
         deviations = np.full(means.shape, 1 + long)
         means[0, 1:], deviations[0] = np.log(guess.offset_variance), 5.0
         importance = 0.25 * np.log(np.bincount(groups))  # more levels tend to matter more
-        priors = [  # normal, on logarithms, in the order of `unpack`
+        # Normal, on logarithms, in the order of `unpack`.
+        priors: list[tuple[Array, Array | float]] = [
             (means.ravel(), deviations.ravel()),
             (importance, 0.5),
             (importance, 0.5),

@@ -113,7 +113,9 @@ def _trade_offs(outlook: Outlook) -> Indices:
     rows = np.arange(len(outlook.violation))
     for F in (outlook.cautious, outlook.expected):
         none = np.empty((len(rows), 0))
-        front = non_dominated(Points(rows[:, None] * 1.0, F[rows], none, outlook.violation[rows]))
+        front = non_dominated(
+            Points(rows[:, None].astype(float), F[rows], none, outlook.violation[rows])
+        )
         rows = front.X[:, 0].astype(np.intp)
     front = thin(front, MAX_OPTIONS)
     return front.X[front.F[:, 0].argsort(), 0].astype(np.intp)
