@@ -27,9 +27,15 @@ SAME_POINT = 1e-3  # a distance on the unit cube
 
 def transfer(old: Array, newest: Array) -> Array:
     """Eq. 1, whose print is garbled: each column of `old` stretched onto the range of `newest`."""
-    least, span = old.min(axis=0), np.ptp(old, axis=0)
-    stretched = (old - least) / np.where(span > 0, span, 1.0) * np.ptp(newest, axis=0)
-    return np.where(span > 0, stretched + newest.min(axis=0), newest.mean(axis=0))
+    least, most, low, high = (
+        old.min(axis=0),
+        old.max(axis=0),
+        newest.min(axis=0),
+        newest.max(axis=0),
+    )
+    varies = most > least
+    stretched = (old - least) / np.where(varies, most - least, 1.0) * (high - low) + low
+    return stretched if varies.all() else np.where(varies, stretched, newest.mean(axis=0))
 
 
 def ensemble_weights(errors: Array) -> Array:

@@ -37,7 +37,7 @@ class Networks:
 
     def blend(self, shares: Array) -> Callable[[Array], Array]:
         """The sum of the networks, weighted by `shares` (networks, outputs), as one function."""
-        exponents = np.hstack(list(self.exponents))
+        exponents = np.hstack(list(self.exponents)) / np.log(2)  # exp2 is a little faster than exp
         weights = np.vstack(list(self.weights * shares[:, None]))
         bias = (self.bias * shares).sum(axis=0)
         step = max(1, BATCH_CELLS // len(weights))
@@ -46,7 +46,7 @@ class Networks:
             if len(X) > step:
                 return np.vstack([blended(X[i : i + step]) for i in range(0, len(X), step)])
             bases = _lift(X) @ exponents
-            return np.exp(bases, out=bases) @ weights + bias
+            return np.exp2(bases, out=bases) @ weights + bias
 
         return blended
 
@@ -127,19 +127,27 @@ def _kmeans(
     places = np.empty((len(sets), count, points.shape[2]))
     used = np.empty((len(sets), count), dtype=bool)
     tickets = (1 + rng.random(present.shape)) * present
+    # One number for each row, equal only for equal rows, is far quicker to compare.
+    identity = (points * np.sqrt(np.pi + np.arange(points.shape[2]))).sum(axis=2)
     for centre in range(count):
         used[:, centre] = tickets.any(axis=1)
-        places[:, centre] = points[sets, tickets.argmax(axis=1)]
-        tickets *= (points != places[:, centre, None]).any(axis=2)
+        chosen = tickets.argmax(axis=1)
+        places[:, centre] = points[sets, chosen]
+        tickets *= identity != identity[sets, chosen, None]
     barred = np.where(used, 0.0, np.inf)[:, None]
-    labels = None
+    labels, moving = np.full(present.shape, -1), sets
     for _ in range(KMEANS_ROUNDS):
-        before, labels = labels, (lifted @ _squared_distance(places) + barred).argmin(axis=2)
-        if before is not None and np.array_equal(before, labels):
+        squared = lifted[moving] @ _squared_distance(places[moving]) + barred[moving]
+        nearest = squared.argmin(axis=2)
+        changed = (nearest != labels[moving]).any(axis=1)
+        labels[moving], moving = nearest, moving[changed]  # a settled set needs no more rounds
+        if not len(moving):
             break
-        sums = ((labels[:, None] == np.arange(count)[:, None]) & present[:, None]) @ lifted
-        places = sums[..., :-2] / np.maximum(sums[..., -1:], 1)
-        for each, centre in np.argwhere(used & (sums[..., -1] == 0)):
+        members = (labels[moving, None] == np.arange(count)[:, None]) & present[moving, None]
+        sums = members.astype(float) @ lifted[moving]
+        places[moving] = sums[..., :-2] / np.maximum(sums[..., -1:], 1)
+        for at, centre in np.argwhere(used[moving] & (sums[..., -1] == 0)):
+            each = moving[at]
             places[each, centre] = points[each, rng.integers(present[each].sum())]
     return places, used
 
