@@ -216,7 +216,17 @@ def ablation():
     table(["Change to `auto`", "DF1-14, 300 evaluations", "Moving family"], ABLATIONS, *columns)
 
 
-PARTS = {f.__name__: f for f in (standard, published, printed, moving, large, still, ablation)}
+def scouts():
+    """Scouts matter where a front is easily lost, which a short environment hardly shows."""
+    hard = ["DF3", "DF6", "DF8", "DF9"]
+    without, usual = (scores(hard, each, 5, length=1200) for each in ({"scouting": False}, "auto"))
+    for name, ratio in zip(hard, without.mean(axis=1) / usual.mean(axis=1), strict=True):
+        show(f"{name}: MIGD without scouts, over that with them", ratio)
+
+
+PARTS = {
+    f.__name__: f for f in (standard, published, printed, moving, large, still, ablation, scouts)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -10,7 +10,9 @@ from driftopt.core.points import Points
 from driftopt.core.variation import mutate, sbx
 from driftopt.tracking.auto.geometry import heights_above, neighbours, quantile
 
-# The model then moves the first three kinds to the valley's floor.
+# The model moves the first three kinds to the valley's floor: FILL from between two neighbours,
+# SLIDE from further along the front, and SHAKE with scatter added, which the model learns from.
+# The other kinds are explained where they are made.
 FILL, SLIDE, SHAKE, DIFFERENCE, CROSS, JUMP, BETWEEN, BEYOND, CARRY = range(9)
 # A kind's share of a batch is USUAL + EARNED * its success. The WIDE kinds look for other basins;
 # they start low in a new environment, and take half of a batch once nothing else gains.
@@ -80,9 +82,8 @@ class Breeder(Part):
             gain += np.maximum((front.F.min(axis=0) - points.F) / scale, 0).max(axis=1).clip(0, 0.1)
             gain[points.violation > 0] = 0
         tried = np.bincount(brood.kinds, minlength=len(USUAL))
-        earned = np.bincount(brood.kinds, gain / (gain.mean() + 4e-4), len(USUAL)) / np.maximum(
-            tried, 1
-        )
+        relative = gain / (gain.mean() + 4e-4)  # once all gains are slight, none counts as success
+        earned = np.bincount(brood.kinds, relative, len(USUAL)) / np.maximum(tried, 1)
         self.success += (1 - 0.94**tried) * (earned - self.success)
         if gain.any():
             self.donor = points.X[[gain.argmax()]]
