@@ -1,6 +1,6 @@
 """Whole runs through ask/tell on one core, beside pymoo's D-NSGA-II.
 
-    python benchmarks/tracking_speed.py [standard] [sizes] [changes] [saving]
+    python benchmarks/tracking_speed.py [standard] [sizes] [memory] [changes] [saving]
 
 pymoo evaluates the same functions, and each pair of runs spends the same number of evaluations.
 """
@@ -62,6 +62,20 @@ def sizes():
             show(f"  {method} ({ours:.3f} s), times as fast", theirs / ours, at_least=target)
 
 
+def memory():
+    """Each in a process of its own, at the largest sizes."""
+    for population, n, m in [(5000, 10, 2), (100, 300, 3), (1000, 100, 8)]:
+        problem, size = f"bowls({n}, {m})", population
+        for name, call in {
+            "pymoo": f"peer.fronts('dnsga2_a', {problem}, 7, {size}, 1, 3, 3)",
+            "dnsga2-a": f"run({problem}, 'dnsga2-a', {size}, 1, {3 * size}, {4 * size})",
+            "auto": f"run({problem}, 'auto', {size}, 1, {3 * size}, {4 * size})",
+        }.items():
+            code = f"from tracking_speed import *; {call}"
+            peak = process("-c", code, cwd=Path(__file__).parent)[1]
+            show(f"population {size}, {n} variables, {m} objectives: {name}", peak, "MB")
+
+
 def bowls(n, m):
     centres = np.random.default_rng(n).uniform(0.2, 0.6, (m, n))
 
@@ -94,7 +108,7 @@ def saving():
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (standard, sizes, changes, saving)}
+    parts = {each.__name__: each for each in (standard, sizes, memory, changes, saving)}
     for method in TARGETS:  # warm-up; it also loads every BLAS, so that the limit reaches them
         run(bowls(4, 2), method, 20, 1, 100, 100)
     with threadpool_limits(1):
