@@ -40,7 +40,7 @@ def test_it_follows_the_optimum_of_one_objective():
         assert front.F[0, 0] - t < 0.01
 
 
-@pytest.mark.parametrize("units", [[1, 1], [1e-6, 1e5]])
+@pytest.mark.parametrize("units", [[1, 1], [1e-6, 1e5], [1e-12, 1e-12]])
 def test_noise_raises_no_alarm_hides_no_change_and_earns_no_place(units):
     rng, tracker = np.random.default_rng(0), Tracker(DF1.space, 2, seed=1)
     for changes, t in enumerate([0.2, 0.4, 0.6]):

@@ -10,7 +10,7 @@ import driftopt
 from driftopt import Choice, InputError, Space, Tracker
 from driftopt.core.state import read_state, write_state
 from driftopt.optimizers import NSGA2
-from driftopt.tracking import RTLP, Announced, Recipe, Response, recipe
+from driftopt.tracking import RTLP, Announced, Recipe, Response, Sentinels, recipe
 
 SPACE = Space.box([0, 0, 0], [1, 1, 1])
 
@@ -248,3 +248,13 @@ def test_a_replay_that_goes_another_way_loses_no_measurement(tmp_path):
     loaded.tell(X, f(X) - 5)
     assert loaded.front.F.max() < 0
     assert len(loaded.ask())
+
+
+def test_sentinels_in_a_recipe_do_not_find_an_announced_change_again():
+    tracker = make(Recipe(optimizer=NSGA2(), detector=Sentinels()))
+    spend(tracker, 12)
+    tracker.notify_change()
+    spend(tracker, 12, t=1)
+    assert tracker.changes == 1
+    spend(tracker, 12, t=2)
+    assert tracker.changes == 2

@@ -47,6 +47,7 @@ class Recipe(Method):
     def respond(self, announced: bool) -> Steps[None]:
         none = self.task.unmeasured()
         before, after = (none, none) if announced else (self.detector.before, self.detector.after)
+        self.detector.forget()
         change = Change(self.optimizer.population, before, after, self.detector)
         points = yield from self.response.respond(change)
         if len(points) < self.optimizer.size:

@@ -10,6 +10,9 @@ class Detector(Part):
     def reset(self) -> None:
         self.before = self.after = self.task.unmeasured()
 
+    def forget(self) -> None:
+        """Drop what is known of the old environment. Called at every change."""
+
     def check(self, population: Points) -> Steps[None]:
         """Look for a change, and raise `Changed` if there is one."""
         raise NotImplementedError

@@ -82,7 +82,7 @@ class Sentinels(Detector):
         odd = gap > 3 * np.sqrt(self.variance * (1 + 1 / counts)) + _rounding(reference)
         if not odd.any():
             self.calm = self.age
-            self._learn(gap**2 / (1 + 1 / counts), len(gap))
+            self._learn((gap > _rounding(reference)) * gap**2 / (1 + 1 / counts), len(gap))
             self._extend(probed, values[:, None])
             return
         restless = self.freedom and self.calm < self.task.population / 2
@@ -134,9 +134,8 @@ class Sentinels(Detector):
         return np.array(levels), np.array([[float(len(rows))] for rows in readings])
 
     def _learn(self, variances: Array, freedom: int) -> None:
-        if self.variance.any() or variances.max() > 1e-20:
-            share = freedom / (freedom + self.freedom * self.variance.any())
-            self.variance = self.variance + share * (variances.mean(axis=0) - self.variance)
+        share = freedom / (freedom + self.freedom * self.variance.any())
+        self.variance = self.variance + share * (variances.mean(axis=0) - self.variance)
         self.freedom = min(self.freedom + freedom, MEMORY)
 
     def _extend(self, probed: Indices, readings: Array | list[Array]) -> None:
@@ -149,7 +148,6 @@ class Sentinels(Detector):
         self.before, self.after = (
             Points.measured(X, each[:, :m], each[:, m:]) for each in (reference, values)
         )
-        self.forget()
         raise Changed
 
 
