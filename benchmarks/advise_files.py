@@ -43,8 +43,8 @@ def reading(label, arguments):
     """The reader alone, beside pandas, which is told the file's form and checks nothing."""
     path, names = str(arguments[0]), [each.split("=")[1] for each in arguments[1:-2]]
     ours = (
-        "from driftopt.advising.tables.read import read_table;"
-        "from driftopt.advising.tables.numbers import to_numbers;"
+        "from driftopt.files.read import read_table;"
+        "from driftopt.files.numbers import to_numbers;"
         f"table = read_table({path!r}, {names}); [to_numbers(table, name) for name in {names}]"
     )
     form = "sep=';', decimal=','" if "comma" in label else ""

@@ -16,7 +16,7 @@ from pymoo.core.problem import Problem
 from pymoo.optimize import minimize
 
 import driftopt
-from driftopt.studies.indicators import hypervolume
+from driftopt.running.indicators import hypervolume
 
 LEAST_EMISSION = 291_606.79  # the sum of the 24 hourly optima, by SLSQP
 PROBLEM = driftopt.problems.get("dispatch")

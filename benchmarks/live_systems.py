@@ -10,7 +10,7 @@ import peer
 from measure import geometric_mean, show
 
 import driftopt
-from driftopt.studies.indicators import igd
+from driftopt.running.indicators import igd
 
 NAMES = ["DF1", "DF3", "DF5", "DF7", "DF11", "DF14"]
 

@@ -6,7 +6,7 @@ from pymoo.algorithms.moo.kgb import KGB
 from pymoo.core.problem import Problem
 from pymoo.core.termination import NoTermination
 
-from driftopt.studies.indicators import igd
+from driftopt.running.indicators import igd
 
 PEERS = {
     "dnsga2_a": lambda size: DNSGA2(version="A", pop_size=size),

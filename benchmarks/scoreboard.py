@@ -20,7 +20,7 @@ from measure import geometric_mean, show
 from sklearn.cluster import KMeans
 
 import driftopt
-from driftopt.studies.indicators import igd
+from driftopt.running.indicators import igd
 from driftopt.studies.statistics import rank_sum
 from driftopt.tracking import METHODS
 

@@ -22,16 +22,16 @@ if TYPE_CHECKING:
     from driftopt.problems.problem import Problem as Problem
     from driftopt.reports.fronts import plot as plot
     from driftopt.reports.study import StudyReport as StudyReport
+    from driftopt.running.track import EvaluationError as EvaluationError
+    from driftopt.running.track import track as track
     from driftopt.studies.study import Study as Study
-    from driftopt.studies.track import EvaluationError as EvaluationError
-    from driftopt.studies.track import track as track
     from driftopt.tracking.tracker import Tracker as Tracker
 
 _HOMES = {
     "Advisor": "advising.advisor",
     "Choice": "core.space",
     "DriftoptError": "core.errors",
-    "EvaluationError": "studies.track",
+    "EvaluationError": "running.track",
     "InputError": "core.errors",
     "Integer": "core.space",
     "Problem": "problems.problem",
@@ -40,7 +40,7 @@ _HOMES = {
     "StudyReport": "reports.study",
     "Tracker": "tracking.tracker",
     "plot": "reports.fronts",
-    "track": "studies.track",
+    "track": "running.track",
     **dict.fromkeys(["advising", "optimizers", "problems", "reports", "studies", "tracking"]),
 }
 __all__ = list(_HOMES)

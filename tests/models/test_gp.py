@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
-from driftopt.models.gp import Process
-from driftopt.models.gp_fit import loss
-from driftopt.models.gp_kernel import Guess, Kernel, Rows
+from driftopt.models.gp.fit import loss
+from driftopt.models.gp.kernel import Guess, Kernel, Rows
+from driftopt.models.gp.posterior import Process
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from driftopt.studies.indicators import igd
 
 import driftopt
 from driftopt import Choice, Integer, Space, Tracker
-from driftopt.studies.indicators import igd
 
 DF1 = driftopt.problems.get("DF1", n_variables=5)
 

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from driftopt.advising.parts import Surrogate as Surrogate
     from driftopt.advising.recipes import METHODS as METHODS
 
-# Lazy, since `live` reads its tables through this package and needs none of the models.
 _HOMES = {
     "Advisor": "advisor",
     "METHODS": "recipes",

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from driftopt.advising.columns import as_codes, as_numbers, holds_categories, read_columns
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError, check_number, lookup
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Choice, Space
+from driftopt.data.columns import as_codes, as_numbers, holds_categories, read_columns
 
 MAX_INPUTS = 200
 MAX_LEVELS = 1_000

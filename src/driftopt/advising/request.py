@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from driftopt.advising.columns import read_columns
 from driftopt.advising.record import LARGEST_VALUE, Record
-from driftopt.advising.rules import Rules
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.errors import InputError, check_number, unknown
+from driftopt.data.columns import read_columns
+from driftopt.data.rules import Rules
 
 Values = Mapping[str, Any] | None
 

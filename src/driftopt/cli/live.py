@@ -12,7 +12,7 @@ from driftopt.cli.reading import Texts, account_lines, check_not_an_input, sever
 from driftopt.core.errors import InputError
 
 if TYPE_CHECKING:
-    from driftopt.advising.tables.table import Dialect
+    from driftopt.files.table import Dialect
     from driftopt.live.results import Receipt
     from driftopt.live.rig import Rig
 
@@ -231,7 +231,7 @@ def pick(
 def _dialect(
     sheet: str | None, encoding: str | None, decimal: str | None, missing: Texts
 ) -> "Dialect":
-    from driftopt.advising.tables.table import Dialect
+    from driftopt.files.table import Dialect
 
     return Dialect(sheet=sheet, encoding=encoding, decimal=decimal, missing=tuple(missing or ()))
 

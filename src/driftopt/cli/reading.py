@@ -10,7 +10,7 @@ import typer
 from driftopt.core.errors import InputError
 
 if TYPE_CHECKING:
-    from driftopt.advising.tables.account import LeftOut
+    from driftopt.files.account import LeftOut
 
 
 class DecimalMark(StrEnum):

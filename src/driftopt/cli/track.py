@@ -68,8 +68,8 @@ def command(
     """Track the Pareto front of a problem that changes."""
     from driftopt.problems.catalogue import as_problem
     from driftopt.reports import tracking
-    from driftopt.studies.track import EvaluationError, track
-    from driftopt.studies.user_files import UserFiles, names_a_file
+    from driftopt.running.track import EvaluationError, track
+    from driftopt.running.user_files import UserFiles, names_a_file
 
     _check_outputs(report, fronts, checkpoint)
     files = UserFiles()

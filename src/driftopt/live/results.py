@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from driftopt.advising.tables.account import Account, LeftOut
-from driftopt.advising.tables.header import name_key
-from driftopt.advising.tables.labels import label, to_labels
-from driftopt.advising.tables.numbers import to_numbers
-from driftopt.advising.tables.read import HEADER, SUMMARY, read_table
-from driftopt.advising.tables.table import Dialect, Table
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
 from driftopt.core.space import Choice, Space
+from driftopt.files.account import Account, LeftOut
+from driftopt.files.header import name_key
+from driftopt.files.labels import label, to_labels
+from driftopt.files.numbers import to_numbers
+from driftopt.files.read import HEADER, SUMMARY, read_table
+from driftopt.files.table import Dialect, Table
 from driftopt.live.rig import ID, Rig
 
 

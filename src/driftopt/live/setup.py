@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from driftopt.advising.tables.conditions import limit_ranges
-from driftopt.advising.tables.header import name_key
-from driftopt.advising.tables.labels import plain_levels
-from driftopt.advising.tables.typed import assignments, typed_levels, typed_number, typed_range
 from driftopt.core.errors import InputError
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Choice, Integer, Space, Variable
+from driftopt.files.conditions import limit_ranges
+from driftopt.files.header import name_key
+from driftopt.files.labels import plain_levels
+from driftopt.files.typed import assignments, typed_levels, typed_number, typed_range
 from driftopt.live.rig import ID, Limit, Rig
 from driftopt.tracking.tracker import Tracker
 

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from driftopt.advising.advice import Advice
 from driftopt.advising.advisor import Advisor
 from driftopt.advising.explanation import ChunkSummary, Effect
-from driftopt.advising.tables.account import LeftOut
 from driftopt.core.files import PathLike
+from driftopt.files.account import LeftOut
 from driftopt.reports import advice_text as text
 from driftopt.reports.page import COLOURS, drawing, shortened, write_page
 

@@ -13,7 +13,7 @@ from driftopt.core.errors import InputError, unknown
 from driftopt.core.files import PathLike, replacing
 from driftopt.core.objectives import Objectives
 from driftopt.reports.page import COLOURS, drawing, figure_bytes, plain_ticks
-from driftopt.studies.outcome import Environment, Outcome
+from driftopt.running.outcome import Environment, Outcome
 from driftopt.tracking.front import Front
 
 FOUND, INFEASIBLE, TRUE = COLOURS[0], COLOURS[1], "#b4bcc6"

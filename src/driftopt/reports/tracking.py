@@ -7,7 +7,7 @@ import numpy as np
 
 from driftopt.core.files import PathLike, csv_lines, replacing
 from driftopt.reports.tables import one_line
-from driftopt.studies.outcome import Outcome
+from driftopt.running.outcome import Outcome
 
 TABLE_ROWS = 200
 

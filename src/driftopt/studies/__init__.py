@@ -1,19 +1,20 @@
-"""Running, scoring and comparing methods.
+"""Comparing methods over many runs.
 
-One run is `track.track`. Many are a `Study`: `study` reads it, `plan` checks and keys its cases,
-`runner` hands `trials` to `executors`, `store` keeps what they give and `results` reads it back.
+`study` reads a `Study`, `plan` checks and keys its cases, `runner` has its `trials` run, `store`
+keeps what they give and `results` reads it back.
 """
 
+import sys
 from typing import TYPE_CHECKING
 
 from driftopt.core.lazy import lazy_names
+from driftopt.running import indicators
+from driftopt.running.outcome import Outcome
 
 if TYPE_CHECKING:
-    from driftopt.studies import indicators as indicators
-    from driftopt.studies.outcome import Outcome as Outcome
     from driftopt.studies.results import Results as Results
     from driftopt.studies.study import Study as Study
 
-_HOMES = {"Outcome": "outcome", "Results": "results", "Study": "study", "indicators": None}
-__all__ = list(_HOMES)
-__getattr__ = lazy_names(__name__, _HOMES)
+__all__ = ["Outcome", "Results", "Study", "indicators"]
+__getattr__ = lazy_names(__name__, {"Results": "results", "Study": "study"})
+sys.modules[f"{__name__}.indicators"] = indicators  # so that `import` finds it, as with os.path

@@ -11,10 +11,10 @@ import cloudpickle
 
 from driftopt import __version__
 from driftopt.core.errors import InputError
+from driftopt.running.user_files import UserFiles, names_a_file
 from driftopt.studies.fingerprint import fingerprint
 from driftopt.studies.study import Entry, Study
 from driftopt.studies.trials.execution import Parcel, job_module, prepare
-from driftopt.studies.user_files import UserFiles, names_a_file
 
 
 class Case(NamedTuple):

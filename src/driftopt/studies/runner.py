@@ -8,8 +8,8 @@ from queue import SimpleQueue
 
 from driftopt.core.errors import DriftoptError, InputError, check_number
 from driftopt.core.files import PathLike
-from driftopt.studies import executors
-from driftopt.studies.evaluator import MAX_WORKERS
+from driftopt.running import executors
+from driftopt.running.evaluator import MAX_WORKERS
 from driftopt.studies.plan import Case, Plan
 from driftopt.studies.results import Results
 from driftopt.studies.store import RunRecord, Store, writing

@@ -2,7 +2,6 @@
 
 from driftopt.core.parts import option
 from driftopt.core.points import Points
-from driftopt.tracking.auto.method import Auto
 from driftopt.tracking.composed import Recipe
 from driftopt.tracking.dcoea import DCOEA
 from driftopt.tracking.detectors.base import Announced, Detector
@@ -24,6 +23,7 @@ from driftopt.tracking.responses.simple import Keep, MutatedImmigrants, RandomIm
 from driftopt.tracking.responses.tr_dmoea import TrDMOEA
 from driftopt.tracking.sgea import SGEA
 from driftopt.tracking.tracker import Tracker
+from driftopt.tracking.valley.method import Auto
 
 __all__ = [
     "DCOEA",

@@ -7,7 +7,6 @@ from typing import Any
 from driftopt.core.errors import InputError, lookup, unknown
 from driftopt.core.parts import Part
 from driftopt.optimizers import MOEAD, NSGA2, OPTIMIZERS, RMMEDA
-from driftopt.tracking.auto.method import Auto
 from driftopt.tracking.composed import Recipe
 from driftopt.tracking.dcoea import DCOEA
 from driftopt.tracking.detectors.reevaluation import Reevaluation
@@ -22,6 +21,7 @@ from driftopt.tracking.responses.rtlp import RTLP
 from driftopt.tracking.responses.simple import MutatedImmigrants, RandomImmigrants, Restart
 from driftopt.tracking.responses.tr_dmoea import TrDMOEA
 from driftopt.tracking.sgea import SGEA
+from driftopt.tracking.valley.method import Auto
 
 METHODS: dict[str, Callable[[], Method]] = {
     "auto": Auto,

@@ -3,10 +3,10 @@
 import numpy as np
 
 from driftopt.advising.auto.history import History
-from driftopt.advising.auto.scale import spread
 from driftopt.core.arrays import Array
-from driftopt.models.gp import Process
-from driftopt.models.gp_kernel import Rows
+from driftopt.models.gp.kernel import Rows
+from driftopt.models.gp.posterior import Process
+from driftopt.models.gp.scaling import spread
 from driftopt.models.kernels import squared_distances
 
 MAX_CELLS = 1_200

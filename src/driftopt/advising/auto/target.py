@@ -6,16 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from driftopt.advising.auto.history import History
-from driftopt.advising.auto.scale import Scaled, may_be_logged
 from driftopt.advising.auto.summary import summarize
 from driftopt.core.arrays import Array, Mask
-from driftopt.models.gp import Process, discount_outliers
-from driftopt.models.gp_fit import tune
-from driftopt.models.gp_kernel import Kernel
+from driftopt.models.gp.calibration import INTERVAL, discount_outliers, widening
+from driftopt.models.gp.fit import tune
+from driftopt.models.gp.kernel import Kernel
+from driftopt.models.gp.posterior import Process
+from driftopt.models.gp.scaling import Scaled, may_be_logged
 
 TUNING_ROWS = 600
 TUNING_STEPS = (10, 8, 10)  # outliers are judged anew between these rounds
-INTERVAL = np.array([[0.0], [-1.6449], [1.6449]])  # the middle and the ends of 90 % of a normal
 
 # A search ends where the model errs in its favour, and the fitted scales are taken as certain. So
 # the model's own deviation is multiplied by these factors, which were set on simulated plants.
@@ -32,7 +32,7 @@ class Target:
         Z, merged = history.standardize(history.inputs[chosen]), history.chunk_counts > 1
 
         def attempt(logged: bool) -> tuple[float, Scaled, Process]:
-            scaled = Scaled(history, y, logged)
+            scaled = Scaled(y, history.counts, merged, logged)
             kernel = Kernel(history.groups, history.curved, history.times, merged, scaled.guess)
             rows = scaled.rows(Z, chosen, period)
             theta, loss = tune(kernel, kernel.start, rows, TUNING_STEPS[0])
@@ -49,7 +49,7 @@ class Target:
             rows = discount_outliers(process, ordinary)
             process = Process(kernel, tune(kernel, process.theta, rows, steps)[0], rows)
         self._pilot, self._controls = process, history.controls
-        self._widening = _widening(process.left_out(ordinary))
+        self._widening = widening(process.left_out(ordinary))
         self.outlier_share = float(np.mean(process.rows.noise > 10))
         if len(chosen) < len(y):
             cells = summarize(history, self.scaled.y, process, rng)
@@ -115,10 +115,3 @@ class Target:
         doubt = GAIN_DOUBT if self.effect > CLEAR_EFFECT else FAINT_GAIN_DOUBT
         deviation = doubt * max(self._widening, 1.0) * np.sqrt(variance)
         return (mean + INTERVAL * deviation) * (start != Z).any(axis=1)
-
-
-def _widening(left_out: tuple[Array, Array]) -> float:
-    """The factor that makes the 90 % interval hold nine in ten of the left-out rows."""
-    errors, variance = left_out
-    rows, needed = len(errors), np.quantile(np.abs(errors) / variance**0.5, 0.9) / INTERVAL.max()
-    return float((rows * np.clip(needed, 0.8, 2.0) + 30) / (rows + 30) * (1 + 3 / rows))

@@ -13,15 +13,15 @@ import polars as pl
 
 from driftopt.advising.logs.plan import Plan
 from driftopt.advising.record import LARGEST_VALUE
-from driftopt.advising.tables import suspects
-from driftopt.advising.tables.account import Account
-from driftopt.advising.tables.chunks import Splitter
-from driftopt.advising.tables.header import name_key
-from driftopt.advising.tables.labels import holds_levels, to_labels, word_counts
-from driftopt.advising.tables.numbers import to_numbers
-from driftopt.advising.tables.read import SUMMARY, read_table
-from driftopt.advising.tables.table import Dialect, Table, check_size
 from driftopt.core.errors import InputError
+from driftopt.files import suspects
+from driftopt.files.account import Account
+from driftopt.files.chunks import Splitter
+from driftopt.files.header import name_key
+from driftopt.files.labels import holds_levels, to_labels, word_counts
+from driftopt.files.numbers import to_numbers
+from driftopt.files.read import SUMMARY, read_table
+from driftopt.files.table import Dialect, Table, check_size
 
 
 @dataclass

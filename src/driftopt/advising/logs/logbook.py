@@ -27,12 +27,12 @@ from driftopt.advising.logs.plan import Plan
 from driftopt.advising.logs.question import Arguments, Question, as_table
 from driftopt.advising.logs.repeats import repeated_rows, row_marks
 from driftopt.advising.logs.variables import level_values, settle_space
-from driftopt.advising.tables.dates import last_time
-from driftopt.advising.tables.header import name_key
-from driftopt.advising.tables.labels import label, number_labels
-from driftopt.advising.tables.read import read_table
-from driftopt.advising.tables.table import Dialect
 from driftopt.core.errors import InputError
+from driftopt.files.dates import last_time
+from driftopt.files.header import name_key
+from driftopt.files.labels import label, number_labels
+from driftopt.files.read import read_table
+from driftopt.files.table import Dialect
 
 
 class Logbook:

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from driftopt.advising.advisor import Advisor
-from driftopt.advising.tables.conditions import Condition, Ranges, limit_ranges
-from driftopt.advising.tables.header import match_name, name_key
-from driftopt.advising.tables.labels import label
-from driftopt.advising.tables.typed import assignments, typed_levels, typed_range
 from driftopt.core.errors import InputError
 from driftopt.core.space import Choice, Integer
+from driftopt.files.conditions import Condition, Ranges, limit_ranges
+from driftopt.files.header import match_name, name_key
+from driftopt.files.labels import label
+from driftopt.files.typed import assignments, typed_levels, typed_range
 
 
 @dataclass(frozen=True, kw_only=True)

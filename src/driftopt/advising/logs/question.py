@@ -10,10 +10,10 @@ import polars as pl
 
 from driftopt.advising.logs.intake import Source
 from driftopt.advising.logs.plan import Plan
-from driftopt.advising.tables.header import match_name, name_key
-from driftopt.advising.tables.labels import label
-from driftopt.advising.tables.typed import assignments, typed_number
 from driftopt.core.errors import InputError
+from driftopt.files.header import match_name, name_key
+from driftopt.files.labels import label
+from driftopt.files.typed import assignments, typed_number
 
 
 @dataclass(frozen=True, kw_only=True)

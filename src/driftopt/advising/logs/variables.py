@@ -10,11 +10,11 @@ import polars as pl
 from driftopt.advising.logs.intake import Remarks
 from driftopt.advising.logs.plan import Plan
 from driftopt.advising.record import MAX_LEVELS
-from driftopt.advising.tables.header import name_key
-from driftopt.advising.tables.labels import are_one_word, look_alikes, plain_levels
-from driftopt.advising.tables.suspects import of_another_size
 from driftopt.core.errors import InputError
 from driftopt.core.space import Choice, Integer, Space, Variable
+from driftopt.files.header import name_key
+from driftopt.files.labels import are_one_word, look_alikes, plain_levels
+from driftopt.files.suspects import of_another_size
 
 
 def level_values(

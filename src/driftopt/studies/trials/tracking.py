@@ -9,11 +9,11 @@ from driftopt.core.errors import InputError
 from driftopt.core.sampling import latin_hypercube
 from driftopt.problems.catalogue import as_problem
 from driftopt.problems.problem import Problem
-from driftopt.studies import indicators
-from driftopt.studies.clocks import Clock
-from driftopt.studies.evaluator import Evaluator
-from driftopt.studies.outcome import Outcome
-from driftopt.studies.track import track
+from driftopt.running import indicators
+from driftopt.running.clocks import Clock
+from driftopt.running.evaluator import Evaluator
+from driftopt.running.outcome import Outcome
+from driftopt.running.track import track
 from driftopt.tracking.method import Method
 from driftopt.tracking.recipes import recipe
 from driftopt.tracking.tracker import Tracker

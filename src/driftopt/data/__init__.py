@@ -1,0 +1,1 @@
+"""Named measurements, as every job takes them: columns, their roles, and rules between them."""

@@ -1,0 +1,144 @@
+"""Dates and times as loggers and spreadsheets write them. Clock times are taken as written."""
+
+from contextlib import suppress
+from datetime import date
+from re import findall, fullmatch
+
+import numpy as np
+import polars as pl
+
+from driftopt.core.errors import InputError
+from driftopt.files.numbers import to_numbers
+from driftopt.files.table import Table
+
+ORDERS = ("day-first", "month-first", "year-first")
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_CLOCK = (
+    r"(?i)^(?<day>.*?)(?:[T\s,_:]+(?<h>\d{1,2}):(?<m>\d\d)(?::(?<s>\d\d(?:[.,]\d+)?))?"
+    r"\s*(?<half>[ap]\.?m\.?)?\s*(?:[a-z]{1,4})?(?:[-+]\d\d:?\d{0,2})?)?$"
+)
+_NEVER = np.datetime64("NaT", "ms")
+
+
+def to_times(table: Table, column: str) -> np.ndarray:
+    """The column as datetime64, NaT where a cell is no date."""
+    cells = table.cells[column]
+    numbers = to_numbers(table, column) if _mostly_numbers(cells) else None
+    if numbers is not None:
+        return _from_numbers(numbers)
+    readings = read_times(cells)
+    if table.dialect.dates:
+        return readings[table.dialect.dates]
+    valid = {order: ~np.isnat(times) for order, times in readings.items()}
+    best = max(ORDERS, key=lambda order: valid[order].sum())
+    for rival in ORDERS:
+        # A rival is out if some dates are impossible under it, and none need it.
+        differs = valid[rival] & (readings[rival] != readings[best])
+        needed = valid[rival] & ~valid[best] if rival != "year-first" else differs & False
+        if needed.any() or (differs.any() and valid[rival].sum() == valid[best].sum()):
+            first = int(np.argmax(needed if needed.any() else differs))
+            raise InputError(
+                f"{table.place(first, column)}: the dates could be {best} or {rival}. "
+                f"Say which: --dates {best} or --dates {rival}."
+            )
+    return readings[best]
+
+
+def read_times(text: pl.Series) -> dict[str, np.ndarray]:
+    """The times under each order of day, month and year."""
+    parts = text.str.extract_groups(_CLOCK).struct.unnest()
+    hour, minute, second = (
+        parts[name].str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0).to_numpy()
+        for name in "hms"
+    )
+    half = parts["half"].str.to_lowercase().str.starts_with("p")
+    hour = np.where(half.is_null(), hour, hour % 12 + 12 * half.fill_null(False).to_numpy())
+    clock = np.round(1000 * (3600 * hour + 60 * minute + second)).astype("timedelta64[ms]")
+    days = parts["day"].fill_null("")
+    distinct = days.unique().to_list()  # a log has far fewer days than rows
+    codes = days.cast(pl.Enum(distinct)).to_physical().to_numpy()
+    return {
+        order: np.array([_day(each, order) for each in distinct], dtype=_NEVER.dtype)[codes] + clock
+        for order in ORDERS
+    }
+
+
+def looks_like_dates(cells: pl.Series) -> bool:
+    """Whether most cells are dates written as such. A number may be anything."""
+    if cells.dtype != pl.String or _mostly_numbers(cells):
+        return False
+    readings = read_times(cells.gather_every(max(1, len(cells) // 200)))
+    return any(np.isnat(times).mean() < 0.5 for times in readings.values())
+
+
+def last_time(lead: pl.Series) -> str | None:
+    """When the log ends, if its first column tells that beyond doubt."""
+    if _mostly_numbers(lead):
+        return None
+    ends = read_times(pl.concat([lead.head(1), lead.tail(3)]))
+    times = {str(each[~np.isnat(each)].max()) for each in ends.values() if not np.isnat(each).all()}
+    return times.pop() if len(times) == 1 else None
+
+
+def runs_backwards(lead: pl.Series) -> bool:
+    """Whether the file's first column is a time that falls from row to row: newest first."""
+    if not looks_like_dates(lead):
+        return False
+    sample = lead.gather_every(max(1, len(lead) // 200))
+    steps = [
+        np.diff(times[~np.isnat(times)]).astype(float)
+        for times in read_times(sample).values()
+        if np.isnat(times).mean() < 0.1
+    ]
+    falls = any((each < 0).sum() > 9 * (each > 0).sum() for each in steps)
+    return falls and not any((each > 0).sum() > 9 * (each < 0).sum() for each in steps)
+
+
+def _day(text: str, order: str) -> date | None:
+    parts = findall(r"\d+|[a-z]{3,}", text.lower())
+    months = [_MONTHS.index(part[:3]) + 1 for part in parts if part[:3] in _MONTHS]
+    numbers = [part for part in parts if part.isdigit()]
+    if len(months) == 1 and len(numbers) == 1 and len(numbers[0]) == 4:  # March 2017
+        fields = [numbers[0], str(months[0]), "1"]
+    elif len(months) == 1 and len(numbers) == 2:
+        year, day = numbers if len(numbers[0]) == 4 else numbers[::-1]
+        fields = [year, str(months[0]), day]
+    elif found := fullmatch(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?)\.?)?", text):
+        fields = [found[1], found[2], found[3] or "1"]
+    elif found := fullmatch(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d\d|\d{4})", text):
+        first, mark, second, third = found.groups()
+        if mark == "." or order == "day-first":  # no convention puts the month first with dots
+            fields = [third, second, first]
+        elif order == "month-first":
+            fields = [third, first, second]
+        else:  # 17-03-10; with slashes a short year stands last
+            fields = [first, second, third] if mark == "-" and len(first) == 2 else []
+    else:
+        return None
+    with suppress(ValueError, OverflowError):
+        y, m, d = map(int, fields)
+        return date(y if y > 99 else y + (2000 if y < 69 else 1900), m, d)
+    return None
+
+
+def _mostly_numbers(cells: pl.Series) -> bool:
+    if cells.dtype != pl.String:
+        return True
+    return bool(2 * cells.head(1000).str.contains(r"^\d+([.,]\d+)?$").sum() > min(len(cells), 1000))
+
+
+def _from_numbers(numbers: np.ndarray) -> np.ndarray:
+    """Spreadsheet serial days, 20170310, or Unix seconds or milliseconds: their sizes differ."""
+    times = np.full(len(numbers), _NEVER)
+    for low, high, unit, origin in [
+        (2e4, 8e4, 86_400_000, "1899-12-30"),
+        (3e8, 5e9, 1000, "1970-01-01"),
+        (3e11, 5e12, 1, "1970-01-01"),
+    ]:
+        within = (low <= numbers) & (numbers < high)
+        steps = np.round(numbers[within] * unit).astype("timedelta64[ms]")
+        times[within] = np.datetime64(origin) + steps
+    compact = (numbers >= 19_000_101) & (numbers <= 21_991_231)
+    digits = pl.Series(numbers[compact].astype(int)).cast(pl.String)
+    times[compact] = digits.str.to_date("%Y%m%d", strict=False).to_numpy()
+    return times

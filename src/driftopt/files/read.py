@@ -1,0 +1,137 @@
+"""One way in for every kind of file."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from driftopt.core.errors import InputError
+from driftopt.core.files import PathLike
+from driftopt.files.delimited import read_delimited
+from driftopt.files.header import locate, name_key
+from driftopt.files.table import Dialect, Table, check_size, first_of, trimmed
+from driftopt.files.workbook import read_workbook
+
+SUMMARY = "a summary row"
+HEADER = "the header again"
+_SUMMARY_WORDS = (
+    r"(?i)^((grand |sub-?)?totals?|sum(me|a)?|gesamt|average|avg|mean|mittelwert|median"
+    r"|min(imum)?|max(imum)?|std\.? ?dev|count)\b"
+)
+_OTHER_FORMATS = {
+    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf": "is compressed. Unpack it first",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)": "is HTML or XML. Save it as xlsx",
+    rb"%PDF": "is a PDF. Export the table as CSV or xlsx",
+}
+
+
+def read_table(
+    file: PathLike,
+    wanted: Sequence[str],
+    dialect: Dialect | None = None,
+    optional: Sequence[str] = (),
+) -> Table:
+    """The `wanted` columns of a file, and those of `optional` that it has.
+
+    The contents decide the format, since loggers give text files the extension .xls.
+    `book.xlsx#March` names a sheet.
+    """
+    path, dialect = Path(file), dialect or Dialect()
+    for name in wanted:
+        if name.startswith("^") and name.endswith("$"):
+            raise InputError(f"Rename the column {name!r}: it would be taken for a pattern.")
+    book, _, sheet = path.name.rpartition("#")
+    if book and not path.exists() and path.with_name(book).is_file():
+        path, dialect = path.with_name(book), replace(dialect, sheet=sheet)
+    try:
+        check_size(str(path), "bytes", path.stat().st_size)
+        if not path.is_file():
+            raise InputError(f"{path} is not a file. Name each file, or use a pattern like *.csv.")
+        with path.open("rb") as opened:
+            start = opened.read(64)
+        for signature, problem in _OTHER_FORMATS.items():
+            if re.match(signature, start):
+                raise InputError(f"{path} {problem}.")
+        if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            table = read_workbook(path, wanted, optional, dialect)
+        elif start.startswith(b"PAR1\x15") or path.suffix.lower() == ".parquet":
+            table = _read_parquet(path, wanted, optional, dialect)
+        else:
+            table = read_delimited(path, wanted, optional, dialect)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+    if not len(table):
+        raise InputError(f"{table.name} has a header but no rows.")
+    found = {SUMMARY: _summaries(table.lead), HEADER: _repeated_headers(table)}
+    return replace(table, faults=found | table.faults)
+
+
+def _read_parquet(
+    path: Path, wanted: Sequence[str], optional: Sequence[str], dialect: Dialect
+) -> Table:
+    name = str(path)
+    try:
+        scan = pl.scan_parquet(path.resolve(), glob=False)
+        header = scan.collect_schema().names()
+        positions = locate(name, header, wanted, optional)
+        count = scan.select(pl.len()).collect().item()  # from the footer: nothing is unpacked yet
+        check_size(name, "rows", count)
+        check_size(name, "cells in use", count * len(positions))
+        stored = scan.select(pl.nth(sorted({0, *positions.values()}))).collect()
+        cells = pl.DataFrame({key: _plain(stored[header[at]]) for key, at in positions.items()})
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{path} is not a readable Parquet table ({cause}).") from error
+    first = stored[header[0]]
+    if not isinstance(first.dtype, pl.String | pl.Date | pl.Datetime):
+        first = pl.repeat(None, count, dtype=pl.String, eager=True)
+    return Table(
+        name=name,
+        dialect=dialect,
+        cells=cells,
+        header=header,
+        rows=np.arange(1, count + 1),
+        lead=first_of([first]),
+        faults={},
+        sample=pl.Series(dtype=pl.String),
+    )
+
+
+def _plain(column: pl.Series) -> pl.Series:
+    """As numbers or as text, like the columns of the other formats."""
+    if column.dtype.is_numeric():
+        return column.cast(pl.Float64)
+    return trimmed(column.cast(pl.String))
+
+
+def _repeated_headers(table: Table) -> np.ndarray:
+    """Exports that were pasted together. With their columns in another order they are refused."""
+    if any(dtype != pl.String for dtype in table.cells.dtypes):
+        return np.zeros(len(table), dtype=bool)
+    names = [each.strip() for each in table.header if not each.strip()[:1].isdigit()]
+    named = table.cells.select(pl.any_horizontal(pl.all().is_in(names))).to_series()
+    found = named.fill_null(False).to_numpy().copy()
+    for row in np.flatnonzero(found):
+        cells = table.cells.row(int(row), named=True)
+        if any(cell and cell.lstrip("-")[:1].isdigit() for cell in cells.values()):
+            found[row] = all(name_key(name) == name_key(cell) for name, cell in cells.items())
+        elif any(name_key(name) != name_key(cell) for name, cell in cells.items()):
+            raise InputError(
+                f"{table.place(int(row))} is a second header, with the columns in other places. "
+                "Save each table as a file of its own."
+            )
+    return found
+
+
+def _summaries(lead: pl.Series) -> np.ndarray:
+    """Rows like "Total" among numbers and dates, or at the foot. Elsewhere it may be a level."""
+    labelled = lead.str.contains(_SUMMARY_WORDS).fill_null(False).to_numpy()
+    if not labelled.any() or labelled.all():
+        return np.zeros(len(lead), dtype=bool)
+    if lead.filter(~labelled).str.contains(r"^\W?\d").fill_null(True).to_numpy().mean() > 0.5:
+        return labelled
+    once = (lead.is_unique() & ~lead.str.contains(r"\d").fill_null(True)).to_numpy()
+    return np.logical_and.accumulate((labelled & once)[::-1])[::-1]

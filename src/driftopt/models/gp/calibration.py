@@ -1,0 +1,29 @@
+"""Checking a fitted process against the rows that it did not see."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from driftopt.core.arrays import Array
+from driftopt.models.gp.kernel import Rows
+from driftopt.models.gp.posterior import Process
+
+OUTLIER = 3.0  # deviations from what all the other rows predict
+INTERVAL = np.array([[0.0], [-1.6449], [1.6449]])  # the middle and the ends of 90 % of a normal
+
+
+def discount_outliers(process: Process, ordinary: Array) -> Rows:
+    """The rows, with those that the others contradict given as much noise as explains them."""
+    rows = process.rows
+    errors, expected = process.left_out(ordinary)
+    unit = process.kernel.noise(process.parameters, rows) / rows.noise
+    # Among few rows a surprise is more often a discovery than a fault.
+    excess = np.maximum(errors**2 - (OUTLIER + 200 / len(errors)) ** 2 * expected, 0.0)
+    return replace(rows, noise=ordinary + excess / unit)
+
+
+def widening(left_out: tuple[Array, Array]) -> float:
+    """The factor that makes the 90 % interval hold nine in ten of the left-out rows."""
+    errors, variance = left_out
+    rows, needed = len(errors), np.quantile(np.abs(errors) / variance**0.5, 0.9) / INTERVAL.max()
+    return float((rows * np.clip(needed, 0.8, 2.0) + 30) / (rows + 30) * (1 + 3 / rows))

@@ -1,0 +1,77 @@
+"""The scale on which a target is modelled."""
+
+import numpy as np
+
+from driftopt.core.arrays import Array, Indices, Mask
+from driftopt.models.gp.kernel import Guess, Rows
+
+WILD = 8.0  # spreads from a period's median
+
+
+class Scaled:
+    """A target, or its logarithm, in units of its spread within the periods.
+
+    Period k has the next `counts[k]` rows of `y`; `merged` marks those made of several chunks.
+    """
+
+    def __init__(self, y: Array, counts: Indices, merged: Mask, logged: bool) -> None:
+        self.logged = logged
+        y = np.log(y) if logged else y
+        parts = np.split(y, counts.cumsum()[:-1])
+        centres = np.array([np.median(part) for part in parts])
+        spreads = np.array([spread(part) for part in parts])
+        telling = (spreads > 1e-12 * np.abs(centres)) & (counts > 2)
+        telling &= ~merged  # a merged period's spread includes chunk offsets
+        log_scales, variation = np.zeros(len(parts)), 0.05**2
+        if telling.any():
+            logs, freedom = np.log(spreads[telling]), counts[telling] - 1
+            typical = np.average(logs, weights=freedom)
+            self.unit = float(np.exp(typical))
+            # How much a log spread varies by the luck of the rows when the scale is the same.
+            chance = 0.12 + 1 / freedom
+            variation = max(np.mean((logs - typical) ** 2 - chance), variation)
+            log_scales[telling] = (logs - typical) * variation / (variation + chance)
+        else:
+            self.unit = max(spread(y), 1e-9 * np.abs(y).max()) or 1e-9
+        # Offsets beyond this would only drown the arithmetic; the process sees them cut short.
+        self._centres = np.clip((centres - centres[-1]) / self.unit, -100, 100)
+        bases = centres - self._centres * self.unit
+        self._base = bases[-1]
+        self.y = (y - np.repeat(bases, counts)) / self.unit
+        steps = np.diff(self._centres, prepend=self._centres[0])
+        rows = float(np.median(counts))
+        self.guess = Guess(log_scales, variation**0.5, np.mean(steps**2) / 4 + 0.05, rows)
+
+    def convert(self, values: Array) -> Array:
+        """From the user's units to this scale, in the latest period."""
+        if self.logged:
+            values = np.log(values, out=np.full(len(values), -np.inf), where=values > 0)
+        return (values - self._base) / self.unit
+
+    def restore(self, values: Array) -> Array:
+        """The inverse of `convert`."""
+        values = values * self.unit + self._base
+        return np.exp(np.minimum(values, 300.0)) if self.logged else values
+
+    def rows(self, Z: Array, chosen: Indices, period: Indices) -> Rows:
+        """Training rows. Wild values start out discounted, or they would steer the first fit."""
+        y = self.y[chosen]
+        wildness = np.abs(y - self._centres[period]) / np.exp(self.guess.log_scales[period])
+        return Rows(Z, y, period, np.where(wildness > WILD, 100 * wildness**2, 1.0))
+
+
+def spread(y: Array) -> float:
+    """The standard deviation, with wild values drawn in."""
+    centre = np.median(y)
+    reach = 4 * np.quantile(np.abs(y - centre), 0.8, method="lower")
+    return float(np.std(np.clip(y, centre - reach, centre + reach) if reach else y))
+
+
+def may_be_logged(y: Array, period: Indices) -> bool:
+    """Whether the logarithm fits "a level per period plus noise" clearly better than `y` does."""
+
+    def variance(values: Array) -> float:
+        means = np.bincount(period, values) / np.bincount(period)
+        return float(np.var(values - means[period]))
+
+    return variance(np.log(y)) * np.exp(2 * np.log(y).mean()) < 0.7 * variance(y)

@@ -1,0 +1,89 @@
+"""Lets a run resume: a state file saved now and then, and a journal of the evaluations since.
+
+The tracker is deterministic, so a resumed run asks for the same points again and finds them in the
+journal. That holds rows of little-endian doubles: the evaluation's number, its repeats, the point
+and its values.
+"""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from driftopt.core.arrays import Array, Indices
+from driftopt.core.errors import InputError
+from driftopt.core.files import PathLike
+from driftopt.problems.problem import Problem
+from driftopt.running.evaluator import Evaluator
+from driftopt.tracking.tracker import Tracker
+
+SAVE_EVERY = 5.0  # seconds at the least
+SAVING_SHARE = 0.05  # of the run's time at the most
+
+
+class Checkpoint:
+    def __init__(self, path: PathLike, problem: Problem) -> None:
+        self.path = Path(path).resolve()
+        if self.path.is_dir() or not self.path.parent.is_dir():
+            raise InputError(f"The checkpoint {path} must be a file in a folder that exists.")
+        self._journal = self.path.with_name(f"{self.path.name}.journal")
+        self._width = 2 + len(problem.space) + len(problem.objectives) + problem.constraints
+        self._known: dict[int, Array] = {}
+        self._due = 0.0
+
+    def read_journal(self) -> None:
+        rows = self._rows()
+        self._known = {int(row[0]): row for row in rows}
+        self._cut_journal(len(rows))  # a kill may have torn the last row
+
+    def evaluate(
+        self, evaluator: Evaluator, problem: Problem, X: Array, t: float, first: int
+    ) -> Array:
+        """The values of evaluations `first`, `first` + 1, ...: from the journal, or into it."""
+        n = X.shape[1]
+        values, new = np.empty((len(X), self._width - 2 - n)), np.ones(len(X), dtype=bool)
+        for row in range(len(X) if self._known else 0):
+            known = self._known.pop(first + row, None)
+            if known is not None and np.array_equal(known[2 : 2 + n], X[row]):
+                values[row], new[row] = known[2 + n :], False
+                evaluator.repeats += int(known[1])
+        if not new.any():
+            return values
+        numbers, points = first + np.flatnonzero(new), X[new]
+        with self._journal.open("ab") as journal:
+
+            def keep(rows: Indices, settled: Array, repeats: int) -> None:
+                entries = [numbers[rows], np.full(len(rows), repeats), points[rows], settled]
+                journal.write(np.column_stack(entries).astype("<f8").tobytes())
+                journal.flush()
+
+            values[new] = evaluator(problem, points, t, keep)
+        return values
+
+    def forget_last_failures(self) -> None:
+        """The failures that ended a run deserve another try once their cause is mended."""
+        self._cut_journal(len(np.trim_zeros(np.isfinite(self._rows()[:, -1]), "b")))
+
+    @property
+    def due(self) -> bool:
+        return time.monotonic() >= self._due and not self._known
+
+    def save(self, tracker: Tracker, run: dict[str, Any]) -> None:
+        start = time.monotonic()
+        if not self.path.exists():  # a journal that is left from a deleted run must not be read
+            self._cut_journal(0)
+        tracker.save(self.path, extra={"track": run})
+        if not self._known:
+            self._journal.unlink(missing_ok=True)
+        now = time.monotonic()
+        self._due = now + max(SAVE_EVERY, (now - start) / SAVING_SHARE)
+
+    def _rows(self) -> Array:
+        data = self._journal.read_bytes() if self._journal.exists() else b""
+        count = len(data) // (8 * self._width)
+        return np.frombuffer(data, "<f8", count * self._width).reshape(count, self._width)
+
+    def _cut_journal(self, rows: int) -> None:
+        with self._journal.open("ab") as journal:
+            journal.truncate(8 * self._width * rows)

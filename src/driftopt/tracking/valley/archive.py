@@ -1,0 +1,57 @@
+"""What `valley` keeps of the current environment's measurements."""
+
+import numpy as np
+
+from driftopt.core.arrays import Array, Mask
+from driftopt.core.parts import Part
+from driftopt.core.points import Points, join
+from driftopt.tracking.valley.geometry import heights_above, span
+from driftopt.tracking.valley.model import ValleyModel
+from driftopt.tracking.valley.selection import choose_front, choose_scouts
+
+
+class Archive(Part):
+    """The front, its scouts, and the model's data."""
+
+    scouting: bool = True
+
+    def reset(self) -> None:
+        self.front = self.scouts = self.data = self.task.unmeasured()
+        self.heights = np.zeros(0)  # of the data
+        self.scale = np.ones(self.task.m)  # of the objectives
+
+    def update(
+        self, points: Points, informative: Mask, axes: Array, valley: ValleyModel | None
+    ) -> Mask:
+        """Returns which rows joined the front. Those and the `informative` ones join the data."""
+        ok, kept = points.ok.nonzero()[0], np.zeros(len(points), dtype=bool)
+        if not len(ok):
+            return kept
+        pool, size = join(self.front, self.scouts, points[ok]), self.task.population
+        # Under noise the model judges the rows, or the lucky ones would take over the front.
+        judged = valley.denoised(pool) if valley and valley.noise else pool
+        best, rest = choose_front(judged, size)
+        self.front = pool[best]
+        if self.scouting:
+            self.scouts = pool[choose_scouts(judged, best, rest, axes, size)]
+        newcomers = best - (len(pool) - len(ok))
+        kept[ok[newcomers[newcomers >= 0]]] = True
+
+        data = join(self.data, points[(kept | informative & points.ok).nonzero()[0]])
+        spread = self.front if len(best) > 5 else join(self.front, self.scouts, data[-5:])
+        self.scale = span(spread.F)
+        heights, room = self.heights_of(data), min(150 + 10 * self.task.n, 600)
+        if len(data) > room:  # keep the low and the recent
+            staleness = np.log(heights + 0.03) - 1.1 * np.arange(len(data)) / room
+            rows = np.sort(staleness.argsort()[:room])
+            data, heights = data[rows], heights[rows]
+        self.data, self.heights = data, heights
+        return kept
+
+    def heights_of(self, points: Points) -> Array:
+        """How far the rows are from the front, in the objectives or beyond the constraints."""
+        heights = heights_above(points.F / self.scale, self.front.F / self.scale)
+        if self.task.constraints:
+            excess = np.maximum(points.G - np.maximum(self.front.G[0], 0), 0)
+            heights += (excess / span(join(points, self.front).G)).max(axis=1)
+        return heights

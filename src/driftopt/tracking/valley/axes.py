@@ -1,0 +1,59 @@
+"""Finding the directions in the unit cube that move a point along the front."""
+
+import numpy as np
+
+from driftopt.core.arrays import Array
+from driftopt.models.kernels import wendland_kernel
+from driftopt.tracking.valley.geometry import positions, quantile
+
+USUAL_TILT = 0.03  # the prior's deviation for the error of known axes
+
+
+def refine_axes(axes: Array, X: Array, scaled: Array, heights: Array, known: bool) -> Array:
+    """Better orthonormal axes: those on which the rows' positions along the front depend.
+
+    Position is regressed on a spline along the axes plus a plane across them; the plane's slope
+    says how to turn. If the axes are `known`, weak evidence turns them little.
+    """
+    (rows, n), q = X.shape, axes.shape[1]
+    odd = (heights / (quantile(heights, 0.5) + 0.02))[:, None]
+    weight = 1 / np.sqrt(1 + odd * odd)
+    X, target = X - X.mean(axis=0), positions(scaled) * weight
+    for _ in range(3):
+        along = X @ axes
+        places = along / (3.5 * along.std(axis=0) + 1e-9)
+        line = np.hstack([weight, along * weight])
+        spline = wendland_kernel(places, places[:: max(rows // (6 * q), 1)], 1.5) * weight
+        smooth, across = np.hstack([line, line * odd, spline]), (X - along @ axes.T) * weight
+        # Only what the spline cannot explain is evidence (Frisch-Waugh).
+        both = np.hstack([across, target])
+        both -= smooth @ _ridge(smooth, both, 1e-4)
+        left, unexplained = both[:, :n], both[:, n:]
+        misfit = ((unexplained - left @ _ridge(left, unexplained, 1e-7)) ** 2).sum()
+        freedom = max(rows - n - smooth.shape[1], 2)
+        variance = misfit / (freedom * target.shape[1])
+        if known:
+            rest = min(misfit * (1 + n / freedom) / ((unexplained**2).sum() + 1e-300), 1)
+            penalty = (variance + (0.02 * rest) ** 2) / USUAL_TILT**2
+            tilt = _ridge(left, unexplained, penalty + 1e-9) * (1 - rest) ** 0.5
+        else:
+            tilt = _ridge(left, unexplained, 0.01)
+        slope = _ridge(line, target - across @ tilt, 1e-9)[1:]
+        before, known = axes, True
+        axes = np.linalg.svd(axes @ slope + tilt, full_matrices=False)[0][:, :q]
+        if turn_between(before, axes) < 0.05:
+            break
+    # Often single variables set the position. Taking them exactly keeps steep sets reachable.
+    loads = (axes * axes).sum(axis=1)
+    strongest = np.sort(loads.argsort()[-q:])
+    return np.eye(n)[:, strongest] if loads[strongest].min() > 0.9 else axes
+
+
+def turn_between(axes: Array, others: Array) -> float:
+    """The summed squared sines of the angles between two subspaces."""
+    return float(axes.shape[1] - ((axes.T @ others) ** 2).sum())
+
+
+def _ridge(features: Array, y: Array, penalty: float) -> Array:
+    gram = features.T @ features + penalty * np.eye(features.shape[1])
+    return np.asarray(np.linalg.solve(gram, features.T @ y))

@@ -1,0 +1,137 @@
+"""`auto`: forecast the front, learn the valley around it, and keep it evenly spread."""
+
+from dataclasses import field
+
+import numpy as np
+
+from driftopt.core.arrays import Array
+from driftopt.core.compiled import one_blas_thread
+from driftopt.core.dominance import non_dominated
+from driftopt.core.errors import InputError
+from driftopt.core.points import Points, Steps, join
+from driftopt.core.sampling import latin_hypercube
+from driftopt.core.variation import clip
+from driftopt.tracking.detectors.sentinels import Sentinels
+from driftopt.tracking.method import Method
+from driftopt.tracking.valley.archive import Archive
+from driftopt.tracking.valley.descent import Descent
+from driftopt.tracking.valley.forecast import Forecast
+from driftopt.tracking.valley.geometry import quantile
+from driftopt.tracking.valley.offspring import FILL, JUMP, Breeder
+from driftopt.tracking.valley.selection import choose_front
+
+
+class Auto(Method):
+    detector: Sentinels = field(default_factory=Sentinels)
+    forecast: Forecast = field(default_factory=Forecast)
+    breeder: Breeder = field(default_factory=Breeder)
+    descent: Descent = field(default_factory=Descent)
+    archive: Archive = field(default_factory=Archive)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.detector, Sentinels):
+            raise InputError("auto needs its own detector, which also measures the noise.")
+
+    def reset(self) -> None:
+        self.lifetime = 12.0 * self.task.population  # rows that an environment tends to last
+        self.spent = 0  # rows in this environment
+        self.begun = 0  # rows of the running generation
+        self.unexplored = False  # whether a change has yet to be met with a forecast
+
+    def start(self, known: Points) -> Steps[None]:
+        landmarks = self.forecast.landmarks
+        missing = max(self.task.population - len(known) - len(landmarks), 0)
+        X = np.vstack([landmarks, latin_hypercube(self.rng, missing, self.task.n)])
+        points = yield from self._evaluate(X)
+        self.forecast.sign(points[: len(landmarks)])
+        self._keep(join(known, points))
+
+    def step(self) -> Steps[bool]:
+        """One batch, small while there is much to learn. `population` rows make a generation."""
+        size = self.task.population
+        if self.unexplored:
+            self.unexplored = False
+            yield from self._predict() if self.forecast.fronts else self.start(self.archive.front)
+            return False
+        usual = max(self.lifetime / 12, self.task.n, 6)
+        count = int(min(usual, 0.3 * max(size, 100) + self.spent / 4, size))
+        yield from self._batch(count)
+        finished, self.begun = divmod(self.begun + count, size)
+        return bool(finished)
+
+    def respond(self, announced: bool) -> Steps[None]:
+        if len(self.archive.front):
+            if self.forecast.fronts:  # the first environment is no guide to the later ones
+                self.lifetime = float(np.sqrt(self.lifetime * (self.spent + 1)))
+            self.forecast.remember(self.archive.front)
+        self.spent, self.begun, self.unexplored = 0, 0, True
+        self.archive.reset()
+        self.detector.forget()
+        self.breeder.forget()
+        # The forecast is left to the next step, whose rows survive if another change cuts it short.
+        yield from ()
+
+    def members(self) -> Points:
+        return self.archive.front
+
+    def absorb(self, points: Points) -> None:
+        self.spent += len(points)
+        self._keep(points)
+
+    def inherit(self, fronts: list[Points]) -> None:
+        for front in fronts:
+            self.forecast.remember(front)
+
+    def deliver(self, points: Points) -> Points:
+        if self.detector.variance[: self.task.m].any() and len(self.archive.front):
+            points = self.archive.front  # newer rows are not yet checked for luck
+        points = non_dominated(points)
+        return points[choose_front(points, self.task.population)[0]] if len(points) else points
+
+    def _predict(self) -> Steps[None]:
+        n, budget = self.task.n, min(self.lifetime, 4 * self.task.population)
+        predict = self.forecast.predict(self._evaluate, self.descent.axes, 3 if budget > 150 else 1)
+        guess, probes = yield from predict
+        self.descent.follow(guess)
+        # Rows scattered about the forecast show the model which way it is off.
+        centres = np.resize(self.descent.guide[::-1], (min(3 * n, int(budget / 4) + 1), n))
+        around = yield from self._evaluate(self.rng.normal(centres, 0.03))
+        self._keep(join(probes, around))
+
+    def _keep(self, points: Points) -> None:
+        with one_blas_thread():
+            self.archive.update(points, points.ok, self.descent.axes, None)
+
+    def _batch(self, count: int) -> Steps[None]:
+        archive, descent = self.archive, self.descent
+        pool = join(archive.front, archive.scouts)
+        if len(pool) < 2 or len(archive.data) < 4:  # too little has worked to learn from
+            X = self.rng.random((count, self.task.n))
+            if len(pool):
+                X[::2] = self.rng.normal(pool.X[0], 0.05, X[::2].shape)
+            self._keep((yield from self._evaluate(X)))
+            return
+        age = self.spent / max(self.task.population, 100)
+        with one_blas_thread():
+            # The axes show only while the rows scatter well off the front.
+            if age < 3 or quantile(archive.heights, 0.5) > 0.03:
+                descent.orient(archive)
+            valley = descent.fit(archive, self.detector.noise)
+            brood = self.breeder.breed(
+                pool, len(archive.front), archive.scale, descent.axes, count, age
+            )
+            X, moved = descent.improve(brood, valley)
+        points = yield from self._evaluate(X)
+        with one_blas_thread():
+            self.breeder.credit(brood, points, archive.front, archive.scale)
+            kept = archive.update(points, brood.kinds != JUMP, descent.axes, valley)
+        descent.adapt(moved, kept & (brood.kinds == FILL), valley)
+
+    def _evaluate(self, X: Array) -> Steps[Points]:
+        X, levels = clip(X), np.array(self.task.levels)
+        if levels.any():  # the model must see the values that were really set
+            whole, count = levels > 0, levels[levels > 0]
+            X[:, whole] = (np.minimum(np.floor(X[:, whole] * count), count - 1) + 0.5) / count
+        points = yield from self.detector.watch(X, self.archive.front)
+        self.spent += len(X)
+        return points
