@@ -14,7 +14,7 @@ from driftopt.advising.answer import write_advice
 from driftopt.advising.explanation import Explanation, explain
 from driftopt.advising.parts import Recipe, Surrogate
 from driftopt.advising.recipes import METHODS
-from driftopt.advising.record import Chunk, Limits, Record
+from driftopt.advising.record import Chunk, Record
 from driftopt.advising.request import Request, Values
 from driftopt.core.arrays import Array
 from driftopt.core.compiled import one_blas_thread
@@ -23,6 +23,7 @@ from driftopt.core.files import PathLike
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Space
 from driftopt.core.state import read_state, write_state
+from driftopt.data.roles import Limits
 from driftopt.data.rules import Rules
 
 _FIT, _SEARCH = range(2)  # each part has its own random stream

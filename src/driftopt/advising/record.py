@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,14 +14,18 @@ from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError, check_number, lookup
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Choice, Space
-from driftopt.data.columns import as_codes, as_numbers, holds_categories, read_columns
+from driftopt.data.columns import (
+    LARGEST_VALUE,
+    as_codes,
+    as_numbers,
+    holds_categories,
+    read_columns,
+)
+from driftopt.data.roles import Limits, Roles
 
 MAX_INPUTS = 200
 MAX_LEVELS = 1_000
 MAX_SIZE = 250_000_000
-LARGEST_VALUE = 1e100  # squares of larger ones, summed, would overflow
-
-Limits = Mapping[str, Sequence[float | None]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +60,8 @@ class Chunk:
         return np.array_equal(mine, theirs)
 
 
-class Record:
-    """Columns run: controls, context (together the inputs), objectives, limited (the targets).
-
-    A record never changes: `with_table` gives a longer one, so a refusal cannot damage it.
-    """
+class Record(Roles):
+    """A record never changes: `with_table` gives a longer one, so a refusal cannot damage it."""
 
     def __init__(
         self,
@@ -70,25 +70,10 @@ class Record:
         context: Sequence[str] | Mapping[str, str],
         limits: Limits,
     ) -> None:
-        if not isinstance(space, Space):
-            raise InputError(f"space must be a driftopt.Space, not {type(space).__name__}.")
-        if not isinstance(limits, Mapping):
-            raise InputError(f"limits is a dict like {{'CO': (None, 3.0)}}, not {limits!r}.")
-        self.space, self.objectives = space, objectives
-        self.context = [context] if isinstance(context, str) else list(context)
-        self.limits = {name: _checked_limit(name, pair) for name, pair in limits.items()}
-        self.inputs = space.names + self.context
-        self.targets = list(dict.fromkeys([*objectives.names, *self.limits]))
-        self.names = self.inputs + self.targets
+        super().__init__(space, objectives, context, limits)
         check_number("The number of controls and context columns", len(self.inputs), 1, MAX_INPUTS)
-        for name in self.names:
-            if not isinstance(name, str):
-                raise InputError(f"A column's name must be text, not {name!r}.")
-            if self.names.count(name) > 1:
-                raise InputError(
-                    f"Column {name!r} has two roles; it can be a control, context or a target. "
-                    "To limit a control, narrow its bounds."
-                )
+        for name in objectives.names:
+            self.check_one_role(name)
         self.levels: dict[str, list[Any]] = {
             name: list(each.levels)
             for name, each in space.variables.items()
@@ -175,15 +160,3 @@ class Record:
         """The `context` argument that rebuilds this record."""
         kinds = {name: "category" if name in self.levels else "number" for name in self.context}
         return list(self.undecided) or kinds
-
-
-def _checked_limit(name: str, pair: Any) -> tuple[float | None, float | None]:
-    if not isinstance(pair, tuple | list) or len(pair) != 2:
-        raise InputError(f"The limit on {name} must be (low, high), with None for an open end.")
-    low, high = (
-        None if end is None or end == open_end else check_number(f"The limit on {name}", end)
-        for end, open_end in zip(pair, (-math.inf, math.inf), strict=True)
-    )
-    if low is not None and high is not None and low > high:
-        raise InputError(f"The limit on {name} is swapped: lower {low} is above upper {high}.")
-    return low, high

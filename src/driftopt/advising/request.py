@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from driftopt.advising.record import LARGEST_VALUE, Record
+from driftopt.advising.record import Record
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.errors import InputError, check_number, unknown
-from driftopt.data.columns import read_columns
+from driftopt.data.columns import LARGEST_VALUE, read_columns
+from driftopt.data.roles import limit_ends
 from driftopt.data.rules import Rules
 
 Values = Mapping[str, Any] | None
@@ -36,9 +37,7 @@ class Request:
         self.lower, self.upper = self._box(max_move, pinned)
         self._width = self.upper - self.lower + space.discrete
         self._discrete = np.flatnonzero(space.discrete)
-        ends = [record.limits.get(name, (None, None)) for name in record.targets]
-        self.least = np.array([-np.inf if low is None else low for low, _ in ends])
-        self.most = np.array([np.inf if high is None else high for _, high in ends])
+        self.least, self.most = limit_ends(record.limits, record.targets)
         self.candidates = None if candidates is None else self._allowed_rows(candidates)
 
     def settings(self, U: Array) -> Array:

@@ -9,24 +9,39 @@ import numpy as np
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError, unknown
 
+LARGEST_VALUE = 1e100  # squares of larger ones, summed, would overflow
 
-def read_columns(table: Any, names: Sequence[str]) -> dict[str, np.ndarray]:
-    """The named columns of a pandas or polars frame or of a dict, all equally long."""
-    if not isinstance(table, Mapping):
-        import narwhals
 
-        frame = narwhals.from_native(table, eager_only=True, pass_through=True)
-        if not isinstance(frame, narwhals.DataFrame):
-            raise InputError(
-                "A table is a pandas or polars DataFrame or a dict of columns, not "
-                f"{type(table).__name__}."
-            )
-        table = {name: frame.get_column(name) for name in frame.columns}
-    columns = {}
+def is_table(given: Any) -> bool:
+    """Whether `given` has named columns: a dict, or a frame of pandas, polars or Arrow."""
+    return isinstance(given, Mapping) or hasattr(given, "columns")
+
+
+def as_columns(table: Any) -> Mapping[str, Any]:
+    """A pandas or polars frame, or a dict, as a dict."""
+    if isinstance(table, Mapping):
+        return table
+    import narwhals
+
+    frame = narwhals.from_native(table, eager_only=True, pass_through=True)
+    if not isinstance(frame, narwhals.DataFrame):
+        raise InputError(
+            "A table is a pandas or polars DataFrame or a dict of columns, not "
+            f"{type(table).__name__}."
+        )
+    return {name: frame.get_column(name) for name in frame.columns}
+
+
+def read_columns(
+    table: Any, names: Sequence[str], *, single: bool = False
+) -> dict[str, np.ndarray]:
+    """The named columns of a table, all equally long. With `single`, a plain value is one row."""
+    table, columns = as_columns(table), {}
     for name in names:
         if name not in table:
             raise unknown("column", name, table)
-        columns[name] = _flat(name, table[name])
+        cells = table[name]
+        columns[name] = _flat(name, [cells] if single and np.ndim(cells) == 0 else cells)
     lengths = {name: len(column) for name, column in columns.items()}
     if len(set(lengths.values())) > 1:
         raise InputError(f"The columns differ in length: {lengths}.")

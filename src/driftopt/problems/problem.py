@@ -12,6 +12,9 @@ from numpy.typing import ArrayLike
 from driftopt.core.errors import InputError, check_number
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Space
+from driftopt.data.columns import as_columns, is_table
+from driftopt.data.context import context_rows
+from driftopt.data.roles import Limits, Roles
 
 
 class ReturnError(InputError):
@@ -27,6 +30,10 @@ class Problem:
     `front(t)`, if given, returns points of the true Pareto front, and runs are then scored.
     `bounds(t, front)`, if given, returns the `Space` of each environment after the first, from its
     time and the front delivered in the one before.
+
+    `context` is what is measured and cannot be set: a function of t that returns a dict, or a table
+    with a row for each environment. `limits` bounds named results; those that are no objectives
+    are further columns of G, in their own units. `start` has the settings in use at first.
     """
 
     #: What `track` uses for `n_t`, `changes`, `first` and `length` unless told otherwise.
@@ -47,6 +54,9 @@ class Problem:
         name: str | None = None,
         front: Callable[[float], ArrayLike] | None = None,
         bounds: Callable[[float, Any], Space] | None = None,
+        context: Any = None,
+        limits: Limits | None = None,
+        start: Mapping[str, Any] | None = None,
     ) -> None:
         if not isinstance(space, Space):
             raise InputError(f"space must be a driftopt.Space, not {type(space).__name__}")
@@ -59,6 +69,19 @@ class Problem:
         self.name = name or getattr(evaluate, "__name__", "problem").strip("<>")
         self._function, self._front, self._bounds = evaluate, front, bounds
         self._n_columns = len(space)
+        self.start, self._context = start, context
+        named = context(0.0) if callable(context) else {} if context is None else context
+        if not is_table(named):
+            raise InputError(
+                f"context must be a table, or a function of t that returns a dict, not {named!r}"
+            )
+        roles = Roles(space, self.objectives, list(as_columns(named)), limits)
+        self.context_names, self.limits = roles.context, roles.limits
+        #: The number of columns of G.
+        self.n_constrained = self.constraints + len(roles.limited)
+        if not callable(context) and self.context_names:
+            self._context = context_rows(context, self.context_names, None)
+            self.schedule = {**self.schedule, "changes": len(self._context) - 1}
 
     def __repr__(self) -> str:
         return f"<Problem {self.name}: {len(self.space)} variables -> {self.objectives.names}>"
@@ -68,17 +91,36 @@ class Problem:
         """Whether the true front is known."""
         return self._front is not None
 
+    def context_of(self, k: int, t: float) -> dict[str, float]:
+        """Return the context of environment `k`, which is at time `t`."""
+        if not self.context_names:
+            return {}
+        if callable(self._context):
+            row = context_rows(self._context(t), self.context_names)[0]
+        elif k < len(self._context):
+            row = self._context[k]
+        else:
+            raise InputError(
+                f"the context of {self.name} has {len(self._context):,} rows, one for each "
+                f"environment; that is too few for {k:,} changes"
+            )
+        return dict(zip(self.context_names, row.tolist(), strict=True))
+
+    def exact(self, X: ArrayLike, t: float) -> Any:
+        """`evaluate` without noise, for scores. A problem that adds noise overrides this."""
+        return self.evaluate(X, t)
+
     def evaluate(self, X: ArrayLike, t: float) -> Any:
         """Return F at time `t`, or (F, G) with constraints."""
         points = self._points(X).copy()  # the function may write into its argument
         if self.vectorized:
             values = self._table(self._function(points, t), len(points))
         else:
-            values = np.empty((len(points), len(self.objectives) + self.constraints))
+            values = np.empty((len(points), len(self.objectives) + self.n_constrained))
             for row, x in enumerate(points):
                 values[row] = self._table(self._function(x, t), 1)
         m = len(self.objectives)
-        return (values[:, :m], values[:, m:]) if self.constraints else values
+        return (values[:, :m], values[:, m:]) if self.n_constrained else values
 
     def front(self, t: float) -> np.ndarray:
         """Return a sample of the true Pareto front at time `t`."""
@@ -111,13 +153,13 @@ class Problem:
         """Check what the function returned, and put F and G side by side."""
         m = len(self.objectives)
         if returned is None or (isinstance(returned, Real) and not math.isfinite(returned)):
-            return np.full((rows, m + self.constraints), np.nan)  # short for "this one failed"
-        if not self.constraints:
+            return np.full((rows, m + self.n_constrained), np.nan)  # short for "this one failed"
+        if not self.n_constrained:
             return self._block(returned, rows, m, "objective")
         if not isinstance(returned, tuple | list) or len(returned) != 2:
             raise ReturnError(f"{self.name} has constraints, so it must return the pair (F, G)")
         F = self._block(returned[0], rows, m, "objective")
-        return np.hstack([F, self._block(returned[1], rows, self.constraints, "constraint")])
+        return np.hstack([F, self._block(returned[1], rows, self.n_constrained, "constraint")])
 
     def _block(self, returned: Any, rows: int, columns: int, kind: str) -> np.ndarray:
         expected = (rows, columns) if self.vectorized else (columns,)

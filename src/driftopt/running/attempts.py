@@ -22,7 +22,7 @@ def attempt(problem: Problem, X: Array, t: float) -> Attempt:
         raise
     except (Exception, SystemExit) as error:
         return users_traceback(error)
-    return np.hstack(values) if problem.constraints else values
+    return np.hstack(values) if problem.n_constrained else values
 
 
 def timed_attempt(problem: Problem, X: Array, t: float, timeout: float | None) -> Attempt:

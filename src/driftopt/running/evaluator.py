@@ -31,7 +31,7 @@ class Evaluator:
         # One bad point spoils a vectorized call, so each gets a try on its own, retries or not.
         spoilt = isinstance(whole, str) and len(X) > 1
         last_try = self.retries + spoilt
-        values = np.full((len(X), len(problem.objectives) + problem.constraints), np.nan)
+        values = np.full((len(X), len(problem.objectives) + problem.n_constrained), np.nan)
         rows = np.arange(len(X))
         for tried in range(spoilt, last_try + 1):
             self.repeats += len(rows) if tried else 0

@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 
 from driftopt.advising.logs.plan import Plan
-from driftopt.advising.record import LARGEST_VALUE
 from driftopt.core.errors import InputError
+from driftopt.data.columns import LARGEST_VALUE
 from driftopt.files import suspects
 from driftopt.files.account import Account
 from driftopt.files.chunks import Splitter

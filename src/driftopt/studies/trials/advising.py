@@ -69,7 +69,7 @@ class Trial:
             self.chunks, self.context = chunks or 12, problem.context
             problem.rows = rows or problem.rows
             objectives = problem.objectives
-        elif len(problem.objectives) > 1 or problem.constraints:
+        elif len(problem.objectives) > 1 or problem.n_constrained:
             raise InputError("An advising study needs one objective and no constraints.")
         else:
             self.chunks, self.context = chunks or 50, []
