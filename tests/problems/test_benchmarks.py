@@ -10,7 +10,7 @@ import pytest
 
 from driftopt import InputError, problems
 
-BENCHMARKS = [name for name in problems.names() if not name.startswith("dispatch")]
+BENCHMARKS = [n for n in problems.names() if isinstance(problems.get(n), problems.Benchmark)]
 TIMES = [0.0, 0.3, 1.0, 1.7, 2.0, 2.6, 3.0]
 
 

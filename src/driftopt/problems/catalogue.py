@@ -6,7 +6,18 @@ from collections.abc import Callable
 from typing import Any
 
 from driftopt.core.errors import InputError, lookup, unknown
-from driftopt.problems import compositions, df, df_surfaces, dispatch, dmop, fda, gdbg, moving
+from driftopt.problems import (
+    compositions,
+    contextual,
+    df,
+    df_surfaces,
+    dispatch,
+    dmop,
+    fda,
+    gdbg,
+    moving,
+    reactor,
+)
 from driftopt.problems.problem import Problem
 from driftopt.problems.pymoo_adapter import from_pymoo, is_pymoo
 
@@ -47,6 +58,8 @@ PROBLEMS: dict[str, Callable[..., Problem]] = {
     "F5": compositions.F5,
     "F6": compositions.F6,
     "moving": moving.Moving,
+    "contextual": contextual.Contextual,
+    "reactor": reactor.Reactor,
     "dispatch": dispatch.Dispatch,
     "dispatch:ramps": dispatch.RampedDispatch,
 }

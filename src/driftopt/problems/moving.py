@@ -16,7 +16,7 @@ from driftopt.core.errors import check_number, lookup
 from driftopt.core.space import Space
 from driftopt.problems.benchmark import Benchmark
 from driftopt.problems.motions import MOTIONS
-from driftopt.problems.shapes import HALF_PI, lattice, power, times
+from driftopt.problems.shapes import HALF_PI, lattice, orthogonal, power, times
 
 # What a deviation v along one axis costs. A uniform point is about three front widths too high.
 LANDSCAPES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -99,7 +99,7 @@ class Moving(Benchmark):
 
     def _lay_out_set(self, rng: np.random.Generator, rotated: bool) -> None:
         n, k = self.n_variables, self.n_objectives - 1
-        frame = _orthogonal(rng.standard_normal((n, n)))
+        frame = orthogonal(rng.standard_normal((n, n)))
         self._frame = frame if rotated else np.eye(n)
         # Along each position the set has a slope, an arch and a wave, each in its own direction.
         directions = rng.standard_normal((3 * k, n - k))
@@ -114,11 +114,11 @@ class Moving(Benchmark):
 
     def _lay_out_costs(self, rng: np.random.Generator, rotated: bool) -> None:
         n, m = self.n_variables, self.n_objectives
-        shared = _orthogonal(rng.standard_normal((n, n)))
+        shared = orthogonal(rng.standard_normal((n, n)))
         curvatures = rng.permutation(np.geomspace(1, self.condition, n))
         blocks = []
         for _ in range(m):  # the objectives are sensitive to similar directions, not the same ones
-            turn = _orthogonal(np.eye(n) + 0.5 * rng.standard_normal((n, n)) / math.sqrt(n))
+            turn = orthogonal(np.eye(n) + 0.5 * rng.standard_normal((n, n)) / math.sqrt(n))
             own = curvatures * rng.uniform(0.5, 1.5, n)
             blocks.append((shared @ turn if rotated else np.eye(n)) * np.sqrt(own / own.mean()))
         self._axes = np.hstack(blocks)
@@ -184,8 +184,3 @@ def _on_sphere(angles: np.ndarray) -> np.ndarray:
     points[:, :-1] = np.sin(angles)
     points[:, 1:] *= np.cumprod(np.cos(angles), axis=1)
     return points
-
-
-def _orthogonal(matrix: np.ndarray) -> np.ndarray:
-    Q, R = np.linalg.qr(matrix)
-    return Q * np.sign(np.diag(R))

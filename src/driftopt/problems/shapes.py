@@ -39,6 +39,12 @@ def times(X: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return (np.ascontiguousarray(X)[:, None, :] @ matrix)[:, 0, :]
 
 
+def orthogonal(matrix: np.ndarray) -> np.ndarray:
+    """Return the columns made orthonormal, in order. A normal matrix gives a random rotation."""
+    Q, R = np.linalg.qr(matrix)
+    return Q * np.sign(np.diag(R))
+
+
 def columns(*objectives: ArrayLike) -> np.ndarray:
     """Put objectives side by side, in a third of the time of np.column_stack."""
     return np.array(objectives).T.copy()
