@@ -1,0 +1,1 @@
+"""Tracking with few evaluations: the systems, the contenders, and one scored run."""
