@@ -14,7 +14,8 @@ from driftopt.advising.record import Record
 from driftopt.advising.request import Request
 from driftopt.advising.scaling import UnitCube
 from driftopt.core.arrays import Array, Indices
-from driftopt.core.errors import check_number, lookup
+from driftopt.core.errors import lookup
+from driftopt.core.parts import check_options, option
 from driftopt.core.sampling import latin_hypercube
 from driftopt.core.selection import tournament
 from driftopt.core.variation import mutate, sbx
@@ -53,11 +54,11 @@ def _bag(rng: np.random.Generator, rows: int) -> Indices:
 class Bagging:
     """`width` is "nearest" in the authors' code and "largest" in their paper."""
 
-    size: int = 2_000
+    size: int = option(2_000, 1, 100_000)
     width: Width = "nearest"
 
     def __post_init__(self) -> None:
-        check_number("size", self.size, 1, 100_000, whole=True)
+        check_options(self)
         lookup("width", self.width, dict.fromkeys(["nearest", "largest"]))
 
     def __call__(self, record: Record, rng: np.random.Generator) -> Pool:
@@ -72,14 +73,12 @@ class SelectiveSearch:
     So with limits the pick also gets the first population and each generation's best.
     """
 
-    ensemble: int = 100
-    population: int = 100
-    generations: int = 100
+    ensemble: int = option(100, 1)
+    population: int = option(100, 2, 10_000)
+    generations: int = option(100, 1, 10_000)
 
     def __post_init__(self) -> None:
-        check_number("ensemble", self.ensemble, 1, whole=True)
-        check_number("population", self.population, 2, 10_000, whole=True)
-        check_number("generations", self.generations, 1, 10_000, whole=True)
+        check_options(self)
 
     def __call__(
         self, pool: Pool, request: Request, start: Array | None, rng: np.random.Generator

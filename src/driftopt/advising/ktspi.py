@@ -16,7 +16,7 @@ from driftopt.advising.record import Record
 from driftopt.advising.request import Request
 from driftopt.advising.scaling import UnitCube
 from driftopt.core.arrays import Array, Indices, Mask
-from driftopt.core.errors import check_number
+from driftopt.core.parts import check_options, option
 from driftopt.core.sampling import latin_hypercube
 from driftopt.models.kernels import squared_distances
 from driftopt.models.rbf import fit_networks
@@ -101,16 +101,13 @@ def ranking(request: Request, X: Array, predicted: Array) -> Indices:
 class Evolution:
     """DE rand/1/bin on the surrogate's prediction."""
 
-    population: int = 50
-    generations: int = 100
-    scale: float = 0.5
-    crossover: float = 0.9
+    population: int = option(50, 4, 10_000)
+    generations: int = option(100, 0, 10_000)
+    scale: float = option(0.5, 0, 2)
+    crossover: float = option(0.9, 0, 1)
 
     def __post_init__(self) -> None:
-        check_number("population", self.population, 4, 10_000, whole=True)
-        check_number("generations", self.generations, 0, 10_000, whole=True)
-        check_number("scale", self.scale, 0, 2)
-        check_number("crossover", self.crossover, 0, 1)
+        check_options(self)
 
     def __call__(
         self, model: Surrogate, request: Request, start: Array | None, rng: np.random.Generator
@@ -140,10 +137,10 @@ class TopAverage:
     list is no converged population, so there the best one is taken.
     """
 
-    share: float = 0.1
+    share: float = option(0.1, 0, 1)
 
     def __post_init__(self) -> None:
-        check_number("share", self.share, 0, 1)
+        check_options(self)
 
     def __call__(self, model: Surrogate, request: Request, X: Array) -> Decision:
         X = X[ranking(request, X, model.predict(request.inputs(X)))]

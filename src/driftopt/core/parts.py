@@ -37,6 +37,19 @@ def option(default: Any, low: float = -math.inf, high: float = math.inf) -> Any:
     return field(default=default, metadata={"range": (low, high)})
 
 
+def check_options(part: Any) -> None:
+    """Refuse a dataclass's settings that are not what their `option` or default allows."""
+    for setting in fields(part):
+        value = getattr(part, setting.name)
+        if "range" in setting.metadata and not (value is None and setting.default is None):
+            low, high = setting.metadata["range"]
+            whole = isinstance(setting.default, int)
+            number = check_number(setting.name, value, low, high, whole=whole)
+            object.__setattr__(part, setting.name, number)  # the class may be frozen
+        elif isinstance(setting.default, bool) and not isinstance(value, bool):
+            raise InputError(f"{setting.name} must be true or false, not {value!r}.")
+
+
 @dataclass_transform(kw_only_default=True, eq_default=False)
 class Part:
     """Annotated class attributes are settings, given by keyword. What `reset` assigns is state.
@@ -52,15 +65,7 @@ class Part:
         dataclass(kw_only=True, eq=False)(cls)
 
     def __post_init__(self) -> None:
-        for setting in fields(self):  # type: ignore[arg-type]
-            value = getattr(self, setting.name)
-            if "range" in setting.metadata and not (value is None and setting.default is None):
-                low, high = setting.metadata["range"]
-                whole = isinstance(setting.default, int)
-                number = check_number(setting.name, value, low, high, whole=whole)
-                setattr(self, setting.name, number)
-            elif isinstance(setting.default, bool) and not isinstance(value, bool):
-                raise InputError(f"{setting.name} must be true or false, not {value!r}.")
+        check_options(self)
 
     def reset(self) -> None:
         """Set the state for a new run, or raise `InputError` if `self.task` cannot be served."""

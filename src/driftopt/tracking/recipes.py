@@ -1,10 +1,10 @@
 """The methods by name, and how a method's settings are written to a state file."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
-from driftopt.core.errors import InputError, lookup, unknown
+from driftopt.core.errors import InputError, lookup
+from driftopt.core.options import configure
 from driftopt.core.parts import Part
 from driftopt.optimizers import MOEAD, NSGA2, OPTIMIZERS, RMMEDA
 from driftopt.tracking.composed import Recipe
@@ -44,23 +44,14 @@ METHODS: dict[str, Callable[[], Method]] = {
 
 
 def recipe(name: str, /, **options: Any) -> Method:
-    """A named method. An option goes to the part that has it; `optimizer=` may be a name."""
+    """A named method. An option goes to the part that has it; `optimizer=` may be a name.
+
+    Where two parts have it, say which: `**{"response.clusters": 3}` or `response={"clusters": 3}`.
+    """
     method = lookup("method", name, METHODS)()
     if isinstance(options.get("optimizer"), str):
         options["optimizer"] = lookup("optimizer", options["optimizer"], OPTIMIZERS)()
-    known: list[str] = []
-
-    def configured(part: Any) -> Any:
-        settings = part.settings()
-        known.extend(settings)
-        settings |= {key: options.pop(key) for key in settings if key in options}
-        inner = {key: configured(each) for key, each in settings.items() if isinstance(each, Part)}
-        return replace(part, **(settings | inner))
-
-    method = configured(method)
-    if options:
-        raise unknown(f"option of {name}:", next(iter(options)), known)
-    return method
+    return configure(name, method, options)
 
 
 def describe(setting: Any) -> Any:

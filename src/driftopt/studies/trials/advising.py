@@ -1,6 +1,5 @@
 """One run of an advising method: a chunk arrives, advice is given, and the truth scores it."""
 
-from dataclasses import fields, is_dataclass, replace
 from inspect import signature
 from typing import Any
 
@@ -10,6 +9,7 @@ from driftopt.advising.advisor import Advisor
 from driftopt.advising.parts import Recipe
 from driftopt.advising.recipes import METHODS
 from driftopt.core.errors import InputError, lookup, unknown
+from driftopt.core.options import configure
 from driftopt.core.sampling import latin_hypercube
 from driftopt.problems.catalogue import as_problem
 from driftopt.problems.plants import Plant
@@ -26,19 +26,8 @@ def method_for(name: Any, options: dict[str, Any]) -> Recipe | str:
     """Each option of a built-in method goes to the part that has it."""
     if isinstance(name, Recipe):
         return name
-    recipe: Any = lookup("method", name, {**METHODS, CENTRE: CENTRE})
-    parts = {} if isinstance(recipe, str) else vars(recipe).copy()
-    owners = {
-        option.name: role
-        for role, part in parts.items()
-        if is_dataclass(part) and not isinstance(part, type)
-        for option in fields(part)
-    }
-    for option, value in options.items():
-        if option not in owners:
-            raise unknown(f"option of {name}:", option, owners)
-        parts[owners[option]] = replace(parts[owners[option]], **{option: value})
-    return recipe if isinstance(recipe, str) else replace(recipe, **parts)
+    methods: dict[str, Recipe | str] = {**METHODS, CENTRE: CENTRE}
+    return configure(name, lookup("method", name, methods), options, own=False)
 
 
 def problem_for(given: Any, options: dict[str, Any]) -> Problem | Plant:
