@@ -90,17 +90,28 @@ def test_constraints_that_move_vanish_and_return():
         assert igd(front.F, DF1.evaluate(optimal, 0.3)) < 0.02
 
 
-def test_the_best_integer_and_level_are_followed():
-    space = Space({"x": (0, 1), "y": (10, 20), "k": Integer(1, 9), "c": Choice(list("abcde"))})
-    tracker = Tracker(space, 2, population=30, seed=1)
-    for k, level in [(2, 0), (7, 3), (8, 3), (3, 1)]:
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("objectives", "discrete", "optima"),
+    [
+        (2, [Integer(1, 9), Choice(list("abcde"))], [(2, 0), (7, 3), (8, 3), (3, 1)]),
+        (1, [Integer(1, 30), Choice(range(12))], [(2, 0), (17, 7), (18, 7), (5, 10)]),
+        (2, [Integer(0, 3), *map(Choice, [range(5), range(8)])], [(0, 0, 1), (3, 3, 1), (2, 1, 6)]),
+    ],
+)
+def test_the_best_integer_and_level_are_followed(objectives, discrete, optima, seed):
+    space = Space({"x": (0, 1), "y": (10, 20)} | dict(zip("ijk", discrete, strict=False)))
+    tracker = Tracker(space, objectives, population=30, seed=seed)
+    for best in optima:
 
-        def evaluate(X, k=k, level=level):
-            cost = (X[:, 1] / 10 - 1.4) ** 2 + 0.05 * np.abs(X[:, 2] - k) + 0.3 * (X[:, 3] != level)
-            return np.column_stack([X[:, 0] + cost, 1 - X[:, 0] + cost])
+        def evaluate(X, best=best):
+            gaps = np.abs(X[:, 2:] - best)
+            cost = np.where(space.choice[2:], 0.3 * (gaps > 0), 0.05 * gaps).sum(axis=1)
+            cost += (X[:, 1] / 10 - 1.4) ** 2
+            return np.column_stack([X[:, 0] + cost, 1 - X[:, 0] + cost])[:, :objectives]
 
         front = spend(tracker, 600, evaluate)
-        assert ((front.X[:, 2] == k) & (front.X[:, 3] == level)).mean() > 0.9
+        assert (front.X[:, 2:] == best).all(axis=1).mean() > 0.9
 
 
 def test_a_small_budget_still_beats_dnsga2():

@@ -1,11 +1,12 @@
 """The ways to propose points, each used as much as it has lately pushed the front."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from driftopt.core.arrays import Array, Indices
-from driftopt.core.parts import Part
+from driftopt.core.parts import Part, Task
 from driftopt.core.points import Points
 from driftopt.core.variation import mutate, sbx
 from driftopt.tracking.valley.geometry import heights_above, neighbours, quantile
@@ -19,12 +20,14 @@ FILL, SLIDE, SHAKE, DIFFERENCE, CROSS, JUMP, BETWEEN, BEYOND, CARRY = range(9)
 USUAL = np.array([15, 5, 7.5, 4, 12.5, 22.5, 4, 4, 1])
 EARNED = np.array([28, 10, 20, 10, 25, 10, 7, 8, 25])
 WIDE = np.isin(range(9), [DIFFERENCE, CROSS, JUMP])
+SWEEP = 0.2  # the share of a batch that works through the discrete moves, while any are due
 
 
 class Brood(NamedTuple):
     X: Array
     kinds: Indices
     parents: Points
+    sweeping: Indices  # the rows that make the next discrete moves
 
 
 class Breeder(Part):
@@ -32,11 +35,16 @@ class Breeder(Part):
 
     def reset(self) -> None:
         self.success = np.zeros(len(USUAL))
+        self.moves = _discrete_moves(self.task)
+        self.rng.shuffle(self.moves)
         self.forget()
 
     def forget(self) -> None:
         self.donor = np.zeros((0, self.task.n))  # the point that gained most lately
         self.leap = np.full(self.task.n, np.nan)  # values of the jumps that gained, else NaN
+        # Random jumps can miss the one better level for a whole environment. So after a change,
+        # and after a gain by one of them, every discrete move is tried once, in turn.
+        self.due = len(self.moves)
 
     def breed(
         self, pool: Points, front: int, scale: Array, axes: Array, count: int, age: float
@@ -48,6 +56,9 @@ class Breeder(Part):
         rng, m = self.rng, self.task.m
         usual = USUAL * np.where(WIDE, min(0.1 + age / 8, 1), 1)
         kinds = self._draw(usual + EARNED * (self.success if self.adaptive else 0.5), count)
+        # From the batch's end, since the forecast's rows take its start.
+        sweeping = count - 1 - np.arange(min(self.due, math.ceil(SWEEP * count)))
+        kinds[sweeping] = JUMP
         scaled = pool.F / scale if m > 1 else pool.X
         near, gaps = neighbours(scaled, min(2 * m, len(pool) - 1))
         lonely = np.minimum(gaps[:, :m].mean(axis=1), 3 * quantile(gaps, 0.5)) ** 2 + 1e-30
@@ -61,6 +72,7 @@ class Breeder(Part):
         children[rows[DIFFERENCE]] = self._difference(X[rows[DIFFERENCE]], pool.X)
         children[rows[CROSS]] = self._cross(X[rows[CROSS]], pool.X)
         children[rows[JUMP]] = self._jump(X[rows[JUMP]])
+        children[sweeping] = self._sweep(X[sweeping])
         children[rows[CARRY]] = self._carry(children[rows[CARRY]], axes)
         if front > 2:
             X, scaled = pool.X[:front], scaled[:front]
@@ -70,7 +82,7 @@ class Breeder(Part):
             children[at_ends] = X[self._rim(scaled, len(at_ends))]
         steps = rng.standard_normal((len(rows[SLIDE]), axes.shape[1])) @ axes.T
         children[rows[SLIDE]] += steps * 10 ** rng.uniform(-2.3, -0.5, (len(steps), 1))
-        return Brood(children, kinds, pool[parents])
+        return Brood(children, kinds, pool[parents], sweeping)
 
     def credit(self, brood: Brood, points: Points, front: Points, scale: Array) -> None:
         """Reward each kind by how far its children got below, or beyond, the front."""
@@ -89,12 +101,16 @@ class Breeder(Part):
             self.donor = points.X[[gain.argmax()]]
         better = (points.F <= brood.parents.F).all(axis=1) | (violation > 0)
         wins = ((brood.kinds == JUMP) & (gain > 1e-3) & better).nonzero()[0]
+        swept = int((brood.kinds[brood.sweeping] == JUMP).sum())
+        self.moves, self.due = np.roll(self.moves, -swept, axis=0), self.due - swept
         if len(wins):
             self.leap = np.full(self.task.n, np.nan)
             for row in wins[gain[wins].argsort()]:
                 jumped = points.X[row] != brood.parents.X[row]
                 self.leap[jumped] = points.X[row, jumped]
             self.success[CARRY] = max(self.success[CARRY], 2)
+            if np.array(self.task.levels)[~np.isnan(self.leap)].any():
+                self.due = len(self.moves)
 
     def _draw(self, weights: Array, count: int) -> Indices:
         total = weights.cumsum()
@@ -121,6 +137,14 @@ class Breeder(Part):
         near, size, side = self.rng.random((3, len(X)))
         hop = np.maximum(cell, 10 ** (1.2 * size - 1.8)) * np.where(side < 0.5, -1, 1)
         X[rows, columns] = (X[rows, columns] + np.where(near < 0.5, hop, shift)) % 1
+        return X
+
+    def _sweep(self, X: Array) -> Array:
+        """Each row makes one of the next discrete moves."""
+        rows, (columns, moves) = np.arange(len(X)), self.moves[: len(X)].T
+        levels, unordered = np.array([self.task.levels, self.task.unordered])[:, columns]
+        origin = np.where(unordered, 0.5 / levels, X[rows, columns])
+        X[rows, columns] = (origin + moves / levels) % 1
         return X
 
     def _carry(self, X: Array, axes: Array) -> Array:
@@ -153,3 +177,14 @@ class Breeder(Part):
     def _rim(self, scaled: Array, count: int) -> Indices:
         directions = self.rng.standard_normal((count, scaled.shape[1]))
         return ((directions - directions.mean(axis=1)[:, None]) @ scaled.T).argmax(axis=1)
+
+
+def _discrete_moves(task: Task) -> Indices:
+    """Rows (variable, move): to each level of a choice, and one down or up for an integer."""
+    moves = [
+        (variable, move)
+        for variable, levels in enumerate(task.levels)
+        if levels > 1
+        for move in (range(levels) if task.unordered[variable] else (-1, 1))
+    ]
+    return np.array(moves, dtype=np.intp).reshape(-1, 2)
