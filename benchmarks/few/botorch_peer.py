@@ -158,7 +158,13 @@ class Peer:
                 **shared,
             )
         else:
-            Z, _ = optimize_acqf(self.acquisition(), bounds, options={"maxiter": 100}, **shared)
+            Z, _ = optimize_acqf(
+                self.acquisition(),
+                bounds,
+                options={"maxiter": 100},
+                sequential=self.m > 1,
+                **shared,
+            )
         U = Z[:, :n].detach().numpy()
         return np.where(space.choice, U.round(), space.from_unit(U))
 

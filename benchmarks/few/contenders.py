@@ -31,7 +31,7 @@ def contender(name):
 
 def applies(name, problem):
     several = len(problem.objectives) > 1
-    return {"cobyla": not several, "dnsga2": several}.get(name, True)
+    return {"cobyla": not several, "dnsga2": several and not problem.n_constrained}.get(name, True)
 
 
 def tracked(plant, seed, method="auto", aided=True):

@@ -26,7 +26,7 @@ def search(function, space, starts, rng, rounds, children):
         new = space.from_unit(_varied(space.to_unit(X), _chances(F), rng, children))
         X, F, G = map(np.vstack, zip((X, F, G), (new, *function(new)), strict=True))
     best = non_dominated(Points.measured(X, F, G)).X
-    return _polished(function, space, best[0]) if F.shape[1] == 1 else best
+    return _settled(function, space, best[0]) if F.shape[1] == 1 else best
 
 
 def thinned(F, size):
@@ -57,6 +57,25 @@ def _varied(U, chances, rng, rows):
     new = parents + along * (a - b) + astray * moved * rng.standard_normal(parents.shape)
     redrawn = rng.random(new.shape) < 0.3 / U.shape[1]
     return np.where(redrawn, rng.random(new.shape), new).clip(0, 1)
+
+
+def _settled(function, space, x):
+    """Step integers and choices, polishing the rest each time, until no step gains."""
+    tried, X = set(), np.zeros((0, len(space)))
+    steps = np.eye(len(space))[space.discrete]
+    while True:
+        near = np.vstack([x, x + steps, x - steps]).clip(space.lower, space.upper)
+        new = {each[space.discrete].tobytes(): each for each in near}
+        if new.keys() <= tried:
+            return X
+        polished = [_polished(function, space, new[key]) for key in new if key not in tried]
+        X = _best(function, np.vstack([X, x, *polished]))
+        x = X[0]
+        tried |= new.keys()
+
+
+def _best(function, X):
+    return non_dominated(Points.measured(X, *function(X))).X
 
 
 def _polished(function, space, x, step=1e-6):
@@ -92,5 +111,4 @@ def _polished(function, space, x, step=1e-6):
         constraints=[inside] if len(size) > 1 else [],
         options={"maxiter": 30, "ftol": 1e-7},
     )
-    both = np.vstack([x, point(np.nan_to_num(found.x)[None])])
-    return non_dominated(Points.measured(both, *function(both))).X
+    return point(np.nan_to_num(found.x)[None])

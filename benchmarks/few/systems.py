@@ -49,14 +49,36 @@ STANDARD = {
     "wind_farm": System("wind_farm.py", scales=(1.436,)),
     "combustor": System("combustor.py"),
 }
-OTHERS = {}
+# Instances of the family below 100 are for tuning. These cover its traits, in short runs.
+OTHERS = {
+    "power_grid": System("power_grid.py"),
+    "heat_pump": System("heat_pump.py"),
+    "basins": System("contextual:seed=135", changes=7, first=16, length=6),
+    "noisy": System("contextual:seed=132", changes=7, first=20, length=8),
+    "constrained": System("contextual:seed=120", changes=7, first=20, length=6),
+    "mixed": System("contextual:seed=104", changes=7, first=24, length=6),
+    "wide": System(
+        "contextual:seed=121,n_variables=12,walls=exponential,on_bounds=true,noise=0",
+        changes=7,
+        first=30,
+        length=8,
+    ),
+    "trade_off": System("contextual:seed=140", changes=7, first=24, length=8),
+}
+CURVES = {
+    "one_objective": System(
+        "contextual:seed=157,n_variables=5,walls=lopsided,motion=drift,unmeasured=0.4,noise=0",
+        changes=4,
+    ),
+    "two_objectives": System("contextual:seed=127,integers=0,basins=1,walls=lopsided", changes=4),
+}
 SYSTEMS = STANDARD | OTHERS
 
 
 def named(name):
-    """A key of SYSTEMS or any built-in problem. "NAME@20" allows 20 evaluations an environment."""
+    """A system above or a built-in problem. "NAME@20" allows 20 evaluations an environment."""
     base, _, length = name.partition("@")
-    system = SYSTEMS.get(base) or System(base)
+    system = (SYSTEMS | CURVES).get(base) or System(base)
     if not length:
         return system
     return replace(system, first=max(20, int(length)), length=int(length))

@@ -18,7 +18,8 @@ FAILED = 1.0  # the loss of a recommendation that fails, or of none: that of a t
 class Truth:
     """One environment's optimal points and values.
 
-    `scales` holds the median regret of random points and then each constraint's deviation.
+    `scales` holds the median distance of random points from the optimal value, and then each
+    constraint's deviation.
     """
 
     X: np.ndarray
@@ -78,5 +79,5 @@ def _work_out(problem, k, earlier):
         hints = [each.X[thinned(each.F, 60)] for each in earlier[-1:]]
         X = search(function, space, np.vstack([sample, *hints]), rng, 30, 80 if one else 40)
     best, (F, G) = function(X)[0], function(sample)
-    regret = np.nanmedian(F[:, 0]) - best[0, 0] if one else np.nan
+    regret = np.nanmedian(abs(F - best)) if one else np.nan
     return Truth(X, best, np.append(regret, np.nanstd(G, axis=0)))
