@@ -1,7 +1,8 @@
 """BoTorch, set up as its tutorials do, with the context and the time as inputs that it cannot set.
 
 Each result has a SingleTaskGP on the latest 200 rows. Trials come from qLogNEI in pairs, or from
-qLogNEHVI in fours. Once evaluations fail, one more GP models where, as a further constraint.
+qLogNEHVI in fours, chosen one after another. Once evaluations fail, one more GP models where, as a
+further constraint. Integers and choices go through BoTorch's optimizer for mixed spaces.
 """
 
 import warnings

@@ -50,7 +50,7 @@ def mean_and_error(runs):
 
 def with_error(runs):
     mean, error = mean_and_error(runs)
-    return f"{mean:.3g} ± {error:.2g} ({len(runs)})"
+    return f"{mean:.3g} ± {error:.2g} ({len(runs)})" if len(runs) > 1 else f"{mean:.3g} (1)"
 
 
 def table(title, corner, columns, rows, cell):

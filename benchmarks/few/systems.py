@@ -55,15 +55,15 @@ OTHERS = {
     "heat_pump": System("heat_pump.py"),
     "basins": System("contextual:seed=135", changes=7, first=16, length=6),
     "noisy": System("contextual:seed=132", changes=7, first=20, length=8),
-    "constrained": System("contextual:seed=120", changes=7, first=20, length=6),
-    "mixed": System("contextual:seed=104", changes=7, first=24, length=6),
+    "constrained": System("contextual:seed=120", changes=6, first=20, length=6),
+    "mixed": System("contextual:seed=104", changes=6, first=20, length=6),
     "wide": System(
         "contextual:seed=121,n_variables=12,walls=exponential,on_bounds=true,noise=0",
-        changes=7,
+        changes=6,
         first=30,
         length=8,
     ),
-    "trade_off": System("contextual:seed=140", changes=7, first=24, length=8),
+    "trade_off": System("contextual:seed=140", changes=6, first=24, length=8),
 }
 CURVES = {
     "one_objective": System(
