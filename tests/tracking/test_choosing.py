@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 
 from driftopt import Choice, InputError, Space
@@ -45,6 +46,7 @@ def test_the_smallest_move_wins_only_among_nearly_equal_points():
     assert FRONT.pick(near=last).index == 2
     assert FRONT.pick(near=last, slack=0).index == 1
     assert FRONT.pick(near={"feed": 41, "metal": "Ni"}, slack=1).index == 3
+    assert FRONT.pick(near=pl.DataFrame({"metal": ["Ni"], "feed": [41]}), slack=1).index == 3
 
 
 @pytest.mark.parametrize(

@@ -40,21 +40,19 @@ def new(
 ) -> None:
     """Start a state file."""
     from driftopt.core.locking import locked
+    from driftopt.files.declared import Declared
     from driftopt.live.setup import new_rig
 
     check_not_an_input(log, [state, settings])
-    rig = new_rig(
-        real=variable or [],
+    declared = Declared.in_full(
+        variable=variable or [],
         integer=integer or [],
         choice=choice or [],
         minimize=minimize or [],
         maximize=maximize or [],
         limit=limit or [],
-        method=method,
-        population=population,
-        seed=seed,
-        log=log,
     )
+    rig = new_rig(declared, method=method, population=population, seed=seed, log=log)
     with locked(state):
         if state.exists():
             raise InputError(f"{state} exists already. Delete it, or name another file.")
@@ -156,8 +154,8 @@ def change(
     settings: Settings = None,
 ) -> None:
     """Announce that the process has changed, with new bounds if any."""
+    from driftopt.files.declared import with_bounds
     from driftopt.live.rig import changing
-    from driftopt.live.setup import with_bounds
 
     with changing(state) as rig:
         rig.tracker.notify_change(with_bounds(rig.tracker.space, bounds or []))

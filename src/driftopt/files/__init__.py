@@ -2,5 +2,6 @@
 
 `read.read_table` finds the wanted columns in a file. `numbers`, `dates` and `labels` say what their
 cells mean, `conditions` and `chunks` choose and split rows, and `account` and `suspects` tell the
-user what was left out and what looks wrong.
+user what was left out and what looks wrong. `declared` reads the options that give columns their
+roles.
 """

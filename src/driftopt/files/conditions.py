@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from driftopt.core.errors import InputError
+from driftopt.data.roles import Range
 from driftopt.files.dates import to_times
 from driftopt.files.header import name_key
 from driftopt.files.labels import label, to_labels
@@ -27,8 +28,6 @@ _SPELLINGS = {"=": "==", "<>": "!=", "≤": "<=", "≥": ">=", "≠": "!=", "=<"
 _SIGN = re.compile(r"(<=|>=|==|!=|<>|=<|=>|[<>=≤≥≠])")
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?")
-
-Ranges = dict[str, tuple[float | None, float | None]]
 
 
 @dataclass(frozen=True)
@@ -90,11 +89,11 @@ def parse_comparisons(text: str) -> list[Comparison]:
     return [Comparison(parts[0].strip("`\"'"), signs[0], value.strip("\"'"))]
 
 
-def limit_ranges(texts: Iterable[str], known: Iterable[str]) -> Ranges:
+def limit_ranges(texts: Iterable[str], known: Iterable[str]) -> dict[str, Range]:
     """Each limited column's lowest and highest value, under its `known` spelling if it has one."""
     names = list(known)
     spellings = {name_key(name): name for name in names}
-    ranges: Ranges = {}
+    ranges: dict[str, Range] = {}
     for each in (each for text in texts for each in parse_comparisons(text)):
         if each.sign in ("==", "!="):
             raise InputError(f'--limit {str(each)!r} must be like "CO<=3" or "5<=pH<=7".')

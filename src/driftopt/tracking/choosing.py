@@ -10,8 +10,8 @@ from driftopt.core.arrays import Array, Mask, as_matrix
 from driftopt.core.errors import InputError, check_number, lookup
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Space
-
-Limits = Mapping[str, tuple[float | None, float | None]]
+from driftopt.data.columns import is_table, read_columns
+from driftopt.data.roles import Limits, Range, checked_limits, limit_ends
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ def choose(
     ranges = np.ptp(minimized, axis=0)
     scaled = (minimized - minimized.min(axis=0)) / np.where(ranges > 0, ranges, 1)
     scores = _knee_scores(scaled) if weights is None else scaled @ _shares(weights, objectives)
-    scores[~_within(F, limits or {}, objectives)] = np.inf
+    scores[~_within(F, checked_limits(limits), objectives)] = np.inf
     if near is None:
         return int(scores.argmin())
     good = np.flatnonzero(scores <= scores.min() + slack)
@@ -68,16 +68,12 @@ def _shares(weights: Mapping[str, float] | Sequence[float], objectives: Objectiv
     return shares / shares.sum()
 
 
-def _within(F: Array, limits: Limits, objectives: Objectives) -> Mask:
+def _within(F: Array, limits: Mapping[str, Range], objectives: Objectives) -> Mask:
     columns = dict(zip(objectives.names, F.T, strict=True))
-    within = np.ones(len(F), dtype=bool)
-    for name, pair in limits.items():
-        column = lookup("objective", name, columns)
-        if not isinstance(pair, tuple | list) or len(pair) != 2:
-            raise InputError(f"The limit on {name} must be (low, high), as in (None, 3): {pair!r}.")
-        for side, limit in zip((1, -1), pair, strict=True):
-            if limit is not None:
-                within &= side * column >= side * check_number(f"The limit on {name}", limit)
+    for name in limits:
+        lookup("objective", name, columns)
+    least, most = limit_ends(limits, objectives.names)
+    within: Mask = np.all((least <= F) & (most >= F), axis=1)
     if not within.any():
         spans = (
             f"{name} {columns[name].min():.6g} to {columns[name].max():.6g}" for name in limits
@@ -90,6 +86,7 @@ def _moves(X: Array, near: Any, space: Space) -> Array:
     """Squared distances in shares of each range. Another level of a choice is a full move."""
     if isinstance(near, Pick):
         near = near.x
-    origin = space.encode(near) if isinstance(near, Mapping) else near
-    steps = space.to_unit(X) - space.to_unit(as_matrix("near", origin, len(space), 1))
+    elif is_table(near):
+        near = space.encode(read_columns(near, space.names, single=True))
+    steps = space.to_unit(X) - space.to_unit(as_matrix("near", near, len(space), 1))
     return (np.where(space.choice, steps != 0, steps) ** 2).sum(axis=1)

@@ -1,6 +1,5 @@
 """Each control's kind and range: as declared, or else as the data show them."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,7 +10,8 @@ from driftopt.advising.logs.intake import Remarks
 from driftopt.advising.logs.plan import Plan
 from driftopt.advising.record import MAX_LEVELS
 from driftopt.core.errors import InputError
-from driftopt.core.space import Choice, Integer, Space, Variable
+from driftopt.core.space import Choice, Space, Variable
+from driftopt.files.declared import ranged
 from driftopt.files.header import name_key
 from driftopt.files.labels import are_one_word, look_alikes, plain_levels
 from driftopt.files.suspects import of_another_size
@@ -76,12 +76,8 @@ def settle_space(
             whole += [name] * (
                 low < high and not (np.append(logged, [low, high, *extra]) % 1).any()
             )
-        if name not in whole and kinds.get(name) != "integer":
-            variables[name] = low, high
-        elif math.ceil(low) <= math.floor(high):
-            variables[name] = Integer(math.ceil(low), math.floor(high))
-        else:
-            raise InputError(f"{name} is an integer, but none lies from {low:g} to {high:g}.")
+        is_integer = name in whole or kinds.get(name) == "integer"
+        variables[name] = ranged(name, low, high, whole=is_integer)
     if seen:
         remarks.notes.append(f"Bounds are the range seen in the data: {'; '.join(seen)}.")
     if whole:

@@ -1,0 +1,137 @@
+"""Variables, context, objectives and limits, as every command's options declare them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from driftopt.core.errors import InputError
+from driftopt.core.objectives import Objectives
+from driftopt.core.space import Choice, Integer, Space, Variable
+from driftopt.data.roles import Range, Roles
+from driftopt.files.conditions import limit_ranges
+from driftopt.files.header import match_name, name_key
+from driftopt.files.labels import label, plain_levels
+from driftopt.files.typed import assignments, typed_levels, typed_range
+
+
+@dataclass(frozen=True, kw_only=True)
+class Declared:
+    """Each field holds the texts of the option of its name. Data may settle what they leave out."""
+
+    control: list[str] = field(default_factory=list)
+    context: list[str] = field(default_factory=list)
+    minimize: list[str] = field(default_factory=list)
+    maximize: list[str] = field(default_factory=list)
+    limit: list[str] = field(default_factory=list)
+    bounds: list[str] = field(default_factory=list)
+    integer: list[str] = field(default_factory=list)
+    real: list[str] = field(default_factory=list)
+    choice: list[str] = field(default_factory=list)
+
+    @classmethod
+    def in_full(
+        cls, *, variable: Sequence[str], integer: Sequence[str], choice: Sequence[str], **rest: Any
+    ) -> Self:
+        """From options that each give a variable's name and values, like --integer stages=1:8."""
+        real, whole = assignments("--variable", variable), assignments("--integer", integer)
+        for name, text in [*real.items(), *whole.items()]:
+            _typed_variable(name, text, whole=name in whole)
+        control = [*real, *whole, *assignments("--choice", choice)]
+        if not control:
+            raise InputError("Name what may be set, like --variable feed=100:200.")
+        bounds = [*variable, *integer]
+        return cls(control=control, bounds=bounds, integer=[*whole], choice=[*choice], **rest)
+
+    @property
+    def inputs(self) -> list[str]:
+        return self.control + self.context
+
+    @property
+    def objectives(self) -> dict[str, str]:
+        return dict.fromkeys(self.minimize, "min") | dict.fromkeys(self.maximize, "max")
+
+    @property
+    def limits(self) -> dict[str, Range]:
+        return limit_ranges(self.limit, [*self.inputs, *self.objectives])
+
+    @property
+    def columns(self) -> list[str]:
+        """A name for each role that was given: the inputs, the objectives, the other limited."""
+        limited = [name for name in self.limits if name not in self.objectives]
+        return [*self.inputs, *self.minimize, *self.maximize, *limited]
+
+    @property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        texts = assignments("--bounds", self.bounds, self.control, "control")
+        return {name: typed_range(text, f"--bounds {name}") for name, text in texts.items()}
+
+    @property
+    def levels(self) -> dict[str, list[str]]:
+        """The levels listed for a choice; none if they are to be read off the data."""
+        keys = {name_key(name) for name in self.inputs}
+        texts = [f"{t}=" if name_key(t) in keys or "=" not in t else t for t in self.choice]
+        listed = assignments("--choice", texts, self.inputs)
+        return {name: [label(each) for each in typed_levels(listed[name])] for name in listed}
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        """ "integer", "real" or "choice", for the columns whose kind was declared."""
+        kinds = dict.fromkeys(self.levels, "choice")
+        for kind, names in {"integer": self.integer, "real": self.real}.items():
+            for name in (match_name(f"column in --{kind}:", each, self.inputs) for each in names):
+                if kinds.setdefault(name, kind) != kind:
+                    raise InputError(f"{name} cannot be both --{kinds[name]} and --{kind}.")
+        return kinds
+
+    def check(self) -> None:
+        if not self.control:
+            raise InputError("Name the columns that can be set, like --control TIT --control TAT.")
+        if not self.objectives:
+            raise InputError("Name the column to improve, with --minimize or --maximize.")
+        names = self.columns
+        for name in names:
+            if names.count(name) > 1:
+                hint = " To limit a control, narrow its bounds." if name in self.limits else ""
+                raise InputError(f"Column {name!r} has two roles; give it one.{hint}")
+        if both := self.ranges.keys() & self.levels.keys():
+            raise _no_bounds(min(both))
+
+    def roles(self) -> Roles:
+        """Of options that give every control's bounds or levels."""
+        self.check()
+        ranges, levels, kinds = self.ranges, self.levels, self.kinds
+        variables = {
+            name: Choice(plain_levels(levels[name]))
+            if name in levels
+            else ranged(name, *ranges[name], whole=kinds.get(name) == "integer")
+            for name in self.control
+        }
+        return Roles(Space(variables), Objectives(self.objectives), self.context, self.limits)
+
+
+def ranged(name: str, low: float, high: float, *, whole: bool) -> Variable:
+    """The real numbers from `low` to `high`, or the whole ones among them."""
+    if whole and math.ceil(low) > math.floor(high):
+        raise InputError(f"{name} is an integer, but none lies from {low:g} to {high:g}.")
+    return Integer(math.ceil(low), math.floor(high)) if whole else (low, high)
+
+
+def with_bounds(space: Space, bounds: Sequence[str]) -> Space:
+    variables = dict(space.variables)
+    for name, text in assignments("--bounds", bounds, space.names, "variable").items():
+        if isinstance(variables[name], Choice):
+            raise _no_bounds(name)
+        variables[name] = _typed_variable(name, text, whole=isinstance(variables[name], Integer))
+    return Space(variables)
+
+
+def _typed_variable(name: str, text: str, *, whole: bool) -> Variable:
+    low, high = typed_range(text, name)
+    if whole and (low % 1 or high % 1):
+        raise InputError(f"{name} is an integer, so its bounds must be whole, not {text}.")
+    return ranged(name, low, high, whole=whole)
+
+
+def _no_bounds(name: str) -> InputError:
+    return InputError(f"{name} is a choice among levels, so it has no bounds.")
