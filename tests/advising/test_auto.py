@@ -24,18 +24,18 @@ def bowls(centres, rows=25, noise=0.01, seed=0, **options):
 
 def test_regret_is_far_below_the_letters_and_intervals_hold():
     ratios, covered = [], []
-    for seed in range(5):
-        plant = Plant(seed, controls=4, rows=30)
+    for seed in range(30):  # one plant's ratio is often six times the usual one, or a sixth
+        plant = Plant(seed, controls=2, rows=40)
         ours = Advisor(plant.space, plant.objectives, plant.context)
-        for t in range(6):
+        for t in range(4):
             ours.add(plant.chunk(t))
         advice, theirs = ours.recommend(), ours.rebuilt(method="ktspi-tba").recommend()
-        regrets = [plant.regret(each.settings, each.context, 5) for each in (advice, theirs)]
+        regrets = [plant.regret(each.settings, each.context, 3) for each in (advice, theirs)]
         ratios.append(regrets[0] / regrets[1])
         interval = advice.predicted["cost"]
-        true = plant.truth(advice.settings, advice.context, 5)["cost"]
+        true = plant.truth(advice.settings, advice.context, 3)["cost"]
         covered.append(interval.low < true < interval.high)
-    assert np.exp(np.log(ratios).mean()) < 0.3 and sum(covered) >= 4
+    assert np.exp(np.log(ratios).mean()) < 0.3 and np.mean(covered) >= 0.8
 
 
 def test_pure_noise_keeps_also_among_candidates():
@@ -56,11 +56,11 @@ def test_moves_from_afar_and_keeps_the_optimum():
 
 @pytest.mark.parametrize("centres", [[0.2] * 5 + [0.8] * 2, [0.2, 0.5, 0.8] * 3], ids=str)
 def test_jumps_and_seasons_are_followed(centres):
-    made = bowls(centres, rows=15, noise=0.03)
+    made = bowls(centres)  # with 15 rows a chunk, the weights cannot tell the seasons apart
     advice = made.recommend(current=CORNER)
-    assert advice.settings["a"] == pytest.approx(0.8, abs=0.06)
+    assert advice.settings["a"] == pytest.approx(0.8, abs=0.04)
     weights, alike = np.array(advice.weights[:-1]), np.array(centres[:-1]) == 0.8
-    assert weights[alike].mean() > weights[~alike].mean()
+    assert weights[alike].mean() > 2 * weights[~alike].mean()
     misfit = np.array([each.misfit["y"] for each in made.explain(advice).chunks[:-1]])
     assert misfit[alike].max() < misfit[~alike].min()
 
@@ -176,7 +176,8 @@ def test_settings_of_another_load_are_not_kept():
     rng = np.random.default_rng(3)
     load = np.sort(rng.uniform(0, 1, 300))
     log = {"load": load, "heat": rng.normal(load, 0.02), "y": rng.normal(0, 1, 300)}
-    advisor = Advisor(Space({"heat": (0, 1)}), {"y": "min"}, context=["load"], seed=1)
+    space = Space({"heat": (-0.2, 1.2)})  # a last row beyond the bounds could not be kept
+    advisor = Advisor(space, {"y": "min"}, context=["load"], seed=1)
     advisor.add(log)
     assert advisor.recommend().verdict == "keep"
     advice = advisor.recommend({"load": 0.3})

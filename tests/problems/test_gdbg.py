@@ -28,7 +28,9 @@ def test_landscapes_match_the_competitions_program(shared, name):
 def test_the_optimum_moves_and_can_be_reached(name, change):
     problem = problems.get(name, change=change, n_t=5)
     best = np.vstack([problem.space.check(problem.pareto_set(k / 5)) for k in range(8)])
-    assert np.diff(best, axis=0).any(axis=1).sum() >= 6
+    # T5's and T6's angle can be clipped to 0, and then the centres rest. T4 has no angle.
+    due = [change == "T4" or abs(problem.peaks(k / 5).angle[0]) > 1e-9 for k in range(1, 8)]
+    assert any(due) and np.diff(best, axis=0).any(axis=1)[due].all()
     for k, x in enumerate(best):
         assert problem.evaluate([x], k / 5)[0, 0] == pytest.approx(problem.optimum(k / 5))
 

@@ -144,8 +144,15 @@ def test_a_change_that_makes_the_whole_front_fail_is_noticed():
 
 
 def test_it_learns_from_environments_far_shorter_than_its_population():
-    clock = {"seed": 1, "first": 60, "length": 40, "changes": 25, "n_t": 50, "announce": True}
+    clock = {"first": 60, "length": 40, "changes": 25, "n_t": 50, "announce": True}
+
+    def distance(method, seed):
+        """From the Pareto set. How much of the front so few rows cover is a matter of chance."""
+        last = driftopt.track(DF1, method, seed, **clock).environments[-5:]
+        offsets = np.vstack([(each.front.X - DF1.pareto_set(each.t)[0])[:, 1:] for each in last])
+        return np.median(np.linalg.norm(offsets, axis=1))
+
     ours, theirs = (
-        driftopt.track(DF1, method, **clock).igd[-5:] for method in ("auto", "dnsga2-a")
+        np.mean([distance(method, seed) for seed in range(2)]) for method in ("auto", "dnsga2-a")
     )
-    assert ours.mean() < 0.7 * theirs.mean()
+    assert ours < 0.5 * theirs

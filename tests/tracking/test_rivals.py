@@ -224,6 +224,8 @@ def test_dcoea_drops_the_highest_niche_count():
 def test_dcoea_competes_after_a_change_and_then_recalls_its_memory():
     method = attached(DCOEA(remembered=4), n=3)
     finish(method.start(method.task.unmeasured()), valley)
+    # The start alone may leave fewer points than are remembered.
+    method.absorb(valley(np.linspace([0, 0.5, 0.5], [1, 0.5, 0.5], 20)))
     extremes = method.archive.X[method.archive.F.argmin(axis=0)]
     with suppress(StopIteration):
         next(method.respond(announced=True))

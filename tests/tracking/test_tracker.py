@@ -201,15 +201,16 @@ def test_mixed_parts_are_saved_with_their_options(tmp_path):
 
 
 def test_any_weighted_regressor_can_be_rtlps_learner(tmp_path):
-    from sklearn.tree import DecisionTreeRegressor
+    from sklearn.kernel_ridge import KernelRidge
 
-    method = recipe("rtlp", learner=DecisionTreeRegressor(max_depth=4), rounds=3)
+    learner = KernelRidge(kernel="poly", degree=2, alpha=1e-6)  # it can fit these objectives
+    method = recipe("rtlp", learner=learner, rounds=3, samples=200)
     tracker = make(method)
     spend(tracker, 3)
     tracker.notify_change()
     spend(tracker, 1, t=1)
     tracker.save(tmp_path / "run")
-    with pytest.raises(InputError, match="your own DecisionTreeRegressor"):
+    with pytest.raises(InputError, match="your own KernelRidge"):
         Tracker.load(tmp_path / "run")
     X = tracker.ask()
     np.testing.assert_array_equal(Tracker.load(tmp_path / "run", method=method).ask(), X)
