@@ -2,17 +2,22 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
+from driftopt.models.gp.drift import HiddenState, Walk
 from driftopt.models.gp.fit import loss
-from driftopt.models.gp.kernel import Guess, Kernel, Rows
-from driftopt.models.gp.posterior import Process
+from driftopt.models.gp.kernel import Kernel, Rows
+from driftopt.models.gp.posterior import Process, joint_samples
+from driftopt.models.gp.priors import for_chunks
 
 
-@pytest.fixture
-def process():
+@pytest.fixture(params=[(Walk, False), (HiddenState, True)], ids=["chunks", "tracking"])
+def process(request):
+    drift, rough = request.param
     rng, period = np.random.default_rng(0), np.repeat([0, 1, 2, 3], [5, 70, 1, 6])
     rows = Rows(rng.normal(size=(82, 4)), rng.normal(size=82), period, rng.uniform(1, 2, 82))
     groups, times = np.array([0, 1, 2, 2]), np.array([0.5, 2, 3, 4])
-    kernel = Kernel(groups, groups == 0, times, times < 1, Guess(np.zeros(4), 0.3, 0.5, 20))
+    kernel = Kernel(
+        groups, groups == 0, drift(times), times < 1, for_chunks(np.zeros(4), 0.3, 0.5, 20), rough
+    )
     return Process(kernel, kernel.start + rng.normal(0, 0.3, len(kernel.start)), rows)
 
 
@@ -32,8 +37,35 @@ def test_predictions_equal_the_textbook_formulas(process):
     gain = np.linalg.solve(known, K[:82, 82:]).T
     mean, covariance = gain @ rows.y, K[82:, 82:] - gain @ K[:82, 82:]
     assert np.allclose(process.predict(new, 3), [mean, covariance.diagonal()])
+    assert np.allclose(process.joint(new, 3)[1], covariance)
+    draws = joint_samples(*process.joint(new, 3), 40_000, np.random.default_rng(2))
+    assert np.allclose(draws.mean(axis=0), mean)
+    assert np.allclose(np.cov(draws.T), covariance, atol=0.06 * covariance.max())
     step = np.array([-1, 1])
     change = [[step @ mean], [step @ covariance @ step]]
     assert np.allclose(process.predict(new[1:], 3, new[:1]), change)
     error = rows.y[0] - known[0, 1:] @ np.linalg.solve(known[1:, 1:], rows.y[1:])
     assert process.left_out(rows.noise)[0][0] == pytest.approx(error)
+
+
+def test_adding_rows_equals_starting_over(process):
+    rng = np.random.default_rng(1)
+    Z, y, probes = rng.normal(size=(3, 4)), rng.normal(size=3), rng.normal(size=(5, 4))
+    longer = process.extended(Z, y, 3)
+    assert len(longer.rows.y) == len(process.rows.y) + 3
+    anew = Process(process.kernel, process.theta, longer.rows)
+    assert np.allclose(longer.predict(probes, 3), anew.predict(probes, 3))
+
+
+def test_derivatives_equal_finite_differences(process):
+    z = np.random.default_rng(1).normal(size=4)
+
+    def bound(z):
+        mean, variance = process.predict(z[None], 3)
+        return (mean + 1.5 * variance**0.5)[0]
+
+    value, gradient, hessian = (each[0] for each in process.derivatives(z[None], 3, 1.5))
+    assert value == pytest.approx(bound(z))
+    assert gradient == pytest.approx(approx_fprime(z, bound, 1e-6), abs=1e-4)
+    numeric = approx_fprime(z, lambda each: process.derivatives(each[None], 3, 0)[1][0], 1e-6)
+    assert hessian == pytest.approx(numeric, abs=1e-4)

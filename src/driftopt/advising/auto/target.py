@@ -9,6 +9,7 @@ from driftopt.advising.auto.history import History
 from driftopt.advising.auto.summary import summarize
 from driftopt.core.arrays import Array, Mask
 from driftopt.models.gp.calibration import INTERVAL, discount_outliers, widening
+from driftopt.models.gp.drift import Walk
 from driftopt.models.gp.fit import tune
 from driftopt.models.gp.kernel import Kernel
 from driftopt.models.gp.posterior import Process
@@ -33,7 +34,9 @@ class Target:
 
         def attempt(logged: bool) -> tuple[float, Scaled, Process]:
             scaled = Scaled(y, history.counts, merged, logged)
-            kernel = Kernel(history.groups, history.curved, history.times, merged, scaled.guess)
+            kernel = Kernel(
+                history.groups, history.curved, Walk(history.times), merged, scaled.priors
+            )
             rows = scaled.rows(Z, chosen, period)
             theta, loss = tune(kernel, kernel.start, rows, TUNING_STEPS[0])
             # With the Jacobian, both scales are judged as densities of the user's values.
@@ -97,7 +100,7 @@ class Target:
         value, low, high = mean + INTERVAL * scatter
         # Far from the data a polynomial runs wild. Once its doubt exceeds the target's whole
         # spread, the value falls back towards the latest median, which is 0 on this scale.
-        value /= np.maximum(doubt / np.exp(self.scaled.guess.log_scales[-1]), 1.0) ** 2
+        value /= np.maximum(doubt / np.exp(self.scaled.log_scales[-1]), 1.0) ** 2
         return self.scaled.restore(np.array([value, np.fmin(low, value), np.fmax(high, value)]))
 
     def change(self, Z: Array, start: Array) -> Array:

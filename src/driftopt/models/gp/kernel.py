@@ -18,44 +18,24 @@ from scipy.linalg import lapack
 
 from driftopt.core.arrays import Array, Indices, Mask
 from driftopt.models.gp.drift import Drift
+from driftopt.models.gp.priors import Priors
 from driftopt.models.kernels import squared_distances
 
-# Prior means of the log variances, for a target of unit spread. Short periods cannot show how much
-# of their response is their own, so their prior is firm and grants them a large part.
-SHORT_PERIOD, LONG_PERIOD = 15, 25  # rows; between them the two priors are blended
-VARIANCES = np.array(
-    [  # lasting, drifting, own: for short periods, then for long ones
-        [[1.0, np.nan, np.nan], [1.0, np.nan, np.nan]],  # offset, which the data suggest
-        [[-1.0, -4.0, -2.0], [-1.0, -3.0, -5.0]],  # plane
-        [[-2.0, -5.0, -4.0], [-2.0, -5.0, -6.0]],  # quadratic
-        [[-1.5, -4.0, -5.0], [0.0, -4.0, -6.0]],  # bowl
-        [[-1.5, -4.0, -2.0], [-1.5, -4.0, -5.0]],  # smooth rest
-    ]
-)
 NOISE_FLOOR = 1e-7
 STRIP_ROWS = 64
 
-Strip = tuple[int, slice, list[Array]]
+Strip = tuple[slice, list[Array], Array]  # its rows, their kernels, and the smooth one's slope
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Training rows, sorted by period. No period is empty."""
+    """Training rows."""
 
     Z: Array
     y: Array
     period: Indices
     noise: Array
     """Each row's noise variance, as a multiple of that of an ordinary measurement."""
-
-
-class Guess(NamedTuple):
-    """First guesses, from the periods' own centres and spreads."""
-
-    log_scales: Array
-    scale_deviation: float
-    offset_variance: float
-    rows: float  # in a typical period
 
 
 class Parameters(NamedTuple):
@@ -68,62 +48,86 @@ class Parameters(NamedTuple):
 
 
 class Kernel:
-    """`groups` maps each coordinate to its column; `curved` marks the numeric controls."""
+    """`groups` maps each coordinate to its column; `curved` marks the numeric controls.
+
+    The smooth term is Gaussian, or Matern 5/2 if `rough`. `merged` marks the periods that join
+    several chunks, and so have more noise.
+    """
 
     def __init__(
-        self, groups: Indices, curved: Mask, times: Array, merged: Mask, guess: Guess
+        self,
+        groups: Indices,
+        curved: Mask,
+        drift: Drift,
+        merged: Mask,
+        priors: Priors,
+        rough: bool = False,
     ) -> None:
         self.groups, self.curved, self.merged = groups, curved, merged
-        self.drift = Drift(times)
+        self.drift, self.rough = drift, rough
         self._columns = int(groups.max()) + 1
-        long = np.interp(guess.rows, [SHORT_PERIOD, LONG_PERIOD], [0.0, 1.0])
-        means = (1 - long) * VARIANCES[:, 0] + long * VARIANCES[:, 1]
-        deviations = np.full(means.shape, 1 + long)
-        means[0, 1:], deviations[0] = np.log(guess.offset_variance), 5.0
         importance = 0.25 * np.log(np.bincount(groups))  # more levels tend to matter more
-        # Normal, on logarithms, in the order of `unpack`.
-        priors: list[tuple[Array, Array | float]] = [
-            (means.ravel(), deviations.ravel()),
-            (importance, 0.5),
-            (importance, 0.5),
-            (np.full(1, -0.3), 0.7),
-            (np.zeros(len(times)), guess.scale_deviation),
-            (np.array([-2.5 - long / 2, -2.0]), np.array([1.5, 2.5])),
-            (self.drift.prior_mean, self.drift.prior_deviation),
+        normals: list[tuple[Array, Array | float]] = [  # in the order of `unpack`
+            (priors.variances[0].ravel(), priors.variances[1].ravel()),
+            (importance, priors.column_deviation),
+            (importance, priors.column_deviation),
+            (np.full(1, priors.sharpness[0]), priors.sharpness[1]),
+            (np.zeros(len(merged)), priors.scale_deviation),
+            (np.array([priors.noise[0], -2.0]), np.array([priors.noise[1], 2.5])),
+            (drift.prior_mean, drift.prior_deviation),
         ]
-        self.prior_mean = np.concatenate([mean for mean, _ in priors])
-        self.prior_deviation = np.concatenate([np.broadcast_to(d, len(m)) for m, d in priors])
-        self._cuts = np.cumsum([len(mean) for mean, _ in priors])[:-1]
+        self.prior_mean = np.concatenate([mean for mean, _ in normals])
+        self.prior_deviation = np.concatenate([d + np.zeros(len(m)) for m, d in normals])
+        edges = np.cumsum([0, *(len(mean) for mean, _ in normals)]).tolist()
+        self.sections = [slice(*pair) for pair in pairwise(edges)]
         self.start = self.prior_mean.copy()
-        self.start[self._cuts[3] : self._cuts[4]] = guess.log_scales
+        self.start[self.sections[4]] = priors.log_scales
 
     def unpack(self, theta: Array) -> Parameters:
-        variances, relevance, sharpness, shared, scales, noises, drift = np.split(theta, self._cuts)
+        positive = np.exp(theta[: self.sections[-1].start])
+        variances, relevance, sharpness, shared, scales, noises = (
+            positive[each] for each in self.sections[:-1]
+        )
         size = self._columns**-0.5
         return Parameters(
-            np.exp(variances).reshape(-1, 3),
-            size * np.exp(relevance)[self.groups],
-            size * np.exp(sharpness + shared)[self.groups],
-            np.exp(scales),
-            np.exp(noises) + NOISE_FLOOR,
-            drift,
+            variances.reshape(-1, 3),
+            size * relevance[self.groups],
+            size * shared * sharpness[self.groups],
+            scales,
+            noises + NOISE_FLOOR,
+            theta[self.sections[-1]],
         )
 
     def over_time(self, p: Parameters) -> Array:
         """Each term's covariance between the periods and the next: (terms, periods + 1, same)."""
-        drift = self.drift.covariance(p.drift)
-        T = np.tensordot(p.variances, [np.ones_like(drift), drift, np.eye(len(drift))], 1)
+        lasting, drifting, own = p.variances.T
+        T = lasting[:, None, None] + drifting[:, None, None] * self.drift.covariance(p.drift)
+        T.reshape(len(T), -1)[:, :: T.shape[1] + 1] += own[:, None]
         scales = np.append(p.scales, p.scales[-1])
-        T[1:] *= np.outer(scales, scales)
+        T[1:] *= scales[:, None] * scales
         return T
 
     def over_inputs(self, p: Parameters, A: Array, B: Array) -> list[Array]:
         """The kernels of the terms after the offset."""
+        return self.with_slopes(p, A, B)[0]
+
+    def with_slopes(self, p: Parameters, A: Array, B: Array) -> tuple[list[Array], Array, Array]:
+        """The kernels, and the smooth one's first two derivatives by -(squared distance) / 2."""
         plane = (A * p.relevance**2) @ B.T
-        smooth = squared_distances(A * p.sharpness, B * p.sharpness)
-        smooth *= -0.5
-        bowl = np.outer(self.bowl(p, A), self.bowl(p, B))
-        return [plane, plane * plane, bowl, np.exp(smooth, out=smooth)]
+        squared = squared_distances(A * p.sharpness, B * p.sharpness)
+        if self.rough:
+            squared *= 5
+            distance = np.sqrt(squared)
+            decay = np.exp(-distance)
+            slope = (1 + distance) * decay
+            smooth = slope + squared * decay * (1 / 3)
+            slope *= 5 / 3
+            decay *= 25 / 3
+        else:
+            squared *= -0.5
+            smooth = slope = decay = np.exp(squared, out=squared)
+        bowl = self.bowl(p, A)[:, None] * self.bowl(p, B)
+        return [plane, plane * plane, bowl, smooth], slope, decay
 
     def at_inputs(self, p: Parameters, A: Array) -> Array:
         """The diagonals of all five kernels."""
@@ -136,8 +140,8 @@ class Kernel:
     def factorize(self, p: Parameters, rows: Rows, T: Array, strips: Iterable[Strip]) -> Array:
         """The upper Cholesky factor of the rows' covariance."""
         K, wide = np.zeros((len(rows.y),) * 2), T[:, :, rows.period]
-        for period, block, terms in strips:
-            K[block, : block.stop] = combine(terms, wide[:, period, : block.stop])
+        for block, terms, _ in strips:
+            K[block, : block.stop] = combine(terms, factors_of(wide, rows, block))
         K.flat[:: len(K) + 1] += self.noise(p, rows) + 1e-12 * K.diagonal()
         factor, failed = lapack.dpotrf(K.T, overwrite_a=True)
         if failed:
@@ -145,15 +149,20 @@ class Kernel:
         return factor
 
     def strips(self, p: Parameters, rows: Rows) -> Iterator[Strip]:
-        """The kernels' lower triangles, in strips of one period that fit the processor's cache."""
-        edges = [0, *np.bincount(rows.period).cumsum().tolist()]
-        for period, (first, end) in enumerate(pairwise(edges)):
-            for start in range(first, end, STRIP_ROWS):
-                block = slice(start, min(start + STRIP_ROWS, end))
-                yield period, block, self.over_inputs(p, rows.Z[block], rows.Z[: block.stop])
+        """The kernels' lower triangles, in strips that fit the processor's cache."""
+        for start in range(0, len(rows.y), STRIP_ROWS):
+            block = slice(start, min(start + STRIP_ROWS, len(rows.y)))
+            terms, slope, _ = self.with_slopes(p, rows.Z[block], rows.Z[: block.stop])
+            yield block, terms, slope
 
     def bowl(self, p: Parameters, Z: Array) -> Array:
         return Z**2 @ (p.relevance**2 * self.curved)
+
+
+def factors_of(wide: Array, rows: Rows, block: slice) -> Array:
+    """Each term's factor over time in a strip, from those between the periods and all rows."""
+    period = rows.period[block]
+    return wide[:, period[:1] if (period == period[0]).all() else period, : block.stop]
 
 
 def combine(terms: list[Array], factors: Array) -> Array:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from driftopt.core.arrays import Array, Indices, Mask
-from driftopt.models.gp.kernel import Guess, Rows
+from driftopt.models.gp.kernel import Rows
+from driftopt.models.gp.priors import for_chunks
 
 WILD = 8.0  # spreads from a period's median
 
@@ -40,7 +41,8 @@ class Scaled:
         self.y = (y - np.repeat(bases, counts)) / self.unit
         steps = np.diff(self._centres, prepend=self._centres[0])
         rows = float(np.median(counts))
-        self.guess = Guess(log_scales, variation**0.5, np.mean(steps**2) / 4 + 0.05, rows)
+        self.log_scales = log_scales
+        self.priors = for_chunks(log_scales, variation**0.5, np.mean(steps**2) / 4 + 0.05, rows)
 
     def convert(self, values: Array) -> Array:
         """From the user's units to this scale, in the latest period."""
@@ -56,7 +58,7 @@ class Scaled:
     def rows(self, Z: Array, chosen: Indices, period: Indices) -> Rows:
         """Training rows. Wild values start out discounted, or they would steer the first fit."""
         y = self.y[chosen]
-        wildness = np.abs(y - self._centres[period]) / np.exp(self.guess.log_scales[period])
+        wildness = np.abs(y - self._centres[period]) / np.exp(self.log_scales[period])
         return Rows(Z, y, period, np.where(wildness > WILD, 100 * wildness**2, 1.0))
 
 
@@ -75,3 +77,29 @@ def may_be_logged(y: Array, period: Indices) -> bool:
         return float(np.var(values - means[period]))
 
     return variance(np.log(y)) * np.exp(2 * np.log(y).mean()) < 0.7 * variance(y)
+
+
+class Compressed:
+    """A scale that is linear within `width` of `origin` and logarithmic beyond, with unit spread.
+
+    Steep walls far from the values that matter then take no more of the model than they deserve.
+    """
+
+    def __init__(self, y: Array, origin: float, width: float) -> None:
+        self._origin, self._width = origin, width
+        compressed = np.arcsinh((y - origin) / width)
+        self._mean, self._unit = compressed.mean(), compressed.std() or 1.0
+
+    def convert(self, y: Array | float) -> Array:
+        return (np.arcsinh((y - self._origin) / self._width) - self._mean) / self._unit
+
+    def restore(self, values: Array) -> Array:
+        return self._origin + self._width * np.sinh(self._angle(values))
+
+    def slopes(self, values: Array) -> tuple[Array, Array]:
+        """The first and second derivative of `restore`."""
+        angle, first = self._angle(values), self._width * self._unit
+        return first * np.cosh(angle), first * self._unit * np.sinh(angle)
+
+    def _angle(self, values: Array) -> Array:
+        return np.clip(values * self._unit + self._mean, -40, 40)
