@@ -24,6 +24,8 @@ class Task:
     levels: tuple[int, ...] = ()  # for each variable, its number of values; 0 if it is real
     unordered: tuple[bool, ...] = ()  # for each variable, whether it is a Choice
     zeros: tuple[float, ...] = ()  # for each variable, where the user's 0 lies; often outside
+    contexts: int = 0  # measured inputs that cannot be set
+    budget: int | None = None  # about how many evaluations an environment allows
 
     def unmeasured(self, X: Array | None = None) -> Points:
         """Points without values, which count as failed. By default, none."""

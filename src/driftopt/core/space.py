@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from driftopt.core.arrays import Array, as_matrix
+from driftopt.core.arrays import Array, Indices, as_matrix
 from driftopt.core.errors import InputError, check_number, unknown
 
 MAX_VARIABLES = 2_000
@@ -154,6 +154,17 @@ class Space:
             return Integer(*entry["bounds"]) if entry["integer"] else tuple(entry["bounds"])
 
         return cls({entry["name"]: variable(entry) for entry in entries})
+
+
+def snap(U: Array, levels: Sequence[int] | Indices) -> Array:
+    """Rows of the unit cube, with each variable that has `levels` in the middle of its level."""
+    counts = np.array(levels)
+    if not counts.any():
+        return U
+    whole, U = counts > 0, U.copy()
+    counts = counts[whole]
+    U[:, whole] = (np.minimum(np.floor(U[:, whole] * counts), counts - 1) + 0.5) / counts
+    return U
 
 
 def _bounds(variable: Variable) -> tuple[float, float]:

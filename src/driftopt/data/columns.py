@@ -48,6 +48,17 @@ def read_columns(
     return columns
 
 
+def read_numbers(table: Any, names: Sequence[str]) -> Array:
+    """The named columns side by side. A blank is NaN; other text is refused."""
+    columns = read_columns(table, names, single=True)
+    numbers = [as_numbers(column) for column in columns.values()]
+    for (name, column), values in zip(columns.items(), numbers, strict=True):
+        for cell in column[np.isnan(values)].tolist():
+            if not is_blank(cell):
+                raise InputError(f"Column {name!r} must hold numbers, not {cell!r}.")
+    return np.array(numbers).T
+
+
 def _flat(name: str, cells: Any) -> np.ndarray:
     column = np.asarray(cells, dtype=object if isinstance(cells, list | tuple) else None)
     if column.ndim != 1:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from statistics import median_high
 from typing import Any
 
 from driftopt.core.errors import InputError, check_number, lookup
@@ -55,6 +56,16 @@ class Clock:
         if isinstance(self.length, tuple):
             return self.first + sum(self.length)
         return self.first + self.changes * self.length
+
+    def budget(self, population: int) -> int:
+        """About how many evaluations an environment after the first allows."""
+        lengths = self.length if isinstance(self.length, tuple) else (self.length,)
+        usual = median_high(lengths) if self.changes else self.first
+        return (
+            usual
+            if self.unit == "evaluations"
+            else usual * check_number("population", population, 4, whole=True)
+        )
 
     def time(self, k: int) -> float:
         return k / self.n_t

@@ -66,7 +66,13 @@ def track(
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function of one argument, not {callback!r}.")
     tracker = Tracker(
-        problem.space, problem.objectives, problem.constraints, method, population, seed
+        problem.space,
+        problem.objectives,
+        problem.constraints,
+        method,
+        population,
+        seed,
+        budget=timing.budget(population),
     )
     if measurements is not None:
         tracker.add(*_as_rows(measurements, tracker))

@@ -2,12 +2,14 @@
 
 from driftopt.core.parts import option
 from driftopt.core.points import Points
+from driftopt.tracking.auto import Auto
+from driftopt.tracking.bayes.method import Bayes
 from driftopt.tracking.composed import Recipe
 from driftopt.tracking.dcoea import DCOEA
 from driftopt.tracking.detectors.base import Announced, Detector
 from driftopt.tracking.detectors.reevaluation import Reevaluation
 from driftopt.tracking.detectors.sentinels import Sentinels
-from driftopt.tracking.front import Front
+from driftopt.tracking.front import Front, PredictedFront
 from driftopt.tracking.method import Changed, Method
 from driftopt.tracking.recipes import METHODS, recipe
 from driftopt.tracking.responses.base import Change, Response
@@ -23,7 +25,7 @@ from driftopt.tracking.responses.simple import Keep, MutatedImmigrants, RandomIm
 from driftopt.tracking.responses.tr_dmoea import TrDMOEA
 from driftopt.tracking.sgea import SGEA
 from driftopt.tracking.tracker import Tracker
-from driftopt.tracking.valley.method import Auto
+from driftopt.tracking.valley.method import Valley
 
 __all__ = [
     "DCOEA",
@@ -36,6 +38,7 @@ __all__ = [
     "SGEA",
     "Announced",
     "Auto",
+    "Bayes",
     "Change",
     "Changed",
     "Detector",
@@ -47,6 +50,7 @@ __all__ = [
     "Method",
     "MutatedImmigrants",
     "Points",
+    "PredictedFront",
     "RandomImmigrants",
     "Recipe",
     "Reevaluation",
@@ -55,6 +59,7 @@ __all__ = [
     "Sentinels",
     "TrDMOEA",
     "Tracker",
+    "Valley",
     "option",
     "recipe",
 ]

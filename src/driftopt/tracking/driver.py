@@ -15,6 +15,9 @@ from driftopt.core.arrays import Array, Indices
 from driftopt.core.errors import InputError
 from driftopt.core.points import Points, Steps, join
 from driftopt.tracking.method import Changed, Method
+from driftopt.tracking.situation import Situation
+
+MAX_OFFERED = 200  # groups of rows
 
 
 class Batch:
@@ -35,6 +38,8 @@ class Driver:
         self.generations = 0
         self.batch: Batch | None = None
         self.offered: list[Points] = []  # unasked measurements, held until the next step
+        self.proposed = np.zeros((0, method.task.n))  # rows that wait to be handed out
+        self.proposing = False  # whether the latest rows were proposed, not those of a step
         self._steps: Steps[Any] | None = None
         self._before: dict[str, Any] = {}
         self._known: list[Points] = []  # what `start` was given
@@ -45,11 +50,15 @@ class Driver:
         """Whether a saved step has yet to be replayed."""
         return self.batch is not None and self._steps is None
 
-    def next_batch(self, first_id: int) -> Batch:
-        while self.batch is None:
+    def plan(self, situation: Situation, first_id: int) -> None:
+        """Have the method propose rows, or run its next step up to its first batch."""
+        proposed = self.method.propose(situation)
+        self.proposing = proposed is not None
+        if proposed is None:
             self._begin()
             self.advance(None, first_id)
-        return self.batch
+        else:
+            self.proposed = proposed
 
     def receive(self, rows: Indices, points: Points, next_id: int) -> None:
         """Take values for rows of the batch; the last of them move the method on."""
@@ -115,7 +124,7 @@ class Driver:
         elif self.phase == "start" and len(points):
             self.method.inherit([points])
         self._end("start" if self.phase == "start" and not len(points) else "announced")
-        self.offered = []
+        self.offered, self.proposed = [], self.proposed[:0]
 
     def to_tree(self) -> dict[str, Any]:
         batch = self.batch
@@ -125,14 +134,23 @@ class Driver:
             "known": self._known,
             "sent": self._sent,
             "offered": self.offered,
+            "proposed": self.proposed,
+            "proposing": self.proposing,
             "batch": batch and [batch.U, batch.first_id, batch.handed, batch.told],
         }
 
     def restore(self, tree: dict[str, Any]) -> None:
         self.phase, self.offered = tree["phase"], tree["offered"]
         self._before, self._known, self._sent = tree["method"], tree["known"], tree["sent"]
+        self.proposed, self.proposing = tree["proposed"], tree["proposing"]
         self.batch = tree["batch"] and Batch(*tree["batch"])
         self.method.restore(self._before)
+
+    def offer(self, points: Points) -> None:
+        """Hold measurements for the next step. If none comes for long, only the best are held."""
+        self.offered.append(points)
+        if len(self.offered) > MAX_OFFERED:
+            self.offered = [self.method.deliver(join(*self.offered))]
 
     def _wake(self) -> None:
         if not self.asleep:

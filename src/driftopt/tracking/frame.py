@@ -1,26 +1,29 @@
 """Between the user's units and signs and the methods' unit cube."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from driftopt.core.arrays import Array, Indices, as_matrix
-from driftopt.core.errors import InputError
-from driftopt.core.objectives import Objectives
+from driftopt.core.errors import InputError, lookup
 from driftopt.core.parts import Task
 from driftopt.core.points import Points
 from driftopt.core.space import Choice, Space
 from driftopt.core.variation import clip
+from driftopt.data.columns import is_table, read_columns
+from driftopt.data.results import Results
+from driftopt.data.roles import Roles
 from driftopt.tracking.front import Front
+from driftopt.tracking.record import Rows
 
 
 class Frame:
     """Variables with equal bounds are no part of the cube."""
 
-    def __init__(self, space: Space, objectives: Objectives, constraints: int, population: int):
-        if not isinstance(space, Space):
-            raise InputError(f"space must be a driftopt.Space, not {type(space).__name__}.")
-        self.space, self.objectives = space, objectives
+    def __init__(self, roles: Roles, unnamed: int, population: int, budget: int | None) -> None:
+        self.roles, self.results = roles, Results(roles, unnamed)
+        self.space, self.objectives = space, objectives = roles.space, roles.objectives
         self.free = np.flatnonzero(space.upper > space.lower)
         if not len(self.free):
             raise InputError("Every variable has equal bounds, so there is nothing to optimize.")
@@ -30,10 +33,12 @@ class Frame:
             n=len(self.free),
             m=len(objectives),
             population=population,
-            constraints=constraints,
+            constraints=self.results.constraints,
             levels=tuple(int(count) for count in levels),
             unordered=tuple(space.choice[self.free].tolist()),
             zeros=tuple(space.to_unit(np.zeros(len(space)))[self.free].tolist()),
+            contexts=len(roles.context),
+            budget=budget,
         )
 
     def to_user(self, U: Array) -> Array:
@@ -46,35 +51,52 @@ class Frame:
     def minimized(self, F: Array) -> Array:
         return F * self.objectives.signs if self._maximizes else F
 
+    def to_unit(self, X: Array) -> Array:
+        return self.space.to_unit(X).take(self.free, axis=1)
+
     def to_cube(self, X: Array) -> Array:
-        return clip(self.space.to_unit(X).take(self.free, axis=1))
+        return clip(self.to_unit(X))
 
     def points(self, X: Array, F: Array, G: Array) -> Points:
         return Points.measured(self.to_cube(X), self.minimized(F), G)
 
-    def front(self, points: Points, originals: Array) -> Front:
-        """`originals` are rows that came from the user: they go back to the last digit."""
+    def rows(self, points: Points, originals: Array) -> Rows:
+        """Sorted by the first objective. `originals`, the user's rows, keep every digit."""
         points = points[points.F[:, 0].argsort(kind="stable")]
         X = self.to_user(points.X)
         if len(originals):
             exact = dict(zip(map(bytes, self.to_cube(originals)), originals, strict=True))
             for row, key in enumerate(map(bytes, points.X)):
                 X[row] = exact.get(key, X[row])
-        return Front(X, points.F * self.objectives.signs, points.G, self.space, self.objectives)
+        return X, points.F * self.objectives.signs, points.G
 
-    def checked_values(self, F: Any, G: Any, rows: int) -> tuple[Array, Array]:
-        F = as_matrix("F", F, len(self.objectives), rows)
-        if G is not None:
-            return F, as_matrix("G", G, self.task.constraints, rows)
-        if not self.task.constraints:
-            return F, np.empty((rows, 0))
-        if np.isfinite(F).all(axis=1).any():
-            raise InputError(f"G is missing; expected shape ({rows}, {self.task.constraints}).")
-        return F, np.full((rows, self.task.constraints), np.nan)
+    def as_front(self, X: Array, F: Array, constraints: Array) -> Front:
+        G = self.results.as_measured(constraints)
+        return Front(X, F, G, self.space, self.objectives, self.results)
+
+    def settings(self, X: Any) -> Array:
+        """An array, or a table with a column for each variable, as a matrix."""
+        if type(X) is not np.ndarray and is_table(X):
+            return self.space.encode(read_columns(X, self.space.names, single=True))
+        return as_matrix("X", X, len(self.space))
+
+    def checked_start(self, start: Any) -> dict[str, Any]:
+        if not isinstance(start, Mapping):
+            raise InputError(f"start is a dict with a value for each variable, not {start!r}.")
+        for name in start:
+            lookup("variable in start:", name, self.space.variables)
+        for name in self.space.names:
+            if name not in start:
+                raise InputError(f"start has no value for {name!r}.")
+        try:
+            X = as_matrix("start", self.space.check(self.settings(start)), len(self.space), 1)
+        except InputError as error:
+            raise InputError(f"start is no legal point. {error}") from None
+        return self.space.decode(X[0])
 
     def check_same_rows(self, X: Any, asked: Array, ids: Indices) -> None:
         """Rounding is fine, but ids that were sorted apart from their rows are not."""
-        given = as_matrix("X", X, len(self.space), len(ids))
+        given = as_matrix("X", self.settings(X), len(self.space), len(ids))
         slack = 0.05 * (self.space.upper - self.space.lower) + 1e-3 * np.abs(asked)
         for row, column in np.argwhere(~(np.abs(given - asked) <= slack))[:1]:
             raise InputError(

@@ -9,6 +9,7 @@ import numpy as np
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Space
+from driftopt.data.results import Results
 from driftopt.tracking.choosing import Limits, Pick, choose
 
 if TYPE_CHECKING:
@@ -17,13 +18,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Front:
-    """Measured points in the user's units and signs, sorted by the first objective."""
+    """Measured points in the user's units and signs, sorted by the first objective.
+
+    G is as it was told: the unnamed constraints, then the limited results.
+    """
 
     X: Array
     F: Array
     G: Array
     space: Space = field(repr=False)
     objectives: Objectives = field(repr=False)
+    results: Results | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.X)
@@ -31,7 +36,8 @@ class Front:
     @property
     def feasible(self) -> Mask:
         """For each row, whether it meets every constraint. Either all rows do, or none."""
-        return np.asarray((self.G <= 0).all(axis=1))
+        G = self.results.as_constraints(self.F, self.G) if self.results else self.G
+        return np.asarray((G <= 0).all(axis=1))
 
     def pick(
         self,
@@ -59,8 +65,11 @@ class Front:
         """
         named = [*self.space.decode(self.X).items()]
         named += zip(self.objectives.names, self.F.T, strict=True)
-        named += [(f"g{i}", column) for i, column in enumerate(self.G.T, 1)]
-        named += [("feasible", self.feasible)] if self.G.shape[1] else []
+        unnamed = (f"g{i + 1}" for i in range(self.G.shape[1]))
+        named += zip(self.results.g_names if self.results else unnamed, self.G.T, strict=True)
+        named += self._further_columns()
+        if self.results.constraints if self.results else self.G.shape[1]:
+            named += [("feasible", self.feasible)]
         named += [(name, np.full(len(self), value)) for name, value in leading.items()]
         columns: dict[str, list[Any]] = {}
         for name, column in named:
@@ -75,3 +84,30 @@ class Front:
         import polars as pl
 
         return pl.DataFrame(self.columns(**leading), strict=False)
+
+    def _further_columns(self) -> list[tuple[str, Array]]:
+        return []
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PredictedFront(Front):
+    """A model's best points. F and G are predictions, and none of the rows need have been run.
+
+    A new measurement of F lies between `low` and `high` with a probability of 90 %. The rows are
+    `feasible` if they meet the constraints with the tracker's `confidence`.
+    """
+
+    low: Array
+    high: Array
+    assured: bool = field(repr=False)
+
+    @property
+    def feasible(self) -> Mask:
+        return np.full(len(self), self.assured)
+
+    def _further_columns(self) -> list[tuple[str, Array]]:
+        return [
+            (f"{name}_{end}", values[:, i])
+            for i, name in enumerate(self.objectives.names)
+            for end, values in (("low", self.low), ("high", self.high))
+        ]

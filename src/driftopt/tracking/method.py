@@ -1,17 +1,50 @@
 """What the tracker asks of a method."""
 
+from typing import NamedTuple
+
+from driftopt.core.arrays import Array
 from driftopt.core.dominance import non_dominated
 from driftopt.core.parts import Part
 from driftopt.core.points import Points, Steps
 from driftopt.core.selection import thin
+from driftopt.tracking.situation import Situation
 
 
 class Changed(Exception):
     """Raised inside a method's steps when it finds that the problem has changed."""
 
 
+class Prediction(NamedTuple):
+    """Best points by a model. Their `violation` is 0 if they are feasible with confidence."""
+
+    points: Points
+    low: Array
+    high: Array
+
+
 class Method(Part):
-    """The tracker runs `start`, then `step` again and again, and `respond` after each change."""
+    """The tracker runs `start`, then `step` again and again, and `respond` after each change.
+
+    A method that works from the record instead has `propose` and `notice`. Its rows need not come
+    back before it proposes more, and the steps get their values as measurements that were added.
+    """
+
+    def propose(self, situation: Situation) -> Array | None:
+        """The next rows to evaluate, or None to run the steps. Called before each step."""
+        return None
+
+    def notice(self, situation: Situation) -> int | None:
+        """After proposed rows are told: the number of the first that is surely past a change."""
+        return None
+
+    def predict(self, situation: Situation, context: Array, confidence: float) -> Prediction | None:
+        """The best points in `context`, changing no state. None leaves that to the tracker."""
+        return None
+
+    @property
+    def noisy(self) -> bool:
+        """Whether repeats have shown that the results are noisy."""
+        return False
 
     def start(self, known: Points) -> Steps[None]:
         """Make the first population. `known` holds any rows that are measured already."""

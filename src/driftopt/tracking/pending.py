@@ -18,20 +18,28 @@ class Pending:
 
     ids: Indices
     X: Array
+    context: Array  # in which each row was asked for
+
+    @classmethod
+    def none(cls, variables: int, contexts: int) -> Pending:
+        return cls(np.zeros(0, dtype=np.intp), np.zeros((0, variables)), np.zeros((0, contexts)))
 
     def __len__(self) -> int:
         return len(self.ids)
 
-    def extended(self, first_id: int, X: Array) -> Pending:
+    def extended(self, first_id: int, X: Array, context: Any) -> Pending:
         ids = np.arange(first_id, first_id + len(X))
+        context = np.tile(context, (len(X), 1)) if len(context) else X[:, :0]
         if not len(self.ids):
-            return Pending(ids, X)
-        return Pending(np.concatenate([self.ids, ids]), np.concatenate([self.X, X]))
+            return Pending(ids, X, context)
+        pairs: Any = ((self.ids, ids), (self.X, X), (self.context, context))
+        return Pending(*map(np.concatenate, pairs))
 
     def without(self, places: Indices | slice) -> Pending:
+        columns: tuple[Any, ...] = (self.ids, self.X, self.context)
         if isinstance(places, slice):
-            return Pending(self.ids[places.stop :], self.X[places.stop :])
-        return Pending(np.delete(self.ids, places), np.delete(self.X, places, axis=0))
+            return Pending(*(each[places.stop :] for each in columns))
+        return Pending(*(np.delete(each, places, axis=0) for each in columns))
 
     def find_ids(self, ids: Any) -> Indices:
         """The places of the rows with these ids."""

@@ -7,6 +7,8 @@ from driftopt.core.errors import InputError, lookup
 from driftopt.core.options import configure
 from driftopt.core.parts import Part
 from driftopt.optimizers import MOEAD, NSGA2, OPTIMIZERS, RMMEDA
+from driftopt.tracking.auto import Auto
+from driftopt.tracking.bayes.method import Bayes
 from driftopt.tracking.composed import Recipe
 from driftopt.tracking.dcoea import DCOEA
 from driftopt.tracking.detectors.reevaluation import Reevaluation
@@ -21,10 +23,12 @@ from driftopt.tracking.responses.rtlp import RTLP
 from driftopt.tracking.responses.simple import MutatedImmigrants, RandomImmigrants, Restart
 from driftopt.tracking.responses.tr_dmoea import TrDMOEA
 from driftopt.tracking.sgea import SGEA
-from driftopt.tracking.valley.method import Auto
+from driftopt.tracking.valley.method import Valley
 
 METHODS: dict[str, Callable[[], Method]] = {
     "auto": Auto,
+    "bayes": Bayes,
+    "valley": Valley,
     "rtlp": lambda: Recipe(optimizer=RMMEDA(clusters=4), response=RTLP()),
     "rm-meda": lambda: Recipe(optimizer=RMMEDA()),
     "restart": lambda: Recipe(optimizer=RMMEDA(), response=Restart()),

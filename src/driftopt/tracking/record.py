@@ -1,83 +1,166 @@
-"""The user's record of a run: counts and measurements, in the user's units, bounded in size."""
+"""The user's record of a run: counts and measurements, in the user's units, bounded in size.
+
+A *stretch* is a time without a known change and with one context.
+"""
 
 from collections import deque
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftopt.core.arrays import Array
-from driftopt.core.errors import InputError
-from driftopt.core.files import PathLike, csv_lines
-from driftopt.core.objectives import Objectives
-from driftopt.core.space import Space
-from driftopt.tracking.front import Front
+from driftopt.core.arrays import Array, Indices, Mask
 
-LATEST_ROWS = 2_000
+LATEST_ROWS = 2_000  # of the present stretch
+EARLIER_ROWS = 2_000  # of all before it
+WHOLE_STRETCH = 200  # rows; of a longer stretch, a sample is kept
 PAST_FRONTS = 50
 
-Rows = tuple[Array, Array, Array]  # X, F, G
+Rows = tuple[Array, Array, Array]  # X, F and the constraints
+
+
+class Measurements(NamedTuple):
+    """Rows by stretch, and within one in the order of asking, whatever that of telling."""
+
+    X: Array
+    F: Array
+    G: Array
+    context: Array
+    ids: Array  # a row that was added lies halfway between two ids
+    number: Indices  # how many evaluations came before
+    stretch: Indices  # the number at which the row's stretch began
+    environment: Indices
+
+    def take(self, rows: Any) -> "Measurements":
+        return Measurements(*(column[rows] for column in self))
+
+    @property
+    def rows(self) -> Rows:
+        return self.X, self.F, self.G
 
 
 class Record:
-    """Any release can rebuild a method from this."""
+    """Any release can rebuild a method from this. `widths` are those of X, F, G and the context."""
 
-    def __init__(self) -> None:
+    def __init__(self, widths: tuple[int, int, int, int]) -> None:
         self.evaluations = self.failures = self.changes = 0
         self.asked = 0  # the next id
         self.first_current_id = 0  # earlier ids were asked for before the last known change
+        self.stretch = 0  # evaluations before the present stretch
+        self.context: Array | None = None if widths[3] else np.zeros(0)
         self.past: deque[Rows] = deque(maxlen=PAST_FRONTS)
-        self._latest: deque[Rows] = deque()
+        X, F, G, context = (np.zeros((0, width)) for width in widths)
+        self._earlier = Measurements(
+            X, F, G, context, np.zeros(0), *np.zeros((3, 0), dtype=np.intp)
+        )
+        self._latest: deque[tuple[Array, Array, Array, Any, Array | None, int]] = deque()
         self._rows = 0
 
-    def measure(self, X: Array, F: Array, G: Array) -> None:
-        """Keep rows of the current environment."""
-        self._latest.append((X, F, G))
-        self._rows += len(X)
-        while self._rows - len(self._latest[0][0]) >= LATEST_ROWS:
-            self._rows -= len(self._latest.popleft()[0])
+    def measure(self, rows: Rows, ids: Indices | None, context: Array | None = None) -> None:
+        """Count and keep rows of the current environment, by default in the present context."""
+        self._keep(
+            rows,
+            np.full(len(rows[0]), self.asked - 0.5) if ids is None else ids,
+            context,
+            self.evaluations,
+        )
+        self.evaluations += len(rows[0])
 
-    def latest(self) -> Rows | None:
-        """The latest measurements as one block."""
-        if not self._latest:
-            return None
-        X, F, G = (np.vstack(blocks)[-LATEST_ROWS:] for blocks in zip(*self._latest, strict=True))
-        return X, F, G
+    def measurements(self) -> Measurements:
+        return _joined(self._earlier, self._present())
 
-    def end_environment(self, front: Front) -> None:
-        if len(front):
-            self.past.append((front.X, front.F, front.G))
-        self.changes += 1
-        self.first_current_id = self.asked
+    def holds_now(self, measured: Measurements) -> Mask:
+        """Which rows are of the current environment and the present context."""
+        return (measured.environment == self.changes) & self.is_present(measured.context)
+
+    def is_present(self, context: Array) -> Mask:
+        return np.asarray((context == self.context).all(axis=1))
+
+    def end_stretch(self, front: Rows, changed: bool, since: int | None = None) -> None:
+        """Begin the next stretch now, or with the evaluation number `since`."""
+        ended, self.stretch = self._present(), self.evaluations if since is None else since
         self._latest.clear()
-        self._rows = 0
+        self._rows, count = 0, int(ended.number.searchsorted(self.stretch))
+        if count < len(ended.X):
+            self._keep_all(ended.take(slice(count, None)))
+        kept = np.arange(count)
+        if count > WHOLE_STRETCH:  # the early rows scatter widely, and the last are the best
+            kept = np.append(np.unique((count - 31) ** np.linspace(0, 1, 60) // 1), kept[-30:])
+        self._earlier = _joined(self._earlier, ended.take(kept.astype(np.intp)))
+        self._earlier = self._earlier.take(slice(-EARLIER_ROWS, None))
+        if len(front[0]):
+            self.past.append(front)
+        if changed:
+            self.changes += 1
+            self.first_current_id = self.asked
 
     def to_tree(self) -> dict[str, Any]:
         counts = {name: getattr(self, name) for name in _COUNTS}
-        return {**counts, "past": list(self.past), "latest": self.latest()}
+        return {
+            **counts,
+            "past": list(self.past),
+            "stretch": self.stretch,
+            "context": self.context,
+            "earlier": self._earlier,
+            "present": self._present(),
+        }
 
     def restore(self, tree: dict[str, Any]) -> None:
         for name in _COUNTS:
             setattr(self, name, int(tree[name]))
         self.past.extend(tree["past"])
-        if tree["latest"]:
-            self.measure(*tree["latest"])
+        if "latest" in tree:
+            self._restore_format_1(tree["latest"])
+            return
+        self.stretch, self.context = int(tree["stretch"]), tree["context"]
+        self._earlier = Measurements(*tree["earlier"])
+        self._keep_all(Measurements(*tree["present"]))
+
+    def _restore_format_1(self, latest: Rows | None) -> None:
+        """It had the current environment's rows and, of earlier ones, only the fronts."""
+        self.stretch = self.evaluations - (len(latest[0]) if latest else 0)
+        first, parts = self.stretch - sum(len(X) for X, _, _ in self.past), []
+        for k, (X, F, G) in enumerate(self.past, self.changes - len(self.past)):
+            numbers, one = first + np.arange(len(X)), np.ones(len(X), dtype=np.intp)
+            parts.append(Measurements(X, F, G, X[:, :0], -0.5 * one, numbers, first * one, k * one))
+            first += len(X)
+        self._earlier = _joined(self._earlier, *parts).take(slice(-EARLIER_ROWS, None))
+        if latest:
+            self._keep(latest, np.full(len(latest[0]), -0.5), None, self.stretch)
+
+    def _keep(self, rows: Rows, ids: Any, context: Array | None, first: int) -> None:
+        self._latest.append((*rows, ids, context, first))
+        self._rows += len(rows[0])
+        while self._rows - len(self._latest[0][0]) >= LATEST_ROWS:
+            self._rows -= len(self._latest.popleft()[0])
+
+    def _keep_all(self, measured: Measurements) -> None:
+        gaps = np.flatnonzero(np.diff(measured.number) != 1) + 1
+        for rows in np.split(np.arange(len(measured.X)), gaps) if len(measured.X) else ():
+            block = measured.take(rows)
+            self._keep(block.rows, block.ids, block.context, int(block.number[0]))
+
+    def _present(self) -> Measurements:
+        if not self._latest:
+            return self._earlier.take(slice(0))
+        X, F, G, ids, contexts, firsts = zip(*self._latest, strict=True)
+        sizes = np.array([len(block) for block in X])
+        starts, context = sizes.cumsum() - sizes, np.empty((self._rows, 0))
+        if self.context is not None and len(self.context):
+            context = np.tile(self.context, (self._rows, 1))
+            for start, own in zip(starts, contexts, strict=True):
+                if own is not None:
+                    context[start : start + len(own)] = own
+        numbers, one = np.arange(self._rows), np.ones(self._rows, dtype=np.intp)
+        numbers += np.repeat(firsts - starts, sizes)
+        told = [*map(np.concatenate, (X, F, G)), context, np.concatenate(ids, dtype=float)]
+        order = told[-1].argsort(kind="stable")
+        columns: list[Any] = [each.take(order, axis=0) for each in told]
+        whole = Measurements._make([*columns, numbers, self.stretch * one, self.changes * one])
+        return whole.take(slice(-LATEST_ROWS, None))
 
 
 _COUNTS = ("evaluations", "failures", "changes", "asked", "first_current_id")
 
 
-def append_to_log(
-    path: PathLike, space: Space, objectives: Objectives, environments: list[Any], rows: Rows
-) -> None:
-    """Add rows to the CSV file of the full history."""
-    X, F, G = rows
-    limits = [f"g{i + 1}" for i in range(G.shape[1])]
-    header = ["environment", *space.names, *objectives.names, *limits]
-    settings = [column.tolist() for column in space.decode(X).values()]
-    lines: list[Any] = list(zip(environments, *settings, *F.T.tolist(), *G.T.tolist(), strict=True))
-    try:
-        with Path(path).open("a", newline="", encoding="utf-8") as file:
-            file.write(csv_lines(lines if file.tell() else [header, *lines]))
-    except OSError as error:
-        raise InputError(f"Cannot write the log {path}: {error.strerror}.") from error
+def _joined(*parts: Measurements) -> Measurements:
+    return Measurements(*map(np.concatenate, zip(*parts, strict=True)))

@@ -33,6 +33,10 @@ class Sentinels(Detector):
         self.turn = self.dark = 0  # checks so far, and in a row at which only the sentinels failed
         self.age = self.calm = 0  # rows watched so far, and up to the last check without suspicion
 
+    def adopt(self, points: Points) -> None:
+        """Make sentinels of rows that were measured in this environment."""
+        self.X, self.readings = points.X, [row[None] for row in points.values]
+
     @property
     def noise(self) -> Array:
         """The standard deviation of each objective and constraint."""
@@ -47,8 +51,7 @@ class Sentinels(Detector):
         self.age += len(X)
         if not self.readings:
             points = yield (X if len(X) else members.X[:4])
-            chosen = points[points.ok][: 4 if self.task.population >= 40 else 3]
-            self.X, self.readings = chosen.X, [row[None] for row in chosen.values]
+            self.adopt(points[points.ok][: 4 if self.task.population >= 40 else 3])
             return points[: len(X)]
         self.turn += 1
         probed = np.arange(2 * self.turn, 2 * self.turn + 2) % len(self.X)
@@ -79,10 +82,10 @@ class Sentinels(Detector):
             return
         reference, counts = self._reference(probed)
         gap = np.abs(values - reference)
-        odd = gap > 3 * np.sqrt(self.variance * (1 + 1 / counts)) + _rounding(reference)
+        odd = gap > 3 * np.sqrt(self.variance * (1 + 1 / counts)) + rounding(reference)
         if not odd.any():
             self.calm = self.age
-            self._learn((gap > _rounding(reference)) * gap**2 / (1 + 1 / counts), len(gap))
+            self._learn((gap > rounding(reference)) * gap**2 / (1 + 1 / counts), len(gap))
             self._extend(probed, values[:, None])
             return
         restless = self.freedom and self.calm < self.task.population / 2
@@ -91,9 +94,9 @@ class Sentinels(Detector):
         if not self.variance.any():  # without noise, two equal repeats settle it
             suspect = odd.any(axis=1).argmax()
             first, second = (yield self.X[probed[[suspect, suspect]]]).values
-            if (np.abs(first - second) <= _rounding(first)).all():
+            if (np.abs(first - second) <= rounding(first)).all():
                 self.freedom = max(self.freedom, 1.0)
-                if (np.abs(first - reference[suspect]) > _rounding(first)).any():
+                if (np.abs(first - reference[suspect]) > rounding(first)).any():
                     self._report(probed, values)
         yield from self._settle()
 
@@ -116,13 +119,13 @@ class Sentinels(Detector):
         sizes = np.array([[len(rows)] for rows in repeats])
         level = np.array([np.median(rows, axis=0) for rows in repeats])
         own = np.array([rows.var(axis=0, ddof=1) for rows in repeats])
-        own[own <= _rounding(level) ** 2] = 0.0
+        own[own <= rounding(level) ** 2] = 0.0
         # A change in the midst of these repeats inflates one sentinel's variance; cap that.
         typical = np.maximum(np.median(own, axis=0), self.variance)
         self._learn(np.minimum(own, 20 * typical), int((sizes - 1).sum()))
         reference, counts = self._reference(probed)
         spread = np.sqrt(np.maximum(self.variance, own) * 1.3 * (1 / sizes + 1 / counts))
-        z = (level - reference) / (spread + _rounding(reference))
+        z = (level - reference) / (spread + rounding(reference))
         # About the 1e-5 tail of a chi-square, widened while the noise is poorly known.
         if np.sqrt(np.mean(z**2)) > (1 + 3.3 / np.sqrt(z.size)) * (1 + 4 / self.freedom):
             self._report(probed, level)
@@ -151,6 +154,6 @@ class Sentinels(Detector):
         raise Changed
 
 
-def _rounding(values: Array) -> Array:
+def rounding(values: Array) -> Array:
     """Differences this small come from the order of floating-point operations."""
     return 1e-11 * np.abs(values) + 1e-300

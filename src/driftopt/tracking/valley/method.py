@@ -1,4 +1,4 @@
-"""`auto`: forecast the front, learn the valley around it, and keep it evenly spread."""
+"""`valley`: forecast the front, learn the valley around it, and keep it evenly spread."""
 
 from dataclasses import field
 
@@ -10,6 +10,7 @@ from driftopt.core.dominance import non_dominated
 from driftopt.core.errors import InputError
 from driftopt.core.points import Points, Steps, join
 from driftopt.core.sampling import latin_hypercube
+from driftopt.core.space import snap
 from driftopt.core.variation import clip
 from driftopt.tracking.detectors.sentinels import Sentinels
 from driftopt.tracking.method import Method
@@ -21,7 +22,7 @@ from driftopt.tracking.valley.offspring import FILL, JUMP, Breeder
 from driftopt.tracking.valley.selection import choose_front
 
 
-class Auto(Method):
+class Valley(Method):
     detector: Sentinels = field(default_factory=Sentinels)
     forecast: Forecast = field(default_factory=Forecast)
     breeder: Breeder = field(default_factory=Breeder)
@@ -30,13 +31,17 @@ class Auto(Method):
 
     def __post_init__(self) -> None:
         if not isinstance(self.detector, Sentinels):
-            raise InputError("auto needs its own detector, which also measures the noise.")
+            raise InputError("valley needs its own detector, which also measures the noise.")
 
     def reset(self) -> None:
         self.lifetime = 12.0 * self.task.population  # rows that an environment tends to last
         self.spent = 0  # rows in this environment
         self.begun = 0  # rows of the running generation
         self.unexplored = False  # whether a change has yet to be met with a forecast
+
+    @property
+    def noisy(self) -> bool:
+        return bool(self.detector.variance.any())
 
     def start(self, known: Points) -> Steps[None]:
         landmarks = self.forecast.landmarks
@@ -128,10 +133,7 @@ class Auto(Method):
         descent.adapt(moved, kept & (brood.kinds == FILL), valley)
 
     def _evaluate(self, X: Array) -> Steps[Points]:
-        X, levels = clip(X), np.array(self.task.levels)
-        if levels.any():  # the model must see the values that were really set
-            whole, count = levels > 0, levels[levels > 0]
-            X[:, whole] = (np.minimum(np.floor(X[:, whole] * count), count - 1) + 0.5) / count
+        X = snap(clip(X), self.task.levels)  # the model must see the values that were really set
         points = yield from self.detector.watch(X, self.archive.front)
         self.spent += len(X)
         return points

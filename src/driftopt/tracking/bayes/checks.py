@@ -1,0 +1,135 @@
+"""Confirming a change that was not announced, by measuring one row again."""
+
+import numpy as np
+
+from driftopt.core.arrays import Array
+from driftopt.core.parts import Part
+from driftopt.tracking.detectors.sentinels import rounding
+from driftopt.tracking.situation import Situation
+
+SHORTEST_WAIT, LONGEST_WAIT = 8, 32  # evaluations between two checks
+SURPRISE = 4.0  # deviations from what the earlier rows predict
+MOST_REPEATS = 3
+FALSE_ALARMS = 1e-4  # of the checks, under noise
+MEMORY = 30  # degrees of freedom in the noise estimate
+
+
+class Checks(Part):
+    """The model follows drift without help. Checks keep the measured front current.
+
+    They come more often while they find changes, and sooner after a surprising result.
+    """
+
+    def reset(self) -> None:
+        self.wait = LONGEST_WAIT
+        self.calm = 0  # the evaluation up to which no change is suspected
+        self.onsets = np.zeros((0, 2))  # see `Window`
+        self.variance = np.zeros(self.task.m + self.task.constraints)
+        self.freedom = 0.0
+        self.before = self.after = self.task.unmeasured()  # the row that showed the last change
+        self._close()
+
+    def _close(self) -> None:
+        self.row = self.task.unmeasured()  # the one being checked
+        self.modelled = np.zeros(0)  # the variance of its noise, by the model
+        self.stretch = self.begun = -1
+        self.asked = self.read = 0  # repeats
+        self.onsets = self.onsets[self.onsets[:, 0] >= 0][-100:]
+
+    def is_open(self, situation: Situation) -> bool:
+        return self.stretch == situation.record.stretch
+
+    def suspect(self, situation: Situation, surprise: int | None) -> bool:
+        """Open a check if one is due. True if the model should begin a period at `surprise`."""
+        record, measured = situation.record, situation.measured
+        if self.stretch not in (-1, record.stretch):
+            self._close()
+        rows = np.flatnonzero(situation.current & situation.points.ok)
+        if len(self.row) or not len(rows):
+            return False
+        oldest = measured.number[rows[0]]
+        since = oldest if self.calm <= record.stretch else max(self.calm, oldest)
+        if surprise is not None and surprise <= since:
+            surprise = None
+        if record.evaluations - since < self.wait / (1 if surprise is None else 4):
+            return False
+        # The best of the rows that are known to be old, as a change matters most there.
+        old = situation.points[rows[measured.number[rows] <= since]]
+        self.row = old[np.lexsort((old.F[:, self.rng.integers(self.task.m)], old.violation))[:1]]
+        self.stretch, self.begun = record.stretch, record.evaluations
+        if surprise is not None:
+            self.onsets = np.vstack([self.onsets, [-1, surprise]])
+        return surprise is not None
+
+    def due(self, situation: Situation) -> Array:
+        """The row to repeat now, if any."""
+        if not len(self.row) or (situation.pending == self.row.X).all(axis=1).any():
+            return self.row.X[:0]
+        self.asked += 1
+        if self.asked > 2 * MOST_REPEATS:  # it keeps getting lost
+            self._calmed(situation)
+        return self.row.X
+
+    def verdict(self, situation: Situation) -> int | None:
+        """The evaluation that first showed a change, once the repeats confirm it."""
+        if not self.is_open(situation):
+            return None
+        points, numbers = situation.points, situation.measured.number
+        same = (np.abs(points.X - self.row.X) < 1e-9).all(axis=1) & (numbers >= self.begun)
+        rows = np.flatnonzero(same & situation.current)
+        if len(rows) == self.read:
+            return None
+        self.read, readings = len(rows), points.values[rows[points.ok[rows]]]
+        if len(readings):
+            changed = self._differs(readings, len(points))
+        else:  # what worked now fails, and chance would hardly do that every time
+            rare = np.mean(~points.ok[numbers < self.begun]) < 0.1
+            changed = True if rare and len(rows) >= MOST_REPEATS else None
+        if changed is None and len(rows) < MOST_REPEATS:
+            return None
+        if not changed:
+            self._calmed(situation)
+            return None
+        first = int(numbers[rows[-1 if self.variance.any() else -min(len(rows), 2)]])
+        self.before, self.after = self.row, points[rows[-1:]]
+        self.onsets[self.onsets[:, 0] < 0, 0] = first
+        self.wait, self.calm = max(self.wait // 2, SHORTEST_WAIT), first
+        self._close()
+        return first
+
+    def _differs(self, readings: Array, rows: int) -> bool | None:
+        """None if another repeat is needed to tell."""
+        from scipy.special import stdtrit
+
+        reference = self.row.values[0]
+        slack = rounding(reference)
+        gap = np.maximum(np.abs(readings[-1] - reference) - slack, 0)
+        if not gap.any():
+            self._learn(gap)
+            return False
+        if len(readings) > 1:
+            scatter = np.maximum(np.abs(readings[-1] - readings[-2]) - slack, 0)
+            if not scatter.any() and not self.variance.any():
+                self._learn(scatter)
+                return True
+            self._learn(scatter)
+            gap = np.abs(readings.mean(axis=0) - reference) * (gap > 0)
+        if not self.freedom:
+            return None
+        variance = np.maximum(self.variance, self.modelled) * (1 + 1 / len(readings)) + slack**2
+        z, freedom = (gap / np.sqrt(variance + 1e-300)).max(), self.freedom + rows / 10
+        if z > (-stdtrit(freedom, FALSE_ALARMS / gap.size) if self.variance.any() else SURPRISE):
+            return True
+        if z < 2.5 and self.variance.any():
+            if len(readings) == 1:
+                self._learn(gap)
+            return False
+        return None
+
+    def _learn(self, difference: Array) -> None:
+        self.freedom = min(self.freedom + 1, MEMORY)
+        self.variance = self.variance + (difference**2 / 2 - self.variance) / self.freedom
+
+    def _calmed(self, situation: Situation) -> None:
+        self.wait, self.calm = min(2 * self.wait, LONGEST_WAIT), self.begun
+        self._close()

@@ -1,0 +1,186 @@
+"""The best points of the surrogate, among those that are feasible with confidence."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from driftopt.core.arrays import Array, Indices
+from driftopt.core.dominance import ranks
+from driftopt.core.points import Points, join
+from driftopt.core.selection import thin
+from driftopt.core.space import snap
+from driftopt.optimizers.newton import descend
+from driftopt.tracking.bayes.surrogate import Surrogate
+from driftopt.tracking.valley.geometry import neighbours
+from driftopt.tracking.valley.selection import choose_front
+
+CAUTION = 0.3  # deviations that are held against a point's objectives
+MARGIN = 2e-5  # a penalty leaves a constraint broken by a little
+MAX_FREE = 50  # variables; with more, the model only chooses among the starts
+RANDOM_STARTS = 64
+BASINS = 6  # searched at once, with one objective
+ITERATIONS = 10
+SLANT = 0.02  # weight of the other objectives at a front's end, so that it is a real trade-off
+
+
+class Search:
+    """Points have cautious objectives in their own units, and constraints with their margins."""
+
+    def __init__(self, surrogate: Surrogate, confidence: float, rng: np.random.Generator) -> None:
+        self.surrogate, self.task, self.rng = surrogate, surrogate.task, rng
+        self.confidence, m = confidence, surrogate.task.m
+        self.deviations = np.full(len(surrogate.processes), ndtri(confidence))
+        self.deviations[:m] = CAUTION
+        self.span = np.ones(m)
+        self.real = np.array(self.task.levels) == 0
+
+    def best(self, starts: Array, size: int) -> Points:
+        """Local optima, best first; or with several objectives a front of at most `size` rows."""
+        random = self.rng.random((RANDOM_STARTS, self.task.n))
+        found = self.judged(snap(np.vstack([starts, random]), self.task.levels))
+        self._share_risk(found)
+        if self.task.m == 1:
+            return self._optima(found)
+        return self._front(found, size)
+
+    def judged(self, U: Array) -> Points:
+        surrogate, m = self.surrogate, self.task.m
+        mean, deviation = surrogate.belief(U)
+        values = mean + self.deviations * deviation
+        return Points.measured(
+            U, surrogate.restore(values[:, :m]), (values - surrogate.zeros)[:, m:]
+        )
+
+    def _share_risk(self, found: Points) -> None:
+        """Each constraint that binds at the best points takes a share of the allowed risk."""
+        if found.G.shape[1] > 1:
+            best = found[ranks(found) == 0]
+            deviation = self.surrogate.belief(best.X)[1][:, self.task.m :]
+            binding = (-2 * deviation - 0.1 < best.G).sum(axis=1).max()
+            self.deviations[self.task.m :] = ndtri(self.confidence ** (1 / max(binding, 1)))
+
+    def _optima(self, found: Points) -> Points:
+        starts = found.X[_apart(found.X, self._soft_order(found), BASINS, 0.2)]
+        self.span = self.surrogate.units[:1]
+        found = join(found, self._improved(starts, np.ones((len(starts), 1)), None))
+        for _ in range(0 if self.real.all() else 2):
+            best = found.X[np.lexsort((found.F[:, 0], found.violation))[:1]]
+            starts = np.unique(self._other_levels(np.repeat(best, 4 * BASINS, axis=0)), axis=0)
+            found = join(found, self._improved(starts, np.ones((len(starts), 1)), None, False))
+        return found[_apart(found.X, np.lexsort((found.F[:, 0], found.violation)), BASINS, 0.1)]
+
+    def _soft_order(self, found: Points) -> Indices:
+        """A start that is nearly feasible is as good as a feasible one."""
+        return np.argsort(self.surrogate.scales[0].convert(found.F[:, 0]) + found.violation)
+
+    def _front(self, found: Points, size: int) -> Points:
+        m, count = self.task.m, min(size, 8 * self.task.m)
+        starts = thin(found, count)
+        for stage in range(2 if size <= count else 4):
+            front = found[choose_front(found, 4 * size)[0]]
+            spanned = front if len(front) > m and stage else thin(found, count)
+            self.span = np.ptp(spanned.F, axis=0) + 1e-3 * self.surrogate.units[:m]
+            if stage:
+                count = min(size, 2 * count) if stage < 2 else size
+                starts = self.judged(self._other_levels(self._between(front, count), 0.3))
+            ends = front.X[(front.F / self.span @ (np.eye(m) + SLANT)).argmin(axis=0)]
+            weights = np.vstack([np.ones((len(starts), m)) / m, np.eye(m) + SLANT * 0.2**stage])
+            caps = np.vstack([starts.F / self.span, np.full((m, m), np.inf)])
+            found = join(
+                front, self._improved(np.vstack([starts.X, ends]), weights, caps, not stage)
+            )
+        return found[choose_front(found, size)[0]]
+
+    def _between(self, front: Points, count: int) -> Array:
+        """Points in the gaps of a front, or evenly along it if it is a curve."""
+        scaled = front.F / self.span
+        if len(front) < 3:
+            return self.rng.normal(np.resize(front.X, (count, self.task.n)), 0.1).clip(0, 1)
+        if self.task.m == 2:
+            order = scaled[:, 0].argsort()
+            steps = np.abs(np.diff(scaled[order], axis=0))
+            along = np.append(0, (np.sqrt(steps.prod(axis=1)) + 0.05 * steps.sum(axis=1)).cumsum())
+            places = np.interp(
+                (np.arange(count) + 0.5) / count * along[-1], along, range(len(order))
+            )
+            a, share = order[places.astype(int)], places[:, None] % 1
+            b = order[np.minimum(places.astype(int) + 1, len(order) - 1)]
+        else:
+            near, gaps = neighbours(scaled, min(3 * self.task.m, len(front) - 1))
+            chances = gaps.ravel() ** 2 + 1e-30
+            pairs = self.rng.choice(gaps.size, count, p=chances / chances.sum())
+            a, b, share = (
+                pairs // gaps.shape[1],
+                near.ravel()[pairs],
+                self.rng.uniform(-0.2, 0.6, (count, 1)),
+            )
+        X = front.X[a] + share * (front.X[b] - front.X[a])
+        nearer = np.where(share < 0.5, front.X[a], front.X[b])
+        return snap(np.where(self.task.unordered, nearer, X).clip(0, 1), self.task.levels)
+
+    def _other_levels(self, U: Array, share: float = 1.0) -> Array:
+        """In a `share` of the rows, one integer takes a step or one choice another level."""
+        if self.real.all():
+            return U
+        U, levels = U.copy(), np.array(self.task.levels)
+        rows = np.flatnonzero(self.rng.random(len(U)) < share)
+        columns = self.rng.choice(np.flatnonzero(levels), len(rows))
+        stepped = U[rows, columns] + self.rng.choice([-1, 1], len(rows)) / levels[columns]
+        unordered = np.array(self.task.unordered)[columns]
+        U[rows, columns] = np.where(unordered, self.rng.random(len(rows)), stepped.clip(0, 1))
+        return snap(U, levels)
+
+    def _improved(
+        self, U: Array, weights: Array, caps: Array | None, relaxed: bool = True
+    ) -> Points:
+        """Rows moved downhill; `caps` bound their objectives. If `relaxed`, integers move too."""
+        m, outputs = self.task.m, len(self.deviations)
+        all_weights, all_caps = np.zeros((2, len(U), outputs))
+        all_weights[:, :m], all_caps[:, :m] = weights, np.inf if caps is None else caps
+        all_caps[:, m:] = -MARGIN
+        penalties = np.where(np.arange(outputs) < m, 1e3, 1e6)
+        ordered = ~np.array(self.task.unordered)
+        for free in (
+            [ordered, self.real] if relaxed and (ordered != self.real).any() else [self.real]
+        ):
+            if 0 < free.sum() <= MAX_FREE:
+                U = descend(self._expand, U, all_weights, all_caps, penalties, free, ITERATIONS)
+                U = snap(U, self.task.levels)
+        return self.judged(U)
+
+    def _expand(self, U: Array) -> tuple[Array, Array, Array]:
+        surrogate, n = self.surrogate, self.task.n
+        Z, ordered, unit = surrogate.inputs(U), surrogate.inputs.ordered, surrogate.inputs.unit
+        values = np.empty((len(U), len(self.deviations)))
+        gradients, hessians = np.zeros((*values.shape, n)), np.zeros((*values.shape, n, n))
+        for i, process in enumerate(surrogate.processes):
+            # The penalty aims a little beyond the margin that is required.
+            value, gradient, hessian = process.derivatives(
+                Z, surrogate.period, self.deviations[i] * 1.02
+            )
+            gradient = gradient[:, : len(ordered)] * unit
+            hessian = hessian[:, : len(ordered), : len(ordered)] * unit**2
+            if i < self.task.m:
+                first, second = (
+                    each[:, None] / self.span[i] for each in surrogate.scales[i].slopes(value)
+                )
+                hessian = (
+                    first[:, None] * hessian + (second * gradient)[:, None] * gradient[:, :, None]
+                )
+                value, gradient = (
+                    surrogate.scales[i].restore(value) / self.span[i],
+                    first * gradient,
+                )
+            else:
+                value = value - surrogate.zeros[i]
+            values[:, i], gradients[:, i, ordered] = value, gradient
+            hessians[:, i, ordered[:, None], ordered] = hessian
+        return values, gradients, hessians
+
+
+def _apart(U: Array, order: Indices, count: int, gap: float) -> Indices:
+    """The first rows in `order` that differ from those before by `gap` in some variable."""
+    kept: list[int] = []
+    while len(order) and len(kept) < count:
+        kept.append(order[0])
+        order = order[np.abs(U[order] - U[order[0]]).max(axis=1) >= gap]
+    return np.array(kept)

@@ -1,0 +1,50 @@
+"""The record as a method may read it: in the unit cube, minimized, and with no names."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from driftopt.core.arrays import Array, Mask
+from driftopt.core.points import Points
+from driftopt.tracking.frame import Frame
+from driftopt.tracking.record import Measurements, Record
+
+
+@dataclass(eq=False)
+class Situation:
+    """One moment of a run. Its arrays are made when they are first read."""
+
+    record: Record
+    frame: Frame
+    awaited: Array  # rows that are out, in the user's units
+
+    @property
+    def spent(self) -> int:
+        """Evaluations since the last change or new context."""
+        return self.record.evaluations - self.record.stretch
+
+    @cached_property
+    def measured(self) -> Measurements:
+        return self.record.measurements()
+
+    @cached_property
+    def points(self) -> Points:
+        """The rows of `measured`. Those from before the bounds changed may lie outside the cube."""
+        X, F, G = self.measured.rows
+        return Points.measured(self.frame.to_unit(X), self.frame.minimized(F), G)
+
+    @cached_property
+    def current(self) -> Mask:
+        """Which rows hold now, as far as is known."""
+        return self.record.holds_now(self.measured)
+
+    @property
+    def pending(self) -> Array:
+        return self.frame.to_unit(self.awaited)
+
+    @cached_property
+    def lengths(self) -> Array:
+        """How many evaluations each earlier stretch lasted."""
+        starts = np.unique(np.append(self.measured.stretch, self.record.stretch))
+        return np.diff(starts).astype(float)
