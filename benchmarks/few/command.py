@@ -29,6 +29,10 @@ def collect(given, systems, affordable=lambda system, who: True):
     """{system: {contender: results}}. Seeds go outermost, so a run cut short covers everything."""
     results = {system: {} for system in systems}
     for seed, system, who in product(given.seeds, systems, given.contenders):
+        if who == "never":  # nothing in it is random, and scoring it can be slow
+            if who in results[system]:
+                continue
+            seed = 0
         path = path_of(given.folder, system, who, seed)
         due = not path.exists() or (given.fresh and who not in PEERS)
         if due and not given.kept and affordable(system, who):
