@@ -42,6 +42,7 @@ def draw(curves, path):
                 axes.fill_between(budgets, low, mean + error, color=colour, alpha=0.15, lw=0)
             axes.set_xticks(list(rows), [f"{budget:,}" for budget in rows])
             axes.set_ylim(bottom=max(axes.get_ylim()[0], 1e-7))  # less is of no use to anyone
+            axes.yaxis.set_major_formatter("{x:g}")
             axes.minorticks_off()
             axes.set_title(system.replace("_", " ").capitalize())
             axes.set(xlabel="evaluations in an environment", ylabel=LOSSES[system])
