@@ -45,6 +45,28 @@ def bowl(X, t):
     return np.column_stack([X[:, 0], 1 - X[:, 0] + (X[:, 1] - t) ** 2])
 
 
+@pytest.mark.parametrize("name", ["reactor", "contextual"])
+def test_a_problem_with_context_is_run_as_track_runs_it(run, name):
+    short = {"changes": 1, "first": 12, "length": 4, "population": 10}
+    results = run(methods=["auto"], problems=[name], settings=short | {"label": "s"}, seeds=[3])
+    alone = driftopt.track(name, seed=3, **short)
+    assert alone.tracker.context == alone.problem.context_names
+    np.testing.assert_array_equal(results.curves(Cell(name, "s", "auto"), "igd")[0], alone.igd)
+
+
+def test_a_named_limit_counts_in_the_hypervolume(run):
+    def limited(X, t):
+        return bowl(X, t), 5 + X[:, 0]
+
+    problems = [
+        {"name": driftopt.Problem(BOX, 2, limited, limits={"p": (None, high)}), "label": f"{high}"}
+        for high in (4, 6)
+    ]
+    results = run(problems=problems, seeds=1)
+    never, always = (results.values(Cell(each, "short", "dnsga2-a"), "mhv") for each in "46")
+    assert never[0] == 0 < always[0]
+
+
 def test_a_stored_run_is_what_track_gives(run):
     setting = SHORT | {"n_t": 4}
     results = run(problems=[{"name": "dMOP3", "label": "d"}], settings=setting, seeds=[7])

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftopt.core.errors import InputError, check_number
+from driftopt.core.errors import InputError, check_number, unknown
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Space
 from driftopt.data.columns import as_columns, is_table
 from driftopt.data.context import context_rows
-from driftopt.data.roles import Limits, Roles
+from driftopt.data.results import Results
+from driftopt.data.roles import Limits, Roles, checked_limits
 
 
 class ReturnError(InputError):
@@ -69,19 +70,29 @@ class Problem:
         self.name = name or getattr(evaluate, "__name__", "problem").strip("<>")
         self._function, self._front, self._bounds = evaluate, front, bounds
         self._n_columns = len(space)
-        self.start, self._context = start, context
+        self.start = start
+        self._set_context(context)
+        self._set_limits(limits)
+
+    def _set_context(self, context: Any) -> None:
         named = context(0.0) if callable(context) else {} if context is None else context
         if not is_table(named):
             raise InputError(
                 f"context must be a table, or a function of t that returns a dict, not {named!r}"
             )
-        roles = Roles(space, self.objectives, list(as_columns(named)), limits)
-        self.context_names, self.limits = roles.context, roles.limits
+        self.context_names = list(as_columns(named))
+        self._context = context if callable(context) else None
+        #: A row for each environment, if the context was given as a table.
+        self.context_table = None
+        if self.context_names and not callable(context):
+            self.context_table = context_rows(context, self.context_names, None)
+            self.schedule = {**self.schedule, "changes": len(self.context_table) - 1}
+
+    def _set_limits(self, limits: Limits | None) -> None:
+        roles = Roles(self.space, self.objectives, self.context_names, limits)
+        self.limits, self.results = roles.limits, Results(roles, self.constraints)
         #: The number of columns of G.
-        self.n_constrained = self.constraints + len(roles.limited)
-        if not callable(context) and self.context_names:
-            self._context = context_rows(context, self.context_names, None)
-            self.schedule = {**self.schedule, "changes": len(self._context) - 1}
+        self.n_constrained = len(self.results.g_names)
 
     def __repr__(self) -> str:
         return f"<Problem {self.name}: {len(self.space)} variables -> {self.objectives.names}>"
@@ -95,16 +106,50 @@ class Problem:
         """Return the context of environment `k`, which is at time `t`."""
         if not self.context_names:
             return {}
-        if callable(self._context):
+        if self._context is not None:
             row = context_rows(self._context(t), self.context_names)[0]
-        elif k < len(self._context):
-            row = self._context[k]
         else:
-            raise InputError(
-                f"the context of {self.name} has {len(self._context):,} rows, one for each "
-                f"environment; that is too few for {k:,} changes"
-            )
+            self.check_changes(k)
+            row = np.asarray(self.context_table)[k]
         return dict(zip(self.context_names, row.tolist(), strict=True))
+
+    def check_changes(self, changes: int) -> None:
+        """Refuse a run that is longer than the context's table."""
+        if self.context_table is not None and changes >= len(self.context_table):
+            raise InputError(
+                f"the context of {self.name} has {len(self.context_table):,} rows, one for each "
+                f"environment; that is too few for {changes:,} changes"
+            )
+
+    def overridden(
+        self, context: Any, limits: Limits | None, start: Mapping[str, Any] | None
+    ) -> "Problem":
+        """Return the problem with those that are not None. Limits replace those of their names."""
+        if context is None and limits is None and start is None:
+            return self
+        problem = copy.copy(self)
+        problem.start = self.start if start is None else start
+        if context is not None:
+            problem._set_context(context)
+        limits = self.limits | checked_limits(limits)
+        known = [*self.objectives.names, *self.limits]
+        # A new name is one more column of G. Where G's columns are settled, it is a slip.
+        if self.has_front or self.n_constrained > self.constraints:
+            for name in limits:
+                if name not in known:
+                    raise unknown("limited result", name, known)
+        problem._set_limits(limits)
+        if limits != self.limits:
+            problem._front = None  # the true front is that of the problem's own limits
+        return problem
+
+    def without_noise(self) -> "Problem":
+        """Return the problem whose `evaluate` is this one's `exact`."""
+        if getattr(self.exact, "__func__", None) is Problem.exact:
+            return self  # workers hold this one already
+        problem = copy.copy(self)
+        vars(problem)["evaluate"] = self.exact
+        return problem
 
     def exact(self, X: ArrayLike, t: float) -> Any:
         """`evaluate` without noise, for scores. A problem that adds noise overrides this."""
@@ -157,7 +202,10 @@ class Problem:
         if not self.n_constrained:
             return self._block(returned, rows, m, "objective")
         if not isinstance(returned, tuple | list) or len(returned) != 2:
-            raise ReturnError(f"{self.name} has constraints, so it must return the pair (F, G)")
+            raise ReturnError(
+                f"{self.name} has constraints, so it must return the pair (F, G), where G has "
+                f"{', '.join(self.results.g_names[:10])}"
+            )
         F = self._block(returned[0], rows, m, "objective")
         return np.hstack([F, self._block(returned[1], rows, self.n_constrained, "constraint")])
 

@@ -13,10 +13,12 @@ from driftopt.core.errors import InputError, unknown
 from driftopt.core.files import PathLike, replacing
 from driftopt.core.objectives import Objectives
 from driftopt.reports.page import COLOURS, drawing, figure_bytes, plain_ticks
-from driftopt.running.outcome import Environment, Outcome
+from driftopt.running.environment import Environment
+from driftopt.running.outcome import Outcome
 from driftopt.tracking.front import Front
 
 FOUND, INFEASIBLE, TRUE = COLOURS[0], COLOURS[1], "#b4bcc6"
+PREDICTED = COLOURS[3]
 PANELS = 12
 
 
@@ -56,7 +58,18 @@ def fronts_figure(result: Outcome) -> Figure:
             axes = _panel(figure, rows, columns, place, objectives)
             truth = result.problem.front(each.t) if result.problem.has_front else None
             _draw(axes, each.front, truth)
+            if each.predicted and len(objectives) in (2, 3):
+                axes.plot(
+                    *each.predicted.F.T,
+                    ".",
+                    color=PREDICTED,
+                    markersize=2,
+                    zorder=2.1,
+                    label="predicted",
+                )
             axes.set_title(f"t = {each.t:g}{_remark(each)}")
+        if (entries := axes.get_legend_handles_labels())[0]:
+            figure.legend(*entries, loc="outside upper right", markerscale=4)
     return figure
 
 
@@ -76,7 +89,7 @@ def ranges(result: Outcome) -> Figure:
             elif result.problem.has_front:
                 optima = [result.problem.front(t)[0, 0] for t in times]
                 axes.plot(times, optima, color=TRUE, linewidth=3, label="optimum")
-            axes.plot(times, best[:, j], ".-", color=FOUND, label="best found")
+            axes.plot(times, best[:, j], ".-", color=FOUND, label="best measured")
             axes.set_ylabel(_labels(objectives)[j])
         figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
         panels[-1].set_xlabel("t")
@@ -89,16 +102,22 @@ def errors(result: Outcome) -> Figure:
     with drawing():
         figure = Figure(figsize=(10, 2.8))
         axes = figure.subplots()
-        axes.plot([each.t for each in result.environments], igd, ".-", label="each environment")
+        times = [each.t for each in result.environments]
+        axes.plot(times, igd, ".-", label="measured front")
+        if not np.isnan(predicted := result.predicted_igd).all():
+            axes.plot(times, predicted, ".-", color=PREDICTED, label="predicted front")
+            igd = np.append(igd, predicted)
         if result.migd is not None and not math.isnan(result.migd):
-            axes.axhline(result.migd, color=INFEASIBLE, linestyle="--", label="mean after a change")
+            axes.axhline(
+                result.migd, color=INFEASIBLE, linestyle="--", label="mean of the measured"
+            )
         axes.set(xlabel="t", ylabel="IGD")
         if np.nanmax(igd) > 20 * np.nanmin(igd) > 0:
             axes.set_yscale("log")
             plain_ticks(axes.yaxis)
         else:
             axes.set_ylim(0, 1.1 * np.nanmax(igd) or 1)
-        figure.legend(loc="outside upper right", ncols=2)
+        figure.legend(loc="outside upper right", ncols=3)
     return figure
 
 
@@ -142,7 +161,14 @@ def _draw(axes: Any, front: Front, truth: Array | None) -> None:
         if m == 2 and np.abs(front.F[:, 0]).max(initial=0) >= 1e4:  # long labels would collide
             axes.tick_params("x", labelrotation=25)
         axes.plot(*truth.T, ".", color=TRUE, markersize=6 if m == 2 else 3, markeredgewidth=0)
-        axes.plot(*front.F.T, ".", color=colour, markersize=4 if m == 2 else 6, markeredgewidth=0)
+        axes.plot(
+            *front.F.T,
+            ".",
+            color=colour,
+            markersize=4 if m == 2 else 6,
+            markeredgewidth=0,
+            zorder=2.2,
+        )
     elif m == 1:
         axes.plot(front.F[:, 0], "o", color=colour)
     elif len(front):  # parallel coordinates

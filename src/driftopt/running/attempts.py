@@ -64,6 +64,7 @@ class Place:
     """Where evaluations run. This one is the calling thread."""
 
     takes_batches = True
+    workers = 1  # how many points it evaluates at once
 
     def each(self, problem: Problem, X: Array, t: float) -> Iterator[tuple[int, Attempt]]:
         """Try each row alone, and yield its number and result as it finishes."""

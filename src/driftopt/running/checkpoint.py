@@ -66,8 +66,13 @@ class Checkpoint:
         self._cut_journal(len(np.trim_zeros(np.isfinite(self._rows()[:, -1]), "b")))
 
     @property
+    def replaying(self) -> bool:
+        """Whether the journal holds evaluations that the run has yet to ask for."""
+        return bool(self._known)
+
+    @property
     def due(self) -> bool:
-        return time.monotonic() >= self._due and not self._known
+        return time.monotonic() >= self._due and not self.replaying
 
     def save(self, tracker: Tracker, run: dict[str, Any]) -> None:
         start = time.monotonic()

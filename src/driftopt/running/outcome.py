@@ -1,6 +1,5 @@
 """What a tracking run delivered in each environment, and how good that was."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,37 +11,14 @@ from driftopt.core.arrays import Array
 from driftopt.problems.problem import Problem
 from driftopt.running import indicators
 from driftopt.running.clocks import Clock
+from driftopt.running.environment import Environment, beside
+from driftopt.running.gains import Gain, gains
+from driftopt.running.review import comparable
 from driftopt.tracking.front import Front
 from driftopt.tracking.tracker import Tracker
 
 if TYPE_CHECKING:
     import polars as pl
-
-
-@dataclass(frozen=True, eq=False)
-class Environment:
-    """One stretch without a change. A score is NaN without a true front or a feasible point."""
-
-    index: int
-    t: float
-    front: Front
-    evaluations: int
-    generations: int
-    failures: int
-    alarms: int  # changes that the tracker detected or was told of
-    igd: float = math.nan
-    ms: float = math.nan
-
-    @property
-    def feasible(self) -> bool:
-        """Whether any point that meets the constraints was delivered."""
-        return bool(self.front.feasible.any())
-
-    def summary(self) -> dict[str, Any]:
-        """Everything but the points themselves."""
-        counts = {name: each for name, each in vars(self).items() if name not in ("index", "front")}
-        sizes = {"points": len(self.front), "feasible": self.feasible}
-        return {"environment": self.index} | counts | sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +66,25 @@ class Outcome:
         return _mean(self.igd)
 
     @property
+    def predicted_igd(self) -> Array:
+        """The true score of each environment's predicted front."""
+        return np.array([each.predicted_igd for each in self.environments])
+
+    @property
+    def predicted_migd(self) -> float | None:
+        return _mean(self.predicted_igd)
+
+    @property
+    def compared(self) -> list[Environment]:
+        """Those with checks, but for the one whose recommendation is held."""
+        return [each for each in self.environments if each.held][self.problem.start is None :]
+
+    @property
+    def gains(self) -> dict[str, Gain]:
+        """Each objective's gain over never changing. Empty without `compare`."""
+        return gains(self.compared, self.problem.objectives)
+
+    @property
     def ms(self) -> float | None:
         return _mean(np.array([each.ms for each in self.environments]))
 
@@ -101,13 +96,13 @@ class Outcome:
     def mhvd(self) -> float | None:
         return _mean(self.hvd)
 
-    def to_frame(self) -> "pl.DataFrame":
-        """A polars frame with a row for each delivered point of each environment."""
+    def to_frame(self, predicted: bool = False) -> "pl.DataFrame":
+        """A polars frame with a row for each measured, or `predicted`, point of each front."""
         import polars as pl
 
         columns: dict[str, list[Any]] = {}
         for each in self.environments:
-            for name, cells in each.front.columns(environment=each.index, t=each.t).items():
+            for name, cells in each.columns(predicted).items():
                 columns.setdefault(name, []).extend(cells)
         return pl.DataFrame(columns, strict=False)
 
@@ -115,7 +110,8 @@ class Outcome:
         """A polars frame with a row for each environment."""
         import polars as pl
 
-        return pl.DataFrame([each.summary() for each in self.environments])
+        rows = [beside(each.summary(), each.context) for each in self.environments]
+        return pl.DataFrame(rows, infer_schema_length=None)
 
     def _scores(self, indicator: Callable[[Array, Array], float]) -> Array:
         scores = self.igd
@@ -123,12 +119,6 @@ class Outcome:
             each = self.environments[k]
             scores[k] = indicator(*comparable(self.problem, each.front, each.t))
         return scores
-
-
-def comparable(problem: Problem, front: Front, t: float) -> tuple[Array, Array]:
-    """The found and the true front as the indicators take them: minimized and scaled."""
-    factor = problem.objectives.signs / problem.scale
-    return front.F * factor, problem.front(t) * factor
 
 
 def _mean(scores: Array) -> float | None:

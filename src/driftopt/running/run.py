@@ -1,6 +1,5 @@
 """One tracking run: the ask/tell loop under a clock, with the books that it keeps."""
 
-import copy
 import math
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -8,20 +7,36 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from driftopt.core.arrays import Array
-from driftopt.core.dominance import non_dominated
 from driftopt.core.errors import InputError
-from driftopt.core.points import Points
 from driftopt.problems.problem import Problem
-from driftopt.running import indicators
+from driftopt.running import review
 from driftopt.running.clocks import Clock
+from driftopt.running.environment import Environment
 from driftopt.running.evaluator import Evaluator
-from driftopt.running.outcome import Environment, Outcome, comparable
-from driftopt.tracking.front import Front
+from driftopt.running.outcome import Outcome
+from driftopt.running.rounds import ask_round
 from driftopt.tracking.recipes import describe
 from driftopt.tracking.tracker import Tracker
 
 if TYPE_CHECKING:
     from driftopt.running.checkpoint import Checkpoint
+
+# What a checkpoint of release 0.1.0 does not state.
+_UNSTATED: dict[str, Any] = {
+    "context": [],
+    "limits": {},
+    "start": None,
+    "budget": None,
+    "confidence": 0.9,
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    announce: bool
+    budget: int | None  # as given: the clock's own may change when a finished run is extended
+    predict: bool
+    compare: bool
 
 
 @dataclass
@@ -38,16 +53,22 @@ class Run:
     """A callback gets this. It may read `tracker`, `t`, `environments`, `done` and `total`."""
 
     def __init__(
-        self, problem: Problem, tracker: Tracker, clock: Clock, evaluator: Evaluator, announce: bool
+        self,
+        problem: Problem,
+        tracker: Tracker,
+        clock: Clock,
+        evaluator: Evaluator,
+        options: Options,
     ) -> None:
         self.tracker, self.clock, self.total = tracker, clock, clock.total
         self.environments: list[Environment] = []  # the finished ones
         self.t = 0.0
         self.checkpoint: Checkpoint | None = None
-        self._evaluator, self._announce = evaluator, announce
+        self._evaluator, self._options = evaluator, options
         self._original = self._problem = problem
         self._now, self._at_change = Counts(), Counts()
         self._entered = 0  # the environment that the problem and the tracker are ready for
+        self._saved_workers = 1  # of the run that wrote the journal
         self.failed_in_a_row = 0
 
     @property
@@ -77,7 +98,7 @@ class Run:
         if self._entered < k:
             self._enter(k)
         end = getattr(self._at_change, self.clock.unit) + self.clock.length_of(k)
-        X = tracker.ask(end - now.evaluations if self.clock.unit == "evaluations" else None)
+        X = self._ask(k, end)
         if self.checkpoint:
             values = self.checkpoint.evaluate(
                 self._evaluator, self._problem, X, self.t, now.evaluations
@@ -85,10 +106,8 @@ class Run:
         else:
             values = self._evaluator(self._problem, X, self.t)
         failed = tracker.failures
-        if tracker.constraints:
-            tracker.tell(X, values[:, : -tracker.constraints], values[:, -tracker.constraints :])
-        else:
-            tracker.tell(X, values)
+        m = len(tracker.objectives)
+        tracker.tell(X, values[:, :m], values[:, m:] if self._problem.n_constrained else None)
         failed = tracker.failures - failed
         self.failed_in_a_row = self.failed_in_a_row + failed if failed == len(X) else 0
         now.evaluations += len(X)
@@ -111,9 +130,25 @@ class Run:
             self._evaluator.failure,
         )
 
+    @property
+    def _workers(self) -> int:
+        """Only rounds of the journal's size ask for its points again."""
+        replaying = self.checkpoint and self.checkpoint.replaying
+        return self._saved_workers if replaying else self._evaluator.place.workers
+
+    def _ask(self, k: int, end: int) -> Array:
+        tracker, spent = self.tracker, self._now.evaluations
+        is_new = spent == self._at_change.evaluations
+        context = (self._problem.context_of(k, self.t) or None) if is_new else None
+        if self.clock.unit == "evaluations":
+            return ask_round(tracker, min(self._workers, end - spent), end - spent, context)
+        # Where a method has no generations of its own, each population of rows counts as one.
+        room = tracker.population - tracker.evaluations % tracker.population
+        return ask_round(tracker, min(self._workers, room), None, context)
+
     def _enter(self, k: int) -> None:
         self._move_problem(k)
-        if self._announce or self._problem.space != self.tracker.space:
+        if self._options.announce or self._problem.space != self.tracker.space:
             self.tracker.notify_change(self._problem.space)
 
     def _move_problem(self, k: int) -> None:
@@ -126,27 +161,24 @@ class Run:
         self._now.alarms = self.tracker.changes
         before = vars(self._at_change)
         spent = {name: count - before[name] for name, count in vars(self._now).items()}
-        front, igd, ms = self.tracker.front, math.nan, math.nan
-        if self._problem.has_front:
-            front = self._evaluated_afresh(front if len(front) else self.tracker.previous_front)
-            if front.feasible.any():
-                A, R = comparable(self._problem, front, self.t)
-                igd, ms = indicators.igd(A, R), indicators.maximum_spread(A, R)
+        tracker, problem, front = self.tracker, self._problem, self.tracker.front
+        if problem.has_front:
+            front = front if len(front) else tracker.previous_front
         elif spent["failures"] == spent["evaluations"]:  # all that the tracker holds is from before
             front = replace(front, X=front.X[:0], F=front.F[:0], G=front.G[:0])
-        self.environments.append(Environment(k, self.t, front, **spent, igd=igd, ms=ms))
+        predicted = tracker.predicted_front() if self._options.predict else None
+        context = tracker.present_context or {}
+        ended = Environment(k, self.t, front, **spent, context=context, predicted=predicted)
+        self._keep(review.scored(self._evaluator, problem, ended) if problem.has_front else ended)
         self._at_change = replace(self._now)
 
-    def _evaluated_afresh(self, front: Front) -> Front:
-        """The delivered points that are non-dominated by their true values. This is not counted."""
-        if not len(front):
-            return front
-        signs = front.objectives.signs
-        values: Array = copy.copy(self._evaluator)(self._problem, front.X, self.t)
-        F, G = values[:, : len(signs)] * signs, values[:, len(signs) :]
-        best = non_dominated(Points.measured(front.X, F, G))
-        best = best[np.argsort(best.F[:, 0], kind="stable")]
-        return replace(front, X=best.X, F=best.F * signs, G=best.G)
+    def _keep(self, ended: Environment) -> None:
+        if self._options.compare and ended.held is None:
+            start = self._original.start
+            held = next((each.held.x for each in self.environments if each.held), None)
+            held = held if start is None else self._original.space.encode(start)[0]
+            ended = review.compared(self._evaluator, self._problem, ended, held)
+        self.environments.append(ended)
 
     def settings(self) -> dict[str, Any]:
         """What a resumed run must have in common with the saved one. It may have more changes."""
@@ -162,7 +194,12 @@ class Run:
             "n_t": clock.n_t,
             "first": clock.first,
             "length": list(clock.length) if isinstance(clock.length, tuple) else clock.length,
-            "announce": self._announce,
+            "announce": self._options.announce,
+            "context": problem.context_names,
+            "limits": {name: list(ends) for name, ends in problem.limits.items()},
+            "start": problem.start and problem.space.decode(problem.space.encode(problem.start)[0]),
+            "budget": self._options.budget,
+            "confidence": self.tracker.confidence,
         }
 
     def to_tree(self) -> dict[str, Any]:
@@ -172,11 +209,15 @@ class Run:
             "entered": self._entered,
             "repeats": self._evaluator.repeats,
             "last_failure": self._evaluator.failure,
-            "environments": [
-                vars(each) | {"front": [each.front.X, each.front.F, each.front.G]}
-                for each in self.environments
-            ],
+            "workers": self._workers,
+            "contexts": self._contexts(self._entered),
+            "environments": [each.to_tree() for each in self.environments],
         }
+
+    def _contexts(self, last: int) -> Array:
+        """The rows of the context's table up to that environment. A function has none."""
+        table = self._original.context_table
+        return np.zeros(0) if table is None else table[: last + 1]
 
     def resume(self, path: Any, seed: int | None) -> None:
         """Take the place of the run that is saved at `path`."""
@@ -184,7 +225,7 @@ class Run:
         if not isinstance(tracker.extra, dict) or "track" not in tracker.extra:
             raise InputError(f"{path} holds a saved Tracker, not a checkpoint of track.")
         tree, tracker.extra = tracker.extra["track"], None
-        saved = tree["settings"] | {"seed": tracker.seed}
+        saved = _UNSTATED | tree["settings"] | {"seed": tracker.seed}
         for name, value in (({} if seed is None else {"seed": seed}) | self.settings()).items():
             if saved[name] != value:
                 raise InputError(
@@ -193,12 +234,16 @@ class Run:
                 )
         if tree["entered"] > self.clock.changes:
             raise InputError(f"{path} is already past change {self.clock.changes}.")
-        self.tracker = tracker
+        if not np.array_equal(tree.get("contexts", []), self._contexts(tree["entered"])):
+            raise InputError(
+                f"{path} is the checkpoint of a run with other context values. Use the same ones "
+                "to resume it, or another file to start anew."
+            )
+        like, self.tracker = self.tracker.front, tracker
+        self._saved_workers = tree.get("workers", 1)
         self._now, self._at_change = (Counts(**each) for each in tree["counts"])
         self._evaluator.repeats, self._evaluator.failure = tree["repeats"], tree["last_failure"]
         for k, each in enumerate(tree["environments"], 1):  # the bounds follow from the fronts
-            X, F, G = each["front"]
-            front = Front(X, F, G, self._problem.space, self._problem.objectives)
-            self.environments.append(Environment(**each | {"front": front}))
+            self._keep(Environment.from_tree(each, replace(like, space=self._problem.space)))
             if k <= tree["entered"]:
                 self._move_problem(k)

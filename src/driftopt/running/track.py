@@ -6,17 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from driftopt.core.arrays import as_matrix
-from driftopt.core.errors import DriftoptError, InputError, lookup
+from driftopt.core.errors import DriftoptError, InputError
 from driftopt.core.files import PathLike
+from driftopt.data.columns import as_columns, is_table
+from driftopt.data.roles import Limits
 from driftopt.problems.catalogue import as_problem
+from driftopt.problems.problem import Problem
 from driftopt.running.clocks import Clock
 from driftopt.running.evaluator import Evaluator
 from driftopt.running.outcome import Outcome
-from driftopt.running.run import Run
-from driftopt.tracking.front import Front
+from driftopt.running.run import Options, Run
+from driftopt.tracking.bayes.method import MAX_RESULTS, MAX_VARIABLES
+from driftopt.tracking.front import Front, PredictedFront
 from driftopt.tracking.method import Method
 from driftopt.tracking.tracker import Tracker
+
+FEW = 300  # evaluations in an environment, up to which a model's front is worth its time
 
 
 class EvaluationError(DriftoptError):
@@ -37,6 +42,13 @@ def track(
     first: int | None = None,
     length: int | Sequence[int] | None = None,
     announce: bool = False,
+    context: Any = None,
+    limits: Limits | None = None,
+    start: Mapping[str, Any] | None = None,
+    budget: int | None = None,
+    confidence: float = 0.9,
+    predict: bool | None = None,
+    compare: bool = False,
     measurements: Any = None,
     callback: Callable[[Run], Any] | None = None,
     workers: int | None = None,
@@ -53,31 +65,33 @@ def track(
     5,490 and 1,200 evaluations, or 50 and 10 generations. The method has to detect the changes,
     unless `announce` is set or the bounds change.
 
+    `context`, `limits` and `start` override the problem's. `budget`, by default an environment's
+    length, and `confidence` go to the `Tracker`. With `predict`, each environment also gets the
+    predicted front; that is the default up to 300 evaluations in each. `compare` spends two
+    uncounted evaluations in each environment to find the gain over never changing.
+
     `measurements` of the first environment cost nothing: (X, F), (X, F, G), a `Front`, or a table
-    with a column for each variable, objective and constraint (g1, g2, ...).
+    with a column for each variable and result, and for the context if that was another.
     `callback(run)` is called after each batch, and stops the run by returning True.
 
     Points are evaluated here, in `workers` processes, or on an `executor` or Dask client. One that
     raises, gives NaN or infinity, or takes more than `timeout` seconds has failed, and is tried
     again up to `retries` times. With a `checkpoint` file, the same call resumes a broken run.
     """
-    problem = as_problem(problem, seed=seed, n_t=n_t)
+    problem = as_problem(problem, seed=seed, n_t=n_t).overridden(context, limits, start)
     timing = Clock.of(clock, problem.schedule, n_t=n_t, changes=changes, first=first, length=length)
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function of one argument, not {callback!r}.")
-    tracker = Tracker(
-        problem.space,
-        problem.objectives,
-        problem.constraints,
-        method,
-        population,
-        seed,
-        budget=timing.budget(population),
-    )
+    tracker = tracker_for(problem, timing, method, population, seed, budget, confidence)
     if measurements is not None:
-        tracker.add(*_as_rows(measurements, tracker))
+        _add(measurements, tracker, problem)
+    if predict is None:
+        results = len(problem.objectives) + problem.results.constraints
+        small = len(problem.space) <= MAX_VARIABLES and results <= MAX_RESULTS
+        predict = small and timing.budget(population) <= FEW
     evaluator = Evaluator(workers, executor, timeout, retries)
-    run = Run(problem, tracker, timing, evaluator, bool(announce))
+    options = Options(bool(announce), budget and tracker.budget, bool(predict), bool(compare))
+    run = Run(problem, tracker, timing, evaluator, options)
     with ExitStack() as stack:
         stack.enter_context(closing(evaluator.place))
         if checkpoint is not None:
@@ -91,6 +105,32 @@ def track(
                 run.checkpoint.read_journal()
         _loop(run, callback)
     return run.outcome()
+
+
+def tracker_for(
+    problem: Problem,
+    clock: Clock,
+    method: str | Method,
+    population: int,
+    seed: int | None,
+    budget: int | None = None,
+    confidence: float = 0.9,
+) -> Tracker:
+    """The tracker of a run. Making it checks the run's settings."""
+    problem.check_changes(clock.changes)
+    return Tracker(
+        problem.space,
+        problem.objectives,
+        problem.constraints,
+        method,
+        population,
+        seed,
+        context=problem.context_names,
+        budget=clock.budget(population) if budget is None else budget,
+        limits=problem.limits,
+        start=problem.start,
+        confidence=confidence,
+    )
 
 
 def _loop(run: Run, callback: Callable[[Run], Any] | None) -> None:
@@ -119,18 +159,19 @@ def _give_up(run: Run) -> EvaluationError:
     return error
 
 
-def _as_rows(measurements: Any, tracker: Tracker) -> Sequence[Any]:
+def _add(measurements: Any, tracker: Tracker, problem: Problem) -> None:
+    context: Any = problem.context_of(0, 0.0)
+    rows: Sequence[Any]
+    if isinstance(measurements, PredictedFront):
+        raise InputError("A predicted front holds no measurements.")
     if isinstance(measurements, Front):
-        return measurements.X, measurements.F, measurements.G
-    if isinstance(measurements, tuple | list) and len(measurements) in (2, 3):
-        return measurements
-    names = getattr(measurements, "columns", measurements)
-    if names is measurements and not isinstance(measurements, Mapping):
+        rows = measurements.X, measurements.F, measurements.G
+    elif isinstance(measurements, tuple | list) and len(measurements) in (2, 3):
+        rows = measurements
+    elif is_table(measurements):
+        rows = measurements, measurements
+    else:
         raise InputError("measurements must be (X, F), (X, F, G), a Front or a table.")
-    table = {name: measurements[name] for name in names}
-    wanted = [*tracker.objectives.names, *(f"g{i + 1}" for i in range(tracker.constraints))]
-    X, m = tracker.space.encode(table), len(tracker.objectives)
-    values = np.hstack(
-        [as_matrix(name, lookup("column", name, table), 1, len(X)) for name in wanted]
-    )
-    return X, values[:, :m], values[:, m:]
+    if is_table(rows[0]) and context.keys() & as_columns(rows[0]).keys():
+        context = None  # the tracker reads it from the table
+    tracker.add(rows[0], rows[1], rows[2] if len(rows) > 2 else None, context)

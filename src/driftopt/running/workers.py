@@ -48,7 +48,10 @@ class OnExecutor(Elsewhere):
 
     def __init__(self, executor: Any, timeout: float | None) -> None:
         if hasattr(executor, "get_executor"):  # a Dask client
+            self.workers = sum(executor.nthreads().values()) or 1
             executor = executor.get_executor()
+        else:  # Executor has no public size; the standard pools and loky's have this one
+            self.workers = getattr(executor, "_max_workers", None) or 1
         if not isinstance(executor, Executor):
             raise InputError(f"executor must be an Executor or a Dask Client, not {executor!r}.")
         self.executor, self.timeout = executor, timeout
@@ -85,7 +88,7 @@ class InWorkers(Elsewhere):
     """A process that crashes or runs out of time costs its one point, and is replaced."""
 
     def __init__(self, count: int, timeout: float | None) -> None:
-        self.timeout = timeout
+        self.workers, self.timeout = count, timeout
         self._workers = [_Worker(1) for _ in range(count)]
 
     def each(self, problem: Problem, X: Array, t: float) -> Iterator[tuple[int, Attempt]]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
+from driftopt.core.points import Points
 from driftopt.core.sampling import latin_hypercube
 from driftopt.problems.catalogue import as_problem
 from driftopt.problems.problem import Problem
@@ -13,10 +14,10 @@ from driftopt.running import indicators
 from driftopt.running.clocks import Clock
 from driftopt.running.evaluator import Evaluator
 from driftopt.running.outcome import Outcome
-from driftopt.running.track import track
+from driftopt.running.review import true_points
+from driftopt.running.track import track, tracker_for
 from driftopt.tracking.method import Method
 from driftopt.tracking.recipes import recipe
-from driftopt.tracking.tracker import Tracker
 
 KEYS = ("clock", "n_t", "changes", "first", "length", "population", "announce", "reference_point")
 MEANS = {"migd": "igd", "ms": "ms", "mhv": "hv", "mhvd": "hvd"}
@@ -58,12 +59,12 @@ class Trial:
             raise InputError("reference_point is for problems whose true front is not known.")
         if reference_point is not None and len(reference_point) != len(problem.objectives):
             raise InputError(f"reference_point needs {len(problem.objectives)} values.")
-        Tracker(problem.space, problem.objectives, problem.constraints, method, population, seed)
+        tracker_for(problem, self.clock, method, population, seed)
 
     def run(self) -> dict[str, Any]:
         """The counts and scores of each environment."""
         problem = self.problem
-        schedule: dict[str, Any] = vars(self.clock) | {"announce": self.announce}
+        schedule: dict[str, Any] = vars(self.clock) | {"announce": self.announce, "predict": False}
         times = [self.clock.time(k) for k in range(self.clock.changes + 1)]
         corners = [] if problem.has_front else [self._corner(t) for t in times]
         result = track(
@@ -99,11 +100,10 @@ class Trial:
             "true": [_drawable(problem.front(t)) if problem.has_front else [] for t in times],
         }
 
-    def _values(self, X: Array, t: float) -> tuple[Array, Array]:
-        """F and G of the points that do not fail. These evaluations are not counted."""
-        values = Evaluator(None, None, None, 0)(self.problem, X, t)
-        values, m = values[np.isfinite(values).all(axis=1)], len(self.problem.objectives)
-        return values[:, :m], values[:, m:]
+    def _points(self, X: Array, t: float) -> Points:
+        """Those that do not fail. These evaluations are not counted."""
+        points = true_points(Evaluator(None, None, None, 0), self.problem, X, t)
+        return points[points.ok]
 
     def _corner(self, t: float) -> Array:
         """The hypervolume's bound. By default a little beyond the worst of 32 fixed points."""
@@ -111,7 +111,7 @@ class Trial:
         if self.reference_point is not None:
             return signs * np.array(self.reference_point)
         X = space.from_unit(latin_hypercube(np.random.default_rng(0), 32, len(space)))
-        F = self._values(X, t)[0] * signs
+        F = self._points(X, t).F
         if not len(F):
             return np.full(len(signs), -np.finfo(float).max)  # bounds nothing, for every method
         span = np.ptp(F, axis=0)
@@ -122,8 +122,11 @@ class Trial:
         found, X = [], result.fronts[0].X
         for each in result.environments:
             X = each.front.X if len(each.front) else X
-            F, G = self._values(X, each.t) if len(X) else (each.front.F, each.front.G)
-            found.append(F[(G <= 0).all(axis=1)])
+            if not len(X):
+                found.append(each.front.F)
+                continue
+            points = self._points(X, each.t)
+            found.append(points.F[points.violation <= 0] * self.problem.objectives.signs)
         return found
 
 
