@@ -22,6 +22,7 @@ objectives = {"<script>": "min", r"$\\nonsense{$": "max"}
 problem = driftopt.Problem(space, objectives, simulate, vectorized=False, name="<b>mine")
 dying = driftopt.Problem(space, 2, lambda X, t: X * (1 / (t == 0)))
 broken = driftopt.Problem(space, 2, lambda X, t: os.no_such_thing)
+still = driftopt.Problem(space, 1, lambda X, t: X[:, 0])
 """
 
 
@@ -53,7 +54,7 @@ def test_a_users_names_stay_text_and_their_prints_stay_out(cli, model, tmp_path)
     assert json.loads(done.out)["migd"] is None and "chatter" in done.err
     page = (tmp_path / "out.html").read_text(encoding="utf-8")
     assert "&lt;script&gt;" in page and not re.search("<script|<i>|<b>mine", page)
-    assert re.findall(r'(?:src|href)="(.{5})', page) == ["data:", "data:"]
+    assert re.findall(r'(?:src|href)="(.{5})', page) == ["data:"] * 3
     with open(tmp_path / "fronts" / "front-01.csv") as file:
         header, *rows = csv.reader(file)
     assert header[:4] == ["environment", "t_", "'=cmd", "t"] and rows[-1][3] == "'@b"
@@ -64,7 +65,7 @@ def test_a_users_names_stay_text_and_their_prints_stay_out(cli, model, tmp_path)
 def test_a_benchmarks_summary_and_report(cli, tmp_path, name):
     done = cli("track", name, *SHORT, "--announce", "--report", tmp_path / "out.html")
     assert done.code == 0 and "MIGD" in done.out and "1 of 1" in done.out
-    assert (tmp_path / "out.html").read_text(encoding="utf-8").count("<img") == 2
+    assert (tmp_path / "out.html").read_text(encoding="utf-8").count("<img") >= 3
 
 
 def test_what_was_done_before_a_lasting_failure_is_written(cli, model, tmp_path):
@@ -95,3 +96,33 @@ def test_the_example(cli):
 def test_mistakes_are_one_message(cli, model, arguments, message):
     done = cli("track", *(each.format(model=model) for each in arguments))
     assert done.code == 2 and message in done.err and not done.out
+
+
+def test_context_predictions_and_the_gain_are_written(cli, tmp_path):
+    plant = ["reactor", "--changes", 2, "--first", 10, "--start", "feed_b=4.4"]
+    plant += [
+        "--start",
+        "temperature=99",
+        "--limit",
+        "cost<=500",
+        "--budget",
+        6,
+        "--confidence",
+        0.8,
+    ]
+    done = cli("track", *plant, "--report", tmp_path / "out.html", "--fronts", tmp_path, "--json")
+    printed = json.loads(done.out)
+    assert (printed["evaluations"], printed["new_contexts"], printed["budget"]) == (20, 2, 6)
+    assert printed["limits"] == {"cost": [None, 500]} and "No change" not in done.err
+    last = printed["environments"][-1]
+    assert last["held"]["status"] == "infeasible" and len(last["predicted"]["cost_low"]) == 1
+    assert (tmp_path / "front-02.csv").read_text().startswith("environment,t,feed_a,")
+    assert (tmp_path / "predicted-02.csv").read_text().startswith("environment,t,basis,feed_a,")
+    page = (tmp_path / "out.html").read_text(encoding="utf-8")
+    assert "never changing breaks a constraint" in page and "are not counted" in page
+
+
+def test_with_few_evaluations_an_unnoticed_change_is_explained(cli, model):
+    done = cli("track", f"{model}:still", "--changes", 1, "--first", 8, "--length", 2)
+    assert "usual with few evaluations" in done.err and "No change" not in done.err
+    assert "Last recommendation (predicted)" in done.out and "Gain" not in done.out

@@ -69,6 +69,12 @@ Settings = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="Seed of the random choices.")]
+Budget = Annotated[
+    int | None, typer.Option(min=1, help="About how many evaluations an environment allows.")
+]
+Confidence = Annotated[
+    float, typer.Option(help="The probability with which predicted points meet the limits.")
+]
 Report = Annotated[Path | None, typer.Option("--report", help="Write one HTML page here.")]
 
 

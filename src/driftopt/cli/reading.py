@@ -39,6 +39,7 @@ Encoding = Annotated[
 ]
 Minimize = Annotated[Texts, several("--minimize", "COLUMN", "A result to make small.")]
 Maximize = Annotated[Texts, several("--maximize", "COLUMN", "A result to make large.")]
+Start = Annotated[Texts, several("--start", "NAME=VALUE", "A variable's setting now in use.")]
 Limits = Annotated[Texts, several("--limit", "RULE", 'A limit on a measured column: "CO<=3".')]
 
 

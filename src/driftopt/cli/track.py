@@ -9,7 +9,10 @@ from typing import Annotated, Any
 
 import typer
 
+from driftopt.cli import reading
 from driftopt.cli.common import (
+    Budget,
+    Confidence,
     Json,
     Report,
     Seed,
@@ -50,6 +53,10 @@ def command(
     announce: Annotated[
         bool, typer.Option("--announce", help="Tell the method of each change.")
     ] = False,
+    budget: Budget = None,
+    start: reading.Start = None,
+    limit: reading.Limits = None,
+    confidence: Confidence = 0.9,
     workers: Annotated[int | None, typer.Option(help="Evaluate in this many processes.")] = None,
     timeout: Annotated[
         float | None, typer.Option(help="Seconds after which an evaluation has failed.")
@@ -91,6 +98,10 @@ def command(
                     first=first,
                     length=length,
                     announce=announce,
+                    **_overrides(chosen, limit or [], start or []),
+                    budget=budget,
+                    confidence=confidence,
+                    compare=report is not None,
                     callback=lambda run: update(run.done, run.total),
                     workers=workers,
                     timeout=timeout,
@@ -115,6 +126,16 @@ def command(
     for label, path in (("Fronts", fronts), ("Report", report)):
         if path:
             print(f"{label}: {path}")
+
+
+def _overrides(problem: Any, limit: list[str], start: list[str]) -> dict[str, Any]:
+    if not limit and not start:  # the parsers take a moment to load
+        return {}
+    from driftopt.files.conditions import limit_ranges
+    from driftopt.files.declared import typed_start
+
+    limits = limit_ranges(limit, problem.results.names)
+    return {"limits": limits, "start": typed_start(problem.space, start)}
 
 
 def _write(result: Any, fronts: Path | None, report: Path | None) -> None:

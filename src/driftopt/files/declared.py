@@ -12,7 +12,7 @@ from driftopt.data.roles import Range, Roles
 from driftopt.files.conditions import limit_ranges
 from driftopt.files.header import match_name, name_key
 from driftopt.files.labels import label, plain_levels
-from driftopt.files.typed import assignments, typed_levels, typed_range
+from driftopt.files.typed import assignments, typed_levels, typed_number, typed_range
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +124,18 @@ def with_bounds(space: Space, bounds: Sequence[str]) -> Space:
             raise _no_bounds(name)
         variables[name] = _typed_variable(name, text, whole=isinstance(variables[name], Integer))
     return Space(variables)
+
+
+def typed_start(space: Space, start: Sequence[str]) -> dict[str, Any] | None:
+    """The settings that options like --start feed=150 give; None without any."""
+    settings: dict[str, Any] = {}
+    for name, text in assignments("--start", start, space.names, "variable").items():
+        if isinstance(variable := space.variables[name], Choice):
+            levels = {label(level): level for level in variable.levels}
+            settings[name] = levels[match_name(f"level of {name}:", label(text), list(levels))]
+        else:
+            settings[name] = typed_number(text, f"--start {name}")
+    return settings or None
 
 
 def _typed_variable(name: str, text: str, *, whole: bool) -> Variable:

@@ -1,46 +1,82 @@
 """What a tracking run is written as: a summary, one page, and a CSV file for each front."""
 
+from dataclasses import asdict
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from driftopt.core.arrays import Array
 from driftopt.core.files import PathLike, csv_lines, replacing
+from driftopt.reports import gains
 from driftopt.reports.tables import one_line
+from driftopt.running.environment import Environment
 from driftopt.running.outcome import Outcome
 
 TABLE_ROWS = 200
+TABLE_COLUMNS = 6  # of the context, and of the set-points
 
 
 def summary(result: Outcome) -> dict[str, Any]:
     """The run as plain values."""
     clock = result.clock
-    scores = ["migd", "ms", "evaluations", "failures", "repeats", "seed", "method"]
+    scores = [
+        "migd",
+        "predicted_migd",
+        "ms",
+        "evaluations",
+        "failures",
+        "repeats",
+        "seed",
+        "method",
+    ]
     if len(result.problem.objectives) <= 5:  # beyond that an exact hypervolume can take hours
         scores += ["mhv", "mhvd"]
     return {
         "problem": result.problem.name,
         **{name: getattr(result, name) for name in scores},
-        "population": result.tracker.population,
+        **{name: getattr(result.tracker, name) for name in ("population", "budget", "confidence")},
+        "context": result.problem.context_names,
+        "limits": result.problem.limits,
+        "start": result.problem.start,
         "clock": clock.unit,
         **{name: getattr(clock, name) for name in ("n_t", "changes", "first", "length")},
         "generations": result.tracker.generations,
         "noticed": noticed(result),
+        "new_contexts": new_contexts(result),
+        "gains": {name: asdict(gain) for name, gain in result.gains.items()},
         "reference_points": len(result.problem.front(0.0)) if result.problem.has_front else None,
-        "environments": [each.summary() for each in result.environments],
+        "environments": [_in_full(each) for each in result.environments],
     }
+
+
+def _in_full(environment: Environment) -> dict[str, Any]:
+    names, pick = environment.front.objectives.names, environment.recommended
+    entry = environment.summary() | {"context": environment.context, "recommended": None}
+    if pick:
+        entry["recommended"] = {"basis": environment.basis} | {
+            name: getattr(pick, name) for name in ("settings", "values", "feasible")
+        }
+    if environment.predicted is not None:
+        entry["predicted"] = environment.predicted.columns()
+    for name, check in {"followed": environment.followed, "held": environment.held}.items():
+        if check:
+            entry[name] = {"values": dict(zip(names, check.F, strict=True)), "status": check.status}
+    return entry
 
 
 def as_text(result: Outcome) -> str:
     """The run in a few lines, for a terminal."""
     last = result.environments[-1]
-    rows = {
-        "Evaluations": f"{result.evaluations:,}",
-        "Changes noticed": f"{noticed(result):,} of {result.clock.changes:,}",
-    }
+    rows = {"Evaluations": f"{result.evaluations:,}"}
+    rows |= {label.capitalize(): count for label, count in _changes(result).items()}
     if result.migd is not None:
         size = len(result.problem.front(0.0))
-        rows["MIGD"] = f"{result.migd:.4g}" + f" (against {size:,} true points)" * (size > 1)
+        rows["MIGD"] = _mean_error(result.igd, 4) + f" (against {size:,} true points)" * (size > 1)
+    if result.predicted_migd is not None:
+        error = _mean_error(result.predicted_igd, 4)
+        rows["MIGD, predicted"] = f"{error} (by the true values of the predicted points)"
     if result.ms is not None:
         rows["Maximum spread"] = f"{result.ms:.4g}"
     rows["Last front"] = f"t = {last.t:g}, size {len(last.front):,}"
@@ -48,12 +84,23 @@ def as_text(result: Outcome) -> str:
         for name, column in zip(last.front.objectives.names, last.front.F.T, strict=True):
             rows[f"  {name}"] = f"{column.min():.6g} to {column.max():.6g}"
     lines = [f"{label:<16} {text}" for label, text in rows.items()]
+    if last.predicted and (pick := last.recommended):
+        named = [*last.context.items(), *pick.settings.items(), *pick.values.items()]
+        lines += ["", f"Last recommendation ({last.basis})"]
+        lines += [f"  {name:<14} {_plain(value)}" for name, value in named]
+    if result.compared:
+        lines += ["", *gains.sentences(result)]
     return "\n".join(map(one_line, [_title(result), setting(result), "", *lines]))
 
 
 def noticed(result: Outcome) -> int:
     """In how many environments after the first the tracker learned of a change."""
     return sum(each.alarms > 0 for each in result.environments[1:])
+
+
+def new_contexts(result: Outcome) -> int:
+    """How many environments have another context than the one before."""
+    return sum(a.context != b.context for a, b in pairwise(result.environments))
 
 
 def setting(result: Outcome) -> str:
@@ -80,22 +127,35 @@ def cautions(result: Outcome) -> list[str]:
         notes.append(
             f"No feasible point was found at {_times(infeasible)}; the least violating are given."
         )
-    missed = [e.t for e in environments[1:] if not e.alarms]
+    missed = [b for a, b in pairwise(environments) if not b.alarms and a.context == b.context]
     if missed and not result.problem.has_front:
-        notes.append(
-            f"No change was noticed at {_times(missed)}. If the problem did change there, values "
-            "on those fronts may be from before; announce the changes to rule that out."
-        )
+        times = _times([each.t for each in missed])
+        if all(each.basis == "predicted" for each in missed):
+            notes.append(
+                f"The measured fronts at {times} may hold values from earlier environments, as is "
+                "usual with few evaluations: only a marked change clears a front. The recommended "
+                "settings are predicted, and do not wait for that."
+            )
+        else:
+            notes.append(
+                f"No change was noticed at {times}. If the problem did change there, values on "
+                "those fronts may be from before; announce the changes to rule that out."
+            )
     return notes
 
 
 def write_report(result: Outcome, path: PathLike) -> None:
     """One self-contained HTML page."""
-    from driftopt.reports import fronts
+    from driftopt.reports import fronts, operation
     from driftopt.reports.page import write_page
 
     several, scored = len(result.problem.objectives) > 1, not np.isnan(result.igd).all()
     last = result.environments[-1] if result.environments else None
+    errors = {"measured": result.igd, "predicted": result.predicted_igd}
+    errors = {name: each for name, each in errors.items() if not np.isnan(each[1:]).all()}
+    # One objective's values are in the figure of the gain, which lacks only a known optimum.
+    ranged = not scored if several else scored or not result.compared
+    picks = [each.recommended for each in result.environments]
     write_page(
         path,
         "tracking.html",
@@ -103,24 +163,55 @@ def write_report(result: Outcome, path: PathLike) -> None:
         result=result,
         setting=setting(result),
         cautions=cautions(result),
-        noticed=noticed(result),
+        changes=_changes(result),
+        gains=gains,
+        means={name: _mean_error(each, 3) for name, each in errors.items()},
+        predicts=any(each.predicted for each in result.environments),
+        operation=operation.figure(result, picks) if any(picks) else None,
+        most=operation.MOST,
+        picks=picks,
+        last=last,
+        context=result.problem.context_names[:TABLE_COLUMNS],
+        variables=result.problem.space.names if len(result.problem.space) <= TABLE_COLUMNS else [],
         scored=scored,
         fronts=fronts.fronts_figure(result) if last and several else None,
-        ranges=fronts.ranges(result) if last and not (several and scored) else None,
+        ranges=fronts.ranges(result) if last and ranged else None,
         errors=fronts.errors(result) if scored else None,
-        pick=last.front.pick() if last and len(last.front) and not scored else None,
         stride=(len(result.environments) - 1) // TABLE_ROWS + 1 or 1,
     )
 
 
 def write_fronts(result: Outcome, folder: PathLike) -> None:
-    """front-00.csv, front-01.csv, ...: one file for each environment."""
+    """front-00.csv, front-01.csv, ..., and predicted-00.csv, ... where there are predictions."""
     Path(folder).mkdir(parents=True, exist_ok=True)
     digits = max(2, len(str(result.clock.changes)))
     for each in result.environments:
-        columns = each.front.columns(environment=each.index, t=each.t)
-        with replacing(Path(folder) / f"front-{each.index:0{digits}}.csv") as file:
-            file.write(csv_lines([columns, *zip(*columns.values(), strict=True)]).encode())
+        for stem in ("front", "predicted"):
+            if columns := each.columns(predicted=stem == "predicted"):
+                with replacing(Path(folder) / f"{stem}-{each.index:0{digits}}.csv") as file:
+                    file.write(csv_lines([columns, *zip(*columns.values(), strict=True)]).encode())
+
+
+def _changes(result: Outcome) -> dict[str, str]:
+    """A new context is given to the tracker, so there is nothing to notice about it."""
+    changes = len(result.environments[1:])
+    if not result.problem.context_names:
+        return {"changes noticed": f"{noticed(result):,} of {changes:,}"}
+    return {
+        "new contexts": f"{new_contexts(result):,} of {changes:,}",
+        "other changes": f"{noticed(result):,} noticed",
+    }
+
+
+def _mean_error(igd: Array, digits: int) -> str:
+    """An environment without a feasible point has no error, which the mean must not hide."""
+    known, count = igd[1:][~np.isnan(igd[1:])], len(igd) - 1
+    share = f" in the {len(known):,} feasible of {count:,}" * (len(known) < count)
+    return f"{known.mean():.{digits}g}{share}"
+
+
+def _plain(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
 def _title(result: Outcome) -> str:
