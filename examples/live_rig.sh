@@ -1,35 +1,36 @@
 #!/bin/sh
-# Tracks a reactor without any Python. Here awk plays the rig; put your own program in `measure`.
-# Run it in an empty folder: sh live_rig.sh [ROUNDS]
+# Tracks a reactor without any Python, on four trials a day, while the purity of its feed swings.
+# Here awk plays the rig; put your own program in `measure`.
+# Run it in an empty folder: sh live_rig.sh [DAYS]
 set -eu
-rounds=${1:-20}
+days=${1:-8}
 
-# Fills in the empty result columns. The best temperature is the first argument.
+# Fills in the empty result columns. A purer feed wants a cooler reactor.
 measure() {
-    LC_ALL=C awk -F, -v OFS=, -v best="$1" '
+    LC_ALL=C awk -F, -v OFS=, '
         NR == 1 { print; next }
         {
-            feed = $2; temperature = $3
-            cost = feed + temperature / 10
-            output = 10 * sqrt(feed) - (temperature - best) ^ 2 / 20
-            pressure = feed / 20 + temperature / 100
-            print $1, feed, temperature, cost, output, pressure
+            feed = $2; temperature = $3; purity = $4
+            best = 200 - 2 * (purity - 90)
+            profit = purity / 5 * sqrt(feed) - feed - (temperature - best) ^ 2 / 50
+            pressure = feed / 20 + temperature / 50
+            print $1, feed, temperature, purity, profit, pressure
         }'
 }
 
-driftopt live new reactor.state --population 12 \
-    --variable feed=10:100 --variable temperature=150:250 \
-    --minimize cost --maximize output --limit "pressure<=6"
+driftopt live new reactor.state --variable feed=10:100 --variable temperature=150:250 \
+    --context purity --maximize profit --limit "pressure<=7" \
+    --budget 4 --start feed=40 --start temperature=190
 
-round=1
-while [ "$round" -le "$rounds" ]; do
-    # After round 8 the catalyst ages. Nobody announces that: the tracker has to notice.
-    if [ "$round" -le 8 ]; then best=180; else best=220; fi
-    driftopt live ask reactor.state | measure "$best" > results.csv
+day=1
+while [ "$day" -le "$days" ]; do
+    purity=$((84 + day * 5 % 13)) # today's lab result
+    driftopt live ask reactor.state --at purity=$purity --rows 4 | measure > results.csv
     driftopt live tell reactor.state results.csv
-    round=$((round + 1))
+    day=$((day + 1))
 done
 
 driftopt live status reactor.state
-driftopt live front reactor.state --out front.csv
-driftopt live pick reactor.state
+driftopt live front reactor.state --out front.csv # the best that was measured today
+driftopt live predict reactor.state --at purity=95 --out tomorrow.csv # for a feed not yet met
+cat tomorrow.csv

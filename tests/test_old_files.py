@@ -40,6 +40,14 @@ def test_a_rig_goes_on(cli, tmp_path):
     assert cli("live", "ask", state).out.startswith("id,feed,cost,CO\n2,")
 
 
+def test_a_rigs_limits_get_their_names(cli, tmp_path):
+    state = shutil.copy(FIXTURES / "live-0.1.state", tmp_path)
+    cli("live", "ask", state)
+    tracker = driftopt.Tracker.load(state)
+    assert (tracker.constraints, list(tracker.limits)) == (0, ["CO"])
+    assert cli("live", "front", state).out == "feed,cost,CO\n150.0,4.0,2.0\n"
+
+
 def test_an_advisor_goes_on():
     advisor = driftopt.Advisor.load(FIXTURES / "advisor-0.1.state")
     assert [(each.label, each.rows) for each in advisor.chunks] == [("May", 30), ("June", 30)]

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from driftopt import Space, Tracker
+from driftopt.running.rounds import ask_round
 
 NEW = [
     *("--variable", "feed=100:200", "--integer", "stages=1:8", "--choice", "flag=-O2,Né"),
@@ -69,11 +70,11 @@ def test_the_commands_equal_the_library(live, method):
     tracker = Tracker.load("s")
     for _ in range(6):
         rows = live.rows("ask", "--rows", "3") + live.rows("ask")
-        X = np.vstack([tracker.ask(3), tracker.ask()])
+        X = np.vstack([ask_round(tracker, 3, 3, None), tracker.ask()])
         assert [float(row["feed"]) for row in rows] == X[:, 0].tolist()
         np.testing.assert_array_equal(Tracker.load("s").pending.X, X)
         live("tell", write([row | {"yield": row["stages"]} for row in measured(rows)]))
-        tracker.tell(X, X[:, :2], [70.1 - 80] * len(X))
+        tracker.tell(X, X[:, :2], [70.1] * len(X))
     np.testing.assert_array_equal(Tracker.load("s").front.X, tracker.front.X)
 
 
@@ -178,7 +179,8 @@ def test_commands_at_once_lose_nothing(live):
 def test_the_shell_example(tmp_path):
     script = Path(__file__).parents[2] / "examples" / "live_rig.sh"
     path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
-    subprocess.run(["sh", script, "2"], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
+    subprocess.run(["sh", script, "3"], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
     tracker = Tracker.load(tmp_path / "reactor.state")
-    assert tracker.evaluations > 12 and not tracker.failures
-    assert (tmp_path / "front.csv").read_text().startswith("feed,temperature,cost,output,pressure")
+    assert tracker.evaluations == 12 and not tracker.failures
+    assert "predicted," in (tmp_path / "tomorrow.csv").read_text()
+    assert (tmp_path / "front.csv").read_text().startswith("feed,temperature,profit,pressure")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from driftopt.cli import reading
-from driftopt.cli.common import Json, Seed, Settings, print_json, warn
+from driftopt.cli.common import Budget, Confidence, Json, Seed, Settings, print_json, warn
 from driftopt.cli.reading import Texts, account_lines, check_not_an_input, several
 from driftopt.core.errors import InputError
 
@@ -21,6 +21,7 @@ app = typer.Typer(help="Track a rig or another program through CSV files.", no_a
 State = Annotated[Path, typer.Argument(help="The state file.")]
 Results = Annotated[Path, typer.Argument(help="A CSV, Excel or Parquet file with the results.")]
 Out = Annotated[Path | None, typer.Option("--out", "-o", help="Write the CSV here, not print it.")]
+At = Annotated[Texts, several("--at", "NAME=VALUE", "The context (default: the present one).")]
 
 
 @app.command()
@@ -32,6 +33,10 @@ def new(
     minimize: reading.Minimize = None,
     maximize: reading.Maximize = None,
     limit: reading.Limits = None,
+    context: Annotated[Texts, several("--context", "NAME", "Measured, but cannot be set.")] = None,
+    budget: Budget = None,
+    start: reading.Start = None,
+    confidence: Confidence = 0.9,
     method: Annotated[str, typer.Option(metavar="NAME", help="The tracking method.")] = "auto",
     population: Annotated[int, typer.Option(help="Also the most rows in the front.")] = 100,
     seed: Seed = 1,
@@ -51,36 +56,54 @@ def new(
         minimize=minimize or [],
         maximize=maximize or [],
         limit=limit or [],
+        context=context or [],
     )
-    rig = new_rig(declared, method=method, population=population, seed=seed, log=log)
+    rig = new_rig(
+        declared,
+        start or [],
+        method=method,
+        population=population,
+        seed=seed,
+        log=log,
+        budget=budget,
+        confidence=confidence,
+    )
     with locked(state):
         if state.exists():
             raise InputError(f"{state} exists already. Delete it, or name another file.")
         rig.save(state)
-    print(f"Started {state}. Next: driftopt live ask {state} --out rows.csv")
+    at = "".join(f' --at "{name}=VALUE"' for name in rig.tracker.context)
+    print(f"Started {state}. Next: driftopt live ask {state}{at} --out rows.csv")
 
 
 @app.command()
 def ask(
     state: State,
     out: Out = None,
-    rows: Annotated[int | None, typer.Option("--rows", "--limit", min=1, help="At most.")] = None,
+    at: At = None,
+    rows: Annotated[
+        int | None, typer.Option("--rows", "--limit", min=1, help="Fill up to this many rows.")
+    ] = None,
     pending: Annotated[
         bool, typer.Option("--pending", help="List the rows that are still out instead.")
     ] = False,
     settings: Settings = None,
 ) -> None:
     """Give rows to measure, as CSV with empty columns for the results."""
-    from driftopt.live.rig import changing
+    from driftopt.live.rig import changing, context_at
+    from driftopt.running.rounds import ask_round
 
+    if pending and at:
+        raise InputError("--at is for new rows; those of --pending keep their context.")
     with changing(state) as rig:
         _check_output(rig, state, out)
         tracker = rig.tracker
         first = 0 if pending else len(tracker.pending)
-        if not pending and not len(tracker.ask(rows)):
+        if not pending and not len(
+            ask_round(tracker, rows or 1, rows, context_at(tracker, at or []))
+        ):
             warn(f"No new rows: {first:,} are still out. Tell or cancel them; see --pending.")
-        asked = tracker.pending
-        text = rig.sheet(asked.ids[first:][:rows].tolist(), asked.X[first:][:rows])
+        text = rig.sheet(first, rows)
         if out:  # before saving, so that a file that cannot be written costs no rows
             _write(text, out)
     if not out:
@@ -164,17 +187,22 @@ def change(
 
 @app.command()
 def status(state: State, json: Json = False, settings: Settings = None) -> None:
-    """Show the counts, and the span of the front."""
+    """Show the counts, the context and the span of the front."""
     from driftopt.live.rig import load
 
     rig = load(state)
     counts, front = rig.counts(), rig.tracker.front
     columns, feasible = rig.columns(front), bool(len(front) and front.feasible.all())
+    context = rig.tracker.present_context or dict.fromkeys(rig.tracker.context)
     if json:
-        print_json(counts | {"feasible": feasible, "front": columns})
+        print_json(counts | {"context": context, "feasible": feasible, "front": columns})
         return
     for name, count in counts.items():
         print(f"{name:<12} {count:,}")
+    for name, value in context.items():
+        print(
+            f"{'context':<12} {name} " + ("is not given yet" if value is None else f"= {value:g}")
+        )
     print(f"{'front':<12} {len(front):,} points")
     if len(front) and not feasible:
         print("No measured point meets the limits; the front holds those that come nearest.")
@@ -184,7 +212,7 @@ def status(state: State, json: Json = False, settings: Settings = None) -> None:
 
 @app.command()
 def front(state: State, out: Out = None, settings: Settings = None) -> None:
-    """Give the best settings measured since the last change, as CSV."""
+    """Give the best settings measured in this context since the last change, as CSV."""
     from driftopt.live.rig import csv_text, load
 
     rig = load(state)
@@ -193,6 +221,29 @@ def front(state: State, out: Out = None, settings: Settings = None) -> None:
     if not best.feasible.all():
         warn("No measured point meets the limits; these come nearest.")
     _write(csv_text(rig.columns(best)), out)
+
+
+@app.command()
+def predict(
+    state: State, at: At = None, out: Out = None, json: Json = False, settings: Settings = None
+) -> None:
+    """Give the settings that a model of all results expects to be best, with 90 % intervals."""
+    from driftopt.live.rig import context_at, csv_text, load
+    from driftopt.running.environment import beside
+
+    rig = load(state)
+    _check_output(rig, state, out)
+    context, confidence = context_at(rig.tracker, at or []), rig.tracker.confidence
+    best = rig.tracker.predicted_front(context)
+    if not len(best):
+        raise InputError("There is nothing to predict from yet. Tell or add some results first.")
+    if not best.assured:
+        warn(f"No setting meets the limits with probability {confidence:g}; these come nearest.")
+    if out or not json:
+        _write(csv_text(best.columns(**beside({"basis": "predicted"}, context))), out)
+    if json:
+        about = {"context": context, "confidence": confidence, "feasible": best.assured}
+        print_json(about | {"predicted": best.columns()})
 
 
 @app.command()
@@ -259,9 +310,16 @@ def _acknowledge(rig: "Rig", receipt: "Receipt", json: bool) -> None:
             warn("\n".join(account_lines(title, [entry])))
     counts, failed = rig.counts(), sum(entry.rows for entry in receipt.failed)
     if json:
-        print_json({"taken": receipt.taken, "failed": failed} | counts)
+        print_json(
+            {"taken": receipt.taken, "failed": failed, "elsewhere": receipt.elsewhere} | counts
+        )
     else:
         print(
             f"Took {receipt.taken:,} rows, of which {failed:,} failed; {counts['pending']:,} are "
             f"still out. Changes so far: {counts['changes']:,}."
         )
+        if receipt.elsewhere:
+            print(
+                f"{receipt.elsewhere:,} are of another context than the present one: they count "
+                "for `predict`, but not for `front`."
+            )

@@ -22,16 +22,18 @@ class Receipt:
     taken: int
     failed: list[LeftOut] = field(default_factory=list)
     skipped: list[LeftOut] = field(default_factory=list)
+    elsewhere: int = 0  # rows of another context than the present one
 
 
 def tell(rig: Rig, file: Path, dialect: Dialect, skip_told: bool = False) -> Receipt:
     """Take the results of rows that were asked for: all of the file, or with an error none."""
     tracker = rig.tracker
-    table = read_table(file, [ID, *rig.results], dialect, optional=tracker.space.names)
+    inputs, n = [*tracker.space.names, *tracker.context], len(tracker.space)
+    table = read_table(file, [ID, *rig.results], dialect, optional=inputs)
     skipped, failed = Account(), Account()
     kept = _measurements(table, skipped)
     ids = to_numbers(table, ID)
-    measured = _results(rig, table)
+    measured = _numbers(table, rig.results)
     complete = ~np.isnan(measured).any(axis=1)
     notes = np.isnan(ids) & np.isnan(measured).all(axis=1)  # such as a row of units
     skipped.leave_out(table, kept, notes, "neither an id nor a result")
@@ -56,40 +58,47 @@ def tell(rig: Rig, file: Path, dialect: Dialect, skip_told: bool = False) -> Rec
     if not kept.any():
         raise InputError(f"{table.name} holds no results: {skipped}.")
 
-    asked = np.full((len(table), len(tracker.space)), np.nan)
-    settings = rig.failed | dict(zip(pending.ids.tolist(), pending.X, strict=True))
-    asked[kept] = [settings[int(each)] for each in ids[kept]]
-    _check_settings(tracker.space, table, asked)
+    asked = np.full((len(table), len(inputs)), np.nan)
+    out = dict(zip(pending.ids.tolist(), np.hstack([pending.X, pending.context]), strict=True))
+    known = rig.failed | out
+    asked[kept] = [known[int(each)] for each in ids[kept]]
+    X, context = asked[:, :n], asked[:, n:]
+    _check_settings(tracker.space, table, X)
+    for name, column in zip(tracker.context, context.T, strict=True):
+        if name in table.cells.columns:
+            column[:] = _corrected(table, name, column, kept)
     awaited, repaired = awaited & kept, repaired & kept
     if repaired.any():
-        tracker.add(asked[repaired], *rig.split(measured[repaired]))
-    tracker.tell(None, *rig.split(measured[awaited]), ids=ids[awaited].astype(int))
+        tracker.add(X[repaired], *rig.split(measured[repaired]), _named(rig, context[repaired]))
+    F, G = rig.split(measured[awaited])
+    tracker.tell(None, F, G, ids[awaited].astype(int), _named(rig, context[awaited]))
     for row in np.flatnonzero(repaired):
         del rig.failed[int(ids[row])]
     rig.failed |= {int(ids[row]): asked[row] for row in np.flatnonzero(kept & ~complete)}
-    taken = int(kept.sum())
+    taken, elsewhere = int(kept.sum()), _count_elsewhere(rig, context[kept])
     for column, values in zip(rig.results, measured.T, strict=True):
         failed.leave_out(table, kept, np.isnan(values), f"no number for {column}", column)
-    return Receipt(taken, failed.entries, skipped.entries)
+    return Receipt(taken, failed.entries, skipped.entries, elsewhere)
 
 
 def add(rig: Rig, file: Path, dialect: Dialect) -> Receipt:
     """Take measurements that were not asked for."""
-    space = rig.tracker.space
-    table = read_table(file, [*space.names, *rig.results], dialect)
+    space, names = rig.tracker.space, [*rig.tracker.context, *rig.results]
+    table = read_table(file, [*space.names, *names], dialect)
     skipped = Account()
     kept = _measurements(table, skipped)
     X = np.column_stack([_setting(space, table, name) for name in space.names])
-    measured = _results(rig, table)
+    numbers = _numbers(table, names)
     legal = (space.lower <= X) & (space.upper >= X) & ~(space.discrete & (X % 1 != 0))
     for name, column in zip(space.names, legal.T, strict=True):
         skipped.leave_out(table, kept, ~column, f"not a legal value of {name}", name)
-    for name, values in zip(rig.results, measured.T, strict=True):
+    for name, values in zip(names, numbers.T, strict=True):
         skipped.leave_out(table, kept, np.isnan(values), f"no number for {name}", name)
     if not kept.any():
         raise InputError(f"{table.name} holds no usable row: {skipped}.")
-    rig.tracker.add(X[kept], *rig.split(measured[kept]))
-    return Receipt(int(kept.sum()), skipped=skipped.entries)
+    context, measured = np.hsplit(numbers[kept], [len(rig.tracker.context)])
+    rig.tracker.add(X[kept], *rig.split(measured), _named(rig, context))
+    return Receipt(int(kept.sum()), [], skipped.entries, _count_elsewhere(rig, context))
 
 
 def check_nothing_untold(rig: Rig, file: Path) -> None:
@@ -113,8 +122,26 @@ def _measurements(table: Table, skipped: Account) -> np.ndarray:
     return kept
 
 
-def _results(rig: Rig, table: Table) -> Array:
-    return np.column_stack([to_numbers(table, name) for name in rig.results])
+def _numbers(table: Table, names: list[str]) -> Array:
+    return np.column_stack([to_numbers(table, name) for name in names])
+
+
+def _named(rig: Rig, context: Array) -> dict[str, Array] | None:
+    return dict(zip(rig.tracker.context, context.T, strict=True)) or None
+
+
+def _count_elsewhere(rig: Rig, context: Array) -> int:
+    present = list((rig.tracker.present_context or {}).values())
+    return int((context != present).any(axis=1).sum())
+
+
+def _corrected(table: Table, name: str, asked: Array, kept: np.ndarray) -> Array:
+    """A context column as measured. A blank, or the asked value rounded, corrects nothing."""
+    given, filled = to_numbers(table, name), table.cells[name].is_not_null().to_numpy()
+    for row in np.flatnonzero(kept & filled & np.isnan(given))[:1]:
+        raise InputError(f"{table.place(row, name)}: context must be a number. Nothing was told.")
+    rounded = [np.char.mod(f"%.{digits}g", asked).astype(float) for digits in range(4, 17)]
+    return np.where(np.isnan(given) | (given == np.array(rounded)).any(axis=0), asked, given)
 
 
 def _setting(space: Space, table: Table, name: str) -> Array:

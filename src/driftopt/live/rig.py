@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,23 +13,25 @@ from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
 from driftopt.core.files import csv_lines
 from driftopt.core.locking import locked
+from driftopt.data.results import Results
+from driftopt.data.roles import Roles
+from driftopt.files.typed import assignments, typed_number
+from driftopt.live.upgrade import with_named_limits
 from driftopt.tracking.front import Front
 from driftopt.tracking.tracker import Tracker
 
 ID = "id"
 
-Limit = tuple[str, float, float]  # column, sign, bound: sign * (value - bound) <= 0 is feasible
-
 
 class Rig:
-    """`failed` holds the rows that came back without values: they may still get some."""
+    """`failed` has the settings and context of rows without values: they may still get some."""
 
-    def __init__(self, tracker: Tracker, limits: list[Limit] | None = None) -> None:
+    def __init__(self, tracker: Tracker) -> None:
         self.tracker = tracker
         self._others = tracker.extra if isinstance(tracker.extra, dict) else {}
         saved = self._others.get("live", {})
-        unnamed = [(f"g{i + 1}", 1.0, 0.0) for i in range(tracker.constraints)]
-        self.limits: list[Limit] = limits or saved.get("limits", unnamed)
+        roles = Roles(tracker.space, tracker.objectives, tracker.context, tracker.limits)
+        self.results = Results(roles, tracker.constraints).names  # the measured columns
         self.last_pick: Array | None = saved.get("last_pick")
         self.failed: dict[int, Array] = {}
         self._changes = tracker.changes
@@ -38,12 +40,6 @@ class Rig:
             self._stale_below = saved["stale_below"]
             self.failed = dict(zip(saved["failed_ids"].tolist(), saved["failed"], strict=True))
 
-    @property
-    def results(self) -> list[str]:
-        """The measured columns: the objectives, then the other limited ones."""
-        limited = [column for column, _, _ in self.limits]
-        return list(dict.fromkeys([*self.tracker.objectives.names, *limited]))
-
     def counts(self) -> dict[str, int]:
         names = ("evaluations", "failures", "generations", "changes")
         counts = {name: getattr(self.tracker, name) for name in names}
@@ -51,31 +47,26 @@ class Rig:
 
     def split(self, measured: Array) -> tuple[Array, Array]:
         """F and G, from the values of `results`."""
-        G = np.zeros((len(measured), len(self.limits)))
-        for i, (column, sign, bound) in enumerate(self.limits):
-            G[:, i] = sign * (measured[:, self.results.index(column)] - bound)
-        return measured[:, : len(self.tracker.objectives)], G
+        m = len(self.tracker.objectives)
+        return measured[:, :m], measured[:, m:]
 
     def columns(self, front: Front) -> dict[str, list[Any]]:
-        """The front under the user's names."""
-        columns = front.space.decode(front.X) | dict(
-            zip(front.objectives.names, front.F.T, strict=True)
-        )
-        for (column, sign, bound), G in zip(self.limits, front.G.T, strict=True):
-            # Adding the bound back leaves rounding in the last digits.
-            columns.setdefault(column, np.array([float(f"{x:.12g}") for x in sign * G + bound]))
-        return {name: each.tolist() for name, each in columns.items()}
+        """The front's settings and results."""
+        return dict([*front.columns().items()][: len(front.space) + len(self.results)])
 
-    def sheet(self, ids: Iterable[int], X: Array) -> str:
-        """Rows to measure, with empty columns for their results."""
-        settings = {name: each.tolist() for name, each in self.tracker.space.decode(X).items()}
-        return csv_text({ID: list(ids), **settings, **dict.fromkeys(self.results, [""] * len(X))})
+    def sheet(self, first: int, rows: int | None) -> str:
+        """Some of the pending rows, with empty columns for their results."""
+        tracker, pending = self.tracker, self.tracker.pending
+        some = slice(first, rows and first + rows)
+        given = {ID: pending.ids[some], **tracker.space.decode(pending.X[some])}
+        given |= zip(tracker.context, pending.context[some].T, strict=True)
+        columns = {name: each.tolist() for name, each in given.items()}
+        return csv_text(columns | dict.fromkeys(self.results, [""] * len(columns[ID])))
 
     def save(self, path: Path) -> None:
         # Values that come later for a row of a past environment must not enter this one.
         failed = [each for each in self.failed.items() if each[0] >= self._stale_below][-10_000:]
         live = {
-            "limits": self.limits,
             "last_pick": self.last_pick,
             "changes": self._changes,  # as loaded, so that the next load sees a change
             "stale_below": self._stale_below,
@@ -88,7 +79,7 @@ class Rig:
 def load(path: Path) -> Rig:
     if not path.exists():
         raise InputError(f"{path} does not exist. Start with: driftopt live new {path} ...")
-    return Rig(Tracker.load(path))
+    return Rig(with_named_limits(Tracker.load(path), path))
 
 
 @contextmanager
@@ -100,6 +91,19 @@ def changing(path: Path) -> Iterator[Rig]:
         if rig.tracker.evaluations:  # until then, earlier measurements may still shape the start
             rig.tracker.prepare()
         rig.save(path)
+
+
+def context_at(tracker: Tracker, at: Sequence[str]) -> dict[str, float]:
+    """The context that the --at options give in full, or without any the present one."""
+    if not at and tracker.present_context is not None:
+        return tracker.present_context
+    if not tracker.context:
+        raise InputError(f"--at {at[0]}: this state has no context. Name it in `new --context`.")
+    texts = assignments("--at", at, tracker.context, "context column")
+    for name in tracker.context:
+        if name not in texts:
+            raise InputError(f'The context {name!r} is missing. Give it as --at "{name}=VALUE".')
+    return {name: typed_number(texts[name], f"--at {name}") for name in tracker.context}
 
 
 def csv_text(columns: dict[str, list[Any]]) -> str:

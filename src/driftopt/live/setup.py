@@ -6,30 +6,26 @@ from typing import Any
 from driftopt.core.errors import InputError
 from driftopt.core.objectives import Objectives
 from driftopt.files.conditions import limit_ranges
-from driftopt.files.declared import Declared
+from driftopt.files.declared import Declared, typed_start
 from driftopt.files.header import name_key
 from driftopt.files.typed import assignments, typed_number
-from driftopt.live.rig import ID, Limit, Rig
+from driftopt.live.rig import ID, Rig
 from driftopt.tracking.tracker import Tracker
 
 
-def new_rig(declared: Declared, **settings: Any) -> Rig:
+def new_rig(declared: Declared, start: Sequence[str], **settings: Any) -> Rig:
     """`settings` go to the Tracker."""
     keys = [name_key(name) for name in [ID, *declared.columns]]
     for key in keys:
         if keys.count(key) > 1:
             raise InputError(
-                f"Two columns would be named {key!r}. Variables, results and the column "
+                f"Two columns would be named {key!r}. Variables, context, results and the column "
                 f"{ID!r} each need a name of their own."
             )
     roles = declared.roles()
-    limits: list[Limit] = [
-        (column, sign, end)
-        for column, ends in roles.limits.items()
-        for sign, end in zip((-1.0, 1.0), ends, strict=True)
-        if end is not None
-    ]
-    return Rig(Tracker(roles.space, roles.objectives, len(limits), **settings), limits)
+    settings |= {"context": roles.context, "limits": roles.limits}
+    settings |= {"start": typed_start(roles.space, start)}
+    return Rig(Tracker(roles.space, roles.objectives, **settings))
 
 
 def preferences(objectives: Objectives, weights: Sequence[str], limits: Sequence[str]) -> dict:
