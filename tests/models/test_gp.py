@@ -1,15 +1,22 @@
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
+from scipy.spatial.distance import cdist
 
-from driftopt.models.gp.drift import HiddenState, Walk
+from driftopt.models.gp.drift import Lineage, Walk
 from driftopt.models.gp.fit import loss
 from driftopt.models.gp.kernel import Kernel, Rows
 from driftopt.models.gp.posterior import Process, joint_samples
 from driftopt.models.gp.priors import for_chunks
 
 
-@pytest.fixture(params=[(Walk, False), (HiddenState, True)], ids=["chunks", "tracking"])
+@pytest.fixture(
+    params=[
+        (Walk, False),
+        (lambda times: Lineage(times, np.abs(times[:, None] - times) / 3), True),
+    ],
+    ids=["chunks", "tracking"],
+)
 def process(request):
     drift, rough = request.param
     rng, period = np.random.default_rng(0), np.repeat([0, 1, 2, 3], [5, 70, 1, 6])
@@ -31,7 +38,11 @@ def test_predictions_equal_the_textbook_formulas(process):
     kernel, p, rows = process.kernel, process.parameters, process.rows
     new = np.random.default_rng(1).normal(size=(2, 4))
     Z, period = np.vstack([rows.Z, new]), np.append(rows.period, [3, 3])
-    terms = np.array([np.ones((84, 84)), *kernel.over_inputs(p, Z, Z)])
+    plane, bowl = Z * p.relevance**2 @ Z.T, (Z[:, 0] * p.relevance[0]) ** 2
+    r = cdist(Z * p.sharpness, Z * p.sharpness)
+    matern = (1 + 5**0.5 * r + 5 * r**2 / 3) * np.exp(-(5**0.5) * r)
+    smooth = matern if kernel.rough else np.exp(-(r**2) / 2)
+    terms = np.array([np.ones((84, 84)), plane, plane**2, np.outer(bowl, bowl), smooth])
     K = (terms * kernel.over_time(p)[:, period][:, :, period]).sum(axis=0)
     known = K[:82, :82] + np.diag(kernel.noise(p, rows))
     gain = np.linalg.solve(known, K[:82, 82:]).T
@@ -64,8 +75,8 @@ def test_derivatives_equal_finite_differences(process):
         mean, variance = process.predict(z[None], 3)
         return (mean + 1.5 * variance**0.5)[0]
 
-    value, gradient, hessian = (each[0] for each in process.derivatives(z[None], 3, 1.5))
+    value, gradient, hessian = (each[0] for each in process.derivatives(z[None], 3, 1.5, 4))
     assert value == pytest.approx(bound(z))
     assert gradient == pytest.approx(approx_fprime(z, bound, 1e-6), abs=1e-4)
-    numeric = approx_fprime(z, lambda each: process.derivatives(each[None], 3, 0)[1][0], 1e-6)
+    numeric = approx_fprime(z, lambda each: process.derivatives(each[None], 3, 0, 4)[1][0], 1e-6)
     assert hessian == pytest.approx(numeric, abs=1e-4)

@@ -17,7 +17,7 @@ from driftopt.core.errors import InputError
 from driftopt.core.files import PathLike, replacing
 from driftopt.core.points import Points
 
-FORMAT = 2
+FORMAT = 1
 MAX_BYTES = {"state.json": 256 * 2**20, "arrays.bin": 8 * 2**30}
 _NUMERIC = "biuf"
 

@@ -1,6 +1,7 @@
 """`auto`: `bayes` while evaluations are few, and `valley` once they are many."""
 
 from dataclasses import field
+from statistics import median_low
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from driftopt.tracking.method import Prediction
 from driftopt.tracking.situation import Situation
 from driftopt.tracking.valley.method import Valley
 
-OPENING = 100  # evaluations that bayes spends on an episode that valley then takes over
-SHORT, LONG = 150, 250  # episodes are left to bayes alone, or to valley alone
-SLIGHT = 0.02  # changes that add up to less, in the results' spreads, do not end an episode
+OPENING = 100  # evaluations that go to bayes while nothing shows how many there will be
+# From so many evaluations an episode, valley does better. It cannot use context, so with context
+# that takes more.
+MANY, MANY_WITH_CONTEXT = 250, 600
+MARKED = 0.3  # changes that valley detects end an episode once they add up to so many spreads
 
 
 class Auto(Valley):
@@ -35,23 +38,23 @@ class Auto(Valley):
 
     def propose(self, situation: Situation) -> Array | None:
         if situation.record.stretch != self.stretch:
-            self._begin_stretch(situation.record.stretch)
+            self._begin_stretch(situation)
         if not self.modelling:
             return None
-        expected = self.task.budget or (np.median(self.lengths) if self.lengths else None)
-        spent = situation.record.evaluations + len(situation.awaited) - self.episode
+        if self.bayes.steady > self.episode:
+            self._begin_episode(self.bayes.steady)
+        spent = situation.asked_since(self.episode)
+        left = self._opening(situation.limit) - spent
         # A check that is under way must end first, or valley would inherit rows in doubt.
-        if (left := self._opening(expected) - spent) > 0 or self.bayes.checks.is_open(situation):
-            if len(values := situation.points.values[situation.points.ok]):
-                self.spread = np.maximum(self.spread, values[-OPENING:].std(axis=0))
+        if left > 0 or self.bayes.checks.is_open(situation):
             return self.bayes.propose(situation)[: max(left, 1)]
+        if spent:
+            current = situation.points[situation.current & situation.points.ok]
+            if len(current) < 3:  # they failed, or keep being measured in other contexts
+                return self.bayes.propose(situation)
+            self.spread = situation.points.values[situation.points.ok].std(axis=0)
+            self.anchors, self.guess = current[np.arange(3) * len(current) // 6], self.bayes.best
         self.modelling = False
-        current = (
-            situation.points[situation.current & situation.points.ok] if spent else self.anchors
-        )
-        if len(current):
-            self.anchors = current[np.unique(np.linspace(0, len(current) // 2, 3).astype(np.intp))]
-            self.guess = self.bayes.best
         return None
 
     def notice(self, situation: Situation) -> int | None:
@@ -76,20 +79,28 @@ class Auto(Valley):
             self.detector.adopt(self.anchors)
             self.guess, self.anchors = self.guess[:0], self.anchors[:0]
 
-    def _opening(self, expected: float | None) -> int:
-        if expected is None:
-            return OPENING
-        if expected <= SHORT:
-            return 2 * SHORT
-        return OPENING if expected < LONG or self.task.contexts else 0
+    def _opening(self, limit: int | None) -> int:
+        """How many evaluations of this episode go to bayes."""
+        expected = self.task.budget or (median_low(self.lengths) if self.lengths else None)
+        many = MANY_WITH_CONTEXT if self.task.contexts else MANY
+        if expected is None:  # whoever would take so many rows at once has no lack of them
+            return 0 if limit and limit >= many else OPENING
+        return 0 if expected >= many else max(MANY, 2 * int(expected))
 
-    def _begin_stretch(self, stretch: int) -> None:
-        detector = self.bayes.checks if self.modelling else self.detector
+    def _begin_stretch(self, situation: Situation) -> None:
+        """Of a change that bayes detected, its model tells whether it was marked."""
+        is_first, self.stretch, detector = not self.stretch, situation.record.stretch, self.detector
+        if self.modelling and self.stretch in self.bayes.checks.detected:
+            return
         gaps = np.abs(detector.after.values - detector.before.values)
         detector.before = detector.after = self.task.unmeasured()
         self.moved += (gaps / (self.spread + 1e-300)).max() if len(gaps) else np.inf
-        self.stretch = stretch
-        if not self.moved < SLIGHT:
-            if self.episode or stretch < SHORT:  # a long first episode is no guide to later ones
-                self.lengths = [*self.lengths[-2:], stretch - self.episode]
-            self.episode, self.moved, self.modelling = stretch, 0.0, not too_large(self.task)
+        if not self.moved < MARKED:
+            self._begin_episode(self.stretch)
+        if is_first and len(situation.lengths) > 1:  # it was started anew, from the record
+            self.lengths = situation.lengths[-3:].tolist()
+
+    def _begin_episode(self, start: int) -> None:
+        if start > self.episode:
+            self.lengths = [*self.lengths[-2:], start - self.episode]
+        self.episode, self.moved, self.modelling = start, 0.0, not too_large(self.task)

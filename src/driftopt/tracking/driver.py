@@ -60,6 +60,15 @@ class Driver:
         else:
             self.proposed = proposed
 
+    def hand_out(self, limit: int | None) -> Array:
+        if batch := self.batch:
+            U = batch.U[batch.handed : limit and batch.handed + limit]
+            batch.handed += len(U)
+        else:
+            U = self.proposed[:limit]
+            self.proposed = self.proposed[len(U) :]
+        return U
+
     def receive(self, rows: Indices, points: Points, next_id: int) -> None:
         """Take values for rows of the batch; the last of them move the method on."""
         assert self.batch is not None

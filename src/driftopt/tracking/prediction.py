@@ -3,41 +3,49 @@
 import numpy as np
 
 from driftopt.core.arrays import Array
-from driftopt.tracking.bayes.method import Bayes
+from driftopt.core.points import Points, join
+from driftopt.tracking.bayes.method import Bayes, too_large
 from driftopt.tracking.driver import Driver
 from driftopt.tracking.front import PredictedFront
-from driftopt.tracking.method import Prediction
+from driftopt.tracking.method import Method, Prediction
 from driftopt.tracking.situation import Situation
-
-MANY = 100  # evaluations
+from driftopt.tracking.valley.selection import choose_front
 
 
 def predict(
-    driver: Driver, situation: Situation, context: Array, confidence: float, seed: int
+    driver: Driver, situation: Situation, context: Array, confidence: float
 ) -> PredictedFront:
-    frame, task = situation.frame, situation.frame.task
-    found = None
-    if not situation.points.ok.any():
-        none = task.unmeasured()
-        found = Prediction(none, none.F, none.F)
-    elif _has_converged(driver, situation, context):
-        points = driver.method.deliver(driver.measured())
-        found = Prediction(points, points.F, points.F) if len(points) else None
-    found = found or driver.method.predict(situation, context, confidence)
-    if found is None:
-        model = Bayes()
-        model.attach(task, np.random.SeedSequence(seed))
-        found = model.predict(situation, context, confidence)
+    frame, method = situation.frame, driver.method
+    sure = frame.task.unmeasured()
+    # After many evaluations the front can be more exact than a model of some hundred rows.
+    has_steps = driver.phase == "step" and not driver.proposing
+    if has_steps and not method.noisy and situation.record.is_present(context[None])[0]:
+        sure = method.deliver(driver.measured())
+    found = Prediction(sure, sure.F, sure.F)
+    if situation.points.ok.any() and not (len(sure) and too_large(frame.task)):
+        modelled = _modelled(method, situation, context, confidence)
+        found = _merged(modelled, sure, frame.task.population) if len(sure) else modelled
+
     order, signs = found.points.F[:, 0].argsort(kind="stable"), frame.objectives.signs
     points, ends = found.points[order], np.array([found.low, found.high])[:, order] * signs
     front = frame.as_front(frame.to_user(points.X), points.F * signs, points.G)
-    assured = not points.violation.any()
-    return PredictedFront(
-        **vars(front), low=ends.min(axis=0), high=ends.max(axis=0), assured=assured
-    )
+    low, high, assured = ends.min(axis=0), ends.max(axis=0), not points.violation.any()
+    return PredictedFront(**vars(front), low=low, high=high, assured=assured)
 
 
-def _has_converged(driver: Driver, situation: Situation, context: Array) -> bool:
-    """After many evaluations without noise, no model foretells better than the front itself."""
-    stepping = driver.phase == "step" and not driver.proposing and not driver.method.noisy
-    return stepping and situation.spent >= MANY and situation.record.is_present(context[None])[0]
+def _modelled(
+    method: Method, situation: Situation, context: Array, confidence: float
+) -> Prediction:
+    if found := method.predict(situation, context, confidence):
+        return found
+    model = Bayes()
+    model.attach(method.task, np.random.SeedSequence(0))
+    return model.predict(situation, context, confidence)
+
+
+def _merged(modelled: Prediction, sure: Points, size: int) -> Prediction:
+    """A modelled point competes with the measured ones by the worse end of its interval."""
+    points = join(sure, modelled.points)
+    low, high = np.vstack([sure.F, modelled.low]), np.vstack([sure.F, modelled.high])
+    rows = choose_front(Points(points.X, high, points.G, points.violation), size)[0]
+    return Prediction(points[rows], low[rows], high[rows])

@@ -94,34 +94,37 @@ class Record:
             self.first_current_id = self.asked
 
     def to_tree(self) -> dict[str, Any]:
-        counts = {name: getattr(self, name) for name in _COUNTS}
+        present = self._present()
         return {
-            **counts,
+            **{name: getattr(self, name) for name in _COUNTS},
             "past": list(self.past),
+            "latest": present.rows if len(present.X) else None,
+            "latest_labels": present[3:],
+            "earlier": self._earlier,
             "stretch": self.stretch,
             "context": self.context,
-            "earlier": self._earlier,
-            "present": self._present(),
         }
 
     def restore(self, tree: dict[str, Any]) -> None:
         for name in _COUNTS:
             setattr(self, name, int(tree[name]))
         self.past.extend(tree["past"])
-        if "latest" in tree:
-            self._restore_format_1(tree["latest"])
+        if "earlier" not in tree:
+            self._restore_from_fronts(tree["latest"])
             return
         self.stretch, self.context = int(tree["stretch"]), tree["context"]
         self._earlier = Measurements(*tree["earlier"])
-        self._keep_all(Measurements(*tree["present"]))
+        if tree["latest"]:
+            self._keep_all(Measurements(*tree["latest"], *tree["latest_labels"]))
 
-    def _restore_format_1(self, latest: Rows | None) -> None:
-        """It had the current environment's rows and, of earlier ones, only the fronts."""
+    def _restore_from_fronts(self, latest: Rows | None) -> None:
+        """Release 0.1.0 kept only the fronts of earlier environments."""
         self.stretch = self.evaluations - (len(latest[0]) if latest else 0)
         first, parts = self.stretch - sum(len(X) for X, _, _ in self.past), []
         for k, (X, F, G) in enumerate(self.past, self.changes - len(self.past)):
-            numbers, one = first + np.arange(len(X)), np.ones(len(X), dtype=np.intp)
-            parts.append(Measurements(X, F, G, X[:, :0], -0.5 * one, numbers, first * one, k * one))
+            ids, one = np.full(len(X), -0.5), np.ones(len(X), dtype=np.intp)
+            numbers = first + np.arange(len(X))
+            parts.append(Measurements(X, F, G, X[:, :0], ids, numbers, first * one, k * one))
             first += len(X)
         self._earlier = _joined(self._earlier, *parts).take(slice(-EARLIER_ROWS, None))
         if latest:

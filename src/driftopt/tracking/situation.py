@@ -18,6 +18,7 @@ class Situation:
     record: Record
     frame: Frame
     awaited: Array  # rows that are out, in the user's units
+    limit: int | None = None  # how many rows the user would take now
 
     @property
     def spent(self) -> int:
@@ -39,6 +40,13 @@ class Situation:
         """Which rows hold now, as far as is known."""
         return self.record.holds_now(self.measured)
 
+    def asked_since(self, number: float) -> int:
+        """How many rows from that evaluation on were asked for, not added, or are still out."""
+        measured = self.measured
+        return int(((measured.number >= number) & (measured.ids % 1 == 0)).sum()) + len(
+            self.awaited
+        )
+
     @property
     def pending(self) -> Array:
         return self.frame.to_unit(self.awaited)
@@ -47,4 +55,4 @@ class Situation:
     def lengths(self) -> Array:
         """How many evaluations each earlier stretch lasted."""
         starts = np.unique(np.append(self.measured.stretch, self.record.stretch))
-        return np.diff(starts).astype(float)
+        return np.diff(starts)

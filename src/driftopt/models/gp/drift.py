@@ -3,11 +3,8 @@
 import numpy as np
 
 from driftopt.core.arrays import Array
-from driftopt.models.kernels import squared_distances
 
 LONGEST_SEASON = 26
-STATES = 2  # coordinates of a hidden state
-USUAL_STEP, TAILS = 0.1, 2.0  # the scale and the degrees of freedom of Student's law for its steps
 
 
 class Drift:
@@ -15,7 +12,6 @@ class Drift:
 
     prior_mean: Array
     prior_deviation: Array
-    unit: Array | float = 2.0  # the longest first step of a search for the parameters
 
     def covariance(self, parameters: Array) -> Array:
         raise NotImplementedError
@@ -23,10 +19,6 @@ class Drift:
     def gradient(self, parameters: Array, outer: Array) -> Array:
         """The gradient of sum(outer * covariance); `outer` is symmetric, less the last period."""
         raise NotImplementedError
-
-    def penalty(self, parameters: Array) -> tuple[float, Array | float]:
-        """Minus the log of any prior besides the normal one, and its gradient."""
-        return 0.0, 0.0
 
 
 class Walk(Drift):
@@ -72,46 +64,35 @@ class Walk(Drift):
         return steps, places[:, None] - places, variances
 
 
-class HiddenState(Drift):
-    """For short periods: a few unmeasured causes act like context, and their values are fitted.
+class Lineage(Drift):
+    """For short periods, of which each continues an earlier one: the last, or one that returns.
 
-    The state moves at a steady speed, plus steps that are mostly small and now and then long. So a
-    few rows can place a new period, also near one long past. What it does not explain fades.
-    Parameters: the logarithms of the speed and the fading, then each period's departure.
+    It is a smooth drift in time, plus a random walk along that tree, with the given `distances`.
+    Parameters, all logarithms: the drift's speed, the walk's variance and its rate of forgetting.
     """
 
-    def __init__(self, times: Array) -> None:
-        self._times = np.append(times, times[-1] + 1) - times[-1]
-        self._lags = np.abs(self._times[:, None] - self._times)
-        self._gaps = np.diff(times)[:, None]
-        count = STATES * len(times)
-        self.prior_mean = np.append([-2.5, -5.0], np.zeros(count))
-        self.prior_deviation = np.append([1.0, 2.0], np.full(count, 5.0))
-        self.unit = np.append([1.0, 2.0], np.full(count, USUAL_STEP))
+    prior_mean = np.array([-2.5, 0.0, 0.0])
+    prior_deviation = np.array([1.0, 1.5, 0.7])
+
+    def __init__(self, times: Array, distances: Array) -> None:
+        times = np.append(times, times[-1] + 1)
+        self._squared_lags = (times[:, None] - times) ** 2
+        self._distances = np.pad(distances, (0, 1), mode="edge")
 
     def covariance(self, parameters: Array) -> Array:
-        states = self._states(parameters)
-        return np.exp(-squared_distances(states, states) / 2 - np.exp(parameters[1]) * self._lags)
+        return self.parts(parameters).sum(axis=0)
+
+    def parts(self, parameters: Array) -> Array:
+        """The smooth drift and the walk."""
+        speed, variance, rate = np.exp(parameters)
+        exponents = [
+            -(speed**2) / 2 * self._squared_lags,
+            np.log(variance) - rate * self._distances,
+        ]
+        return np.exp(np.maximum(exponents, -60))
 
     def gradient(self, parameters: Array, outer: Array) -> Array:
-        speed, fading = np.exp(parameters[:2])
-        states, weights = self._states(parameters)[:-1], self.covariance(parameters)[:-1, :-1]
-        weights *= outer
-        by_state = 2 * (weights @ states - weights.sum(axis=1)[:, None] * states)
-        by_speed = speed * (self._times[:-1] @ by_state[:, 0])
-        by_fading = -fading * (weights * self._lags[:-1, :-1]).sum()
-        return np.concatenate([[by_speed, by_fading], by_state.ravel()])
-
-    def penalty(self, parameters: Array) -> tuple[float, Array]:
-        departures = parameters[2:].reshape(-1, STATES)
-        steps, widths = departures[1:] - departures[:-1], TAILS * USUAL_STEP**2 * self._gaps
-        sizes = widths + (steps * steps).sum(axis=1, keepdims=True)
-        by_step, gradient = (TAILS + STATES) * steps / sizes, np.zeros(len(parameters))
-        gradient[2 + STATES :] = by_step.ravel()
-        gradient[2:-STATES] -= by_step.ravel()
-        return (TAILS + STATES) / 2 * np.log(sizes / widths).sum(), gradient
-
-    def _states(self, parameters: Array) -> Array:
-        states = np.append(parameters[2:], parameters[-STATES:]).reshape(-1, STATES)
-        states[:, 0] += np.exp(parameters[0]) * self._times
-        return states
+        speed, _, rate = np.exp(parameters)
+        smooth, walk = self.parts(parameters)[:, :-1, :-1] * outer
+        by_speed = -(speed**2) * (smooth * self._squared_lags[:-1, :-1]).sum()
+        return np.array([by_speed, walk.sum(), -rate * (walk * self._distances[:-1, :-1]).sum()])

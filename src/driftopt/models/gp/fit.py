@@ -3,10 +3,12 @@
 from contextlib import suppress
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import blas, lapack
 
 from driftopt.core.arrays import Array
-from driftopt.models.gp.kernel import NOISE_FLOOR, Kernel, Rows, factors_of
+from driftopt.models.gp.kernel import NOISE_FLOOR, Kernel, Rows
+from driftopt.models.gp.loops import sum_sensitivities
 
 
 def tune(kernel: Kernel, theta: Array, rows: Rows, evaluations: int) -> tuple[Array, float]:
@@ -14,7 +16,6 @@ def tune(kernel: Kernel, theta: Array, rows: Rows, evaluations: int) -> tuple[Ar
     from scipy.optimize import minimize
 
     unit = np.minimum(kernel.prior_deviation, 2.0)  # steps of like effect speed the search up
-    unit[kernel.sections[-1]] = np.minimum(unit[kernel.sections[-1]], kernel.drift.unit)
 
     def in_steps(steps: Array) -> tuple[float, Array]:
         if np.abs(steps).max() < 15:  # a wilder trial step could overflow
@@ -30,56 +31,41 @@ def tune(kernel: Kernel, theta: Array, rows: Rows, evaluations: int) -> tuple[Ar
 
 def loss(kernel: Kernel, theta: Array, rows: Rows) -> tuple[float, Array]:
     """Minus the log posterior of the parameters, and its gradient."""
-    p, Z = kernel.unpack(theta), rows.Z
-    T, strips = kernel.over_time(p), list(kernel.strips(p, rows))
-    factor = kernel.factorize(p, rows, T, strips)
+    p, Z = kernel.unpack(theta), np.ascontiguousarray(rows.Z)
+    T = kernel.over_time(p)
+    known = kernel.known(p, Z, T[:, :-1].take(rows.period, axis=2))
+    factor = kernel.factorize(p, rows, known)
     alpha = lapack.dpotrs(factor, rows.y)[0]
     deviates = (theta - kernel.prior_mean) / kernel.prior_deviation
-    penalty, by_penalty = kernel.drift.penalty(p.drift)
-    value = (rows.y @ alpha + deviates @ deviates) / 2 + np.log(factor.diagonal()).sum() + penalty
+    value = (rows.y @ alpha + deviates @ deviates) / 2 + np.log(factor.diagonal()).sum()
 
     # d loss = sum(W * dK), where W is the lower triangle of inv(K) - alpha alpha', with half its
     # diagonal (Rasmussen and Williams 2006, Eq. 5.9). Each `by_x` is a derivative by log x.
     W = blas.dsyr(-1.0, alpha, a=lapack.dpotri(factor, overwrite_c=True)[0], overwrite_a=True).T
     W.flat[:: len(W) + 1] /= 2
-    wide, bowl, squares = T[:, :, rows.period], kernel.bowl(p, Z), Z**2
-    member = np.eye(len(p.scales))[rows.period]
-    by_time = np.zeros((len(T), len(p.scales), len(p.scales)))
-    by_relevance, by_sharpness = np.zeros((2, Z.shape[1]))
-    by_bowl, smooth_sums = np.zeros((2, len(Z)))
-    for block, terms, slope in strips:
-        upto = slice(block.stop)
-        w, factors = np.ascontiguousarray(W[block, upto]), factors_of(wide, rows, block)
-        periods = slice(rows.period[block].min(), rows.period[block].max() + 1)
-        adder = member[block, periods].T
-        sums = np.array([adder @ w, *(adder @ (w * term) for term in terms)])
-        by_time[:, periods] += sums @ member[upto]
-        by_plane = w * (factors[1] + terms[0] * (2 * factors[2]))
-        by_relevance += (by_plane @ Z[upto] * Z[block]).sum(axis=0)
-        w_bowl = w * factors[3]
-        by_bowl[block] += w_bowl @ bowl[upto]
-        by_bowl[upto] += bowl[block] @ w_bowl
-        w_smooth = w * slope * factors[4]
-        by_sharpness += 2 * (w_smooth @ Z[upto] * Z[block]).sum(axis=0)
-        smooth_sums[block] += w_smooth.sum(axis=1)
-        smooth_sums[upto] += w_smooth.sum(axis=0)
-    by_relevance = 2 * p.relevance**2 * (by_relevance + by_bowl @ squares * kernel.curved)
-    by_sharpness = p.sharpness**2 * (by_sharpness - smooth_sums @ squares)
+    by_time, by_sizes = np.zeros(known.factors.shape), np.zeros(known.sizes.shape)
+    by_bowl = np.zeros(len(Z))
+    sum_sensitivities(Z, rows.period, W, by_time, by_sizes, by_bowl, *known)
+    by_sizes[0] += by_bowl @ Z**2 * kernel.curved
+    by_relevance, by_sharpness = 2 * known.sizes * by_sizes
 
+    member = np.eye(len(p.scales))[rows.period]
+    by_time = by_time @ member
     by_time = (by_time + by_time.mT) / 2
     by_noise = (W.diagonal() * rows.noise) @ member * p.scales**2
     by_noises = np.array([by_noise, by_noise * kernel.merged]) * p.noises[:, None]
     by_scale = 2 * ((by_time[1:] * T[1:, :-1, :-1]).sum(axis=(0, 2)) + by_noises.sum(axis=0))
-    by_time[1:] *= np.outer(p.scales, p.scales)
-    drift = kernel.drift.covariance(p.drift)[:-1, :-1]
-    parts = np.array([np.ones_like(drift), drift, np.eye(len(drift))])
-    gradient = [
-        (np.einsum("cst,kst->ck", by_time, parts) * p.variances).ravel(),
+    by_time[1:] *= p.scales[:, None] * p.scales
+    drift, by_pair = kernel.drift.covariance(p.drift)[:-1, :-1], by_time.reshape(len(T), -1)
+    by_part = [by_pair.sum(axis=1), by_pair @ drift.ravel(), by_time.trace(axis1=1, axis2=2)]
+    by_drift = (p.variances[:, 1] @ by_pair).reshape(drift.shape)
+    gradient: list[ArrayLike] = [
+        (np.array(by_part).T * p.variances).ravel(),
         np.bincount(kernel.groups, by_relevance),
         np.bincount(kernel.groups, by_sharpness),
         [by_sharpness.sum()],
         by_scale,
         by_noises.sum(axis=1) * (1 - NOISE_FLOOR / p.noises),
-        kernel.drift.gradient(p.drift, np.tensordot(p.variances[:, 1], by_time, 1)) + by_penalty,
+        kernel.drift.gradient(p.drift, by_drift),
     ]
     return value, np.concatenate(gradient) + deviates / kernel.prior_deviation

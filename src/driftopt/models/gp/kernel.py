@@ -8,7 +8,6 @@ that does not fit the present thus loses its say.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -18,13 +17,10 @@ from scipy.linalg import lapack
 
 from driftopt.core.arrays import Array, Indices, Mask
 from driftopt.models.gp.drift import Drift
+from driftopt.models.gp.loops import fill_covariance
 from driftopt.models.gp.priors import Priors
-from driftopt.models.kernels import squared_distances
 
 NOISE_FLOOR = 1e-7
-STRIP_ROWS = 64
-
-Strip = tuple[slice, list[Array], Array]  # its rows, their kernels, and the smooth one's slope
 
 
 @dataclass(frozen=True)
@@ -45,6 +41,17 @@ class Parameters(NamedTuple):
     scales: Array  # of each period's response
     noises: Array  # of every row, and what is added in periods that merge several chunks
     drift: Array
+
+
+class Known(NamedTuple):
+    """Rows as the compiled loops take them."""
+
+    columns: Array
+    bowls: Array
+    sizes: Array
+    factors: Array
+    rough: bool
+    scratch: Array
 
 
 class Kernel:
@@ -107,27 +114,16 @@ class Kernel:
         T[1:] *= scales[:, None] * scales
         return T
 
-    def over_inputs(self, p: Parameters, A: Array, B: Array) -> list[Array]:
-        """The kernels of the terms after the offset."""
-        return self.with_slopes(p, A, B)[0]
+    def known(self, p: Parameters, Z: Array, factors: Array) -> Known:
+        sizes, scratch = np.array([p.relevance, p.sharpness]) ** 2, np.empty((5, len(Z)))
+        factors = np.ascontiguousarray(factors)
+        return Known(Z.T.copy(), self.bowl(p, Z), sizes, factors, self.rough, scratch)
 
-    def with_slopes(self, p: Parameters, A: Array, B: Array) -> tuple[list[Array], Array, Array]:
-        """The kernels, and the smooth one's first two derivatives by -(squared distance) / 2."""
-        plane = (A * p.relevance**2) @ B.T
-        squared = squared_distances(A * p.sharpness, B * p.sharpness)
-        if self.rough:
-            squared *= 5
-            distance = np.sqrt(squared)
-            decay = np.exp(-distance)
-            slope = (1 + distance) * decay
-            smooth = slope + squared * decay * (1 / 3)
-            slope *= 5 / 3
-            decay *= 25 / 3
-        else:
-            squared *= -0.5
-            smooth = slope = decay = np.exp(squared, out=squared)
-        bowl = self.bowl(p, A)[:, None] * self.bowl(p, B)
-        return [plane, plane * plane, bowl, smooth], slope, decay
+    def between(self, p: Parameters, Z: Array, period: int, known: Known) -> Array:
+        """The covariance between the rows of Z in one period and the known ones."""
+        K, periods = np.empty((len(Z), len(known.bowls))), np.full(len(Z), period)
+        fill_covariance(np.ascontiguousarray(Z), periods, self.bowl(p, Z), False, K, *known)
+        return K
 
     def at_inputs(self, p: Parameters, A: Array) -> Array:
         """The diagonals of all five kernels."""
@@ -137,37 +133,16 @@ class Kernel:
     def noise(self, p: Parameters, rows: Rows) -> Array:
         return (p.scales**2 * (p.noises[0] + p.noises[1] * self.merged))[rows.period] * rows.noise
 
-    def factorize(self, p: Parameters, rows: Rows, T: Array, strips: Iterable[Strip]) -> Array:
+    def factorize(self, p: Parameters, rows: Rows, known: Known) -> Array:
         """The upper Cholesky factor of the rows' covariance."""
-        K, wide = np.zeros((len(rows.y),) * 2), T[:, :, rows.period]
-        for block, terms, _ in strips:
-            K[block, : block.stop] = combine(terms, factors_of(wide, rows, block))
-        K.flat[:: len(K) + 1] += self.noise(p, rows) + 1e-12 * K.diagonal()
-        factor, failed = lapack.dpotrf(K.T, overwrite_a=True)
+        K = np.zeros((len(rows.y),) * 2)
+        fill_covariance(np.ascontiguousarray(rows.Z), rows.period, known.bowls, True, K, *known)
+        diagonal = K.reshape(-1)[:: len(K) + 1]
+        diagonal += self.noise(p, rows) + 1e-11 * diagonal
+        factor, failed = lapack.dpotrf(K.T, overwrite_a=True, clean=False)
         if failed:
             raise np.linalg.LinAlgError("the covariance is not positive definite")
         return factor
 
-    def strips(self, p: Parameters, rows: Rows) -> Iterator[Strip]:
-        """The kernels' lower triangles, in strips that fit the processor's cache."""
-        for start in range(0, len(rows.y), STRIP_ROWS):
-            block = slice(start, min(start + STRIP_ROWS, len(rows.y)))
-            terms, slope, _ = self.with_slopes(p, rows.Z[block], rows.Z[: block.stop])
-            yield block, terms, slope
-
     def bowl(self, p: Parameters, Z: Array) -> Array:
         return Z**2 @ (p.relevance**2 * self.curved)
-
-
-def factors_of(wide: Array, rows: Rows, block: slice) -> Array:
-    """Each term's factor over time in a strip, from those between the periods and all rows."""
-    period = rows.period[block]
-    return wide[:, period[:1] if (period == period[0]).all() else period, : block.stop]
-
-
-def combine(terms: list[Array], factors: Array) -> Array:
-    """The covariance, from the kernels and each term's factor over time."""
-    total = factors[0] + terms[0] * factors[1]
-    for term, factor in zip(terms[1:], factors[2:], strict=True):
-        total += term * factor
-    return total

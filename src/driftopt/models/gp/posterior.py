@@ -8,9 +8,11 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from driftopt.core.arrays import Array
-from driftopt.models.gp.kernel import Kernel, Rows, combine
+from driftopt.models.gp.kernel import Kernel, Rows
+from driftopt.models.gp.loops import add_derivatives
 
-BATCH_ROWS = 64
+BATCH_ROWS = 512
+TELLING_ROWS = 12
 
 
 class Process:
@@ -21,7 +23,8 @@ class Process:
         self.parameters = p = kernel.unpack(theta)
         self._T = kernel.over_time(p)
         self.latest = len(p.scales) - 1
-        factor = kernel.factorize(p, rows, self._T, kernel.strips(p, rows))
+        self._known = kernel.known(p, rows.Z, self._T[:, :, rows.period])
+        factor = kernel.factorize(p, rows, self._known)
         self._alpha = lapack.dpotrs(factor, rows.y)[0]
         self._whitener = lapack.dtrtri(factor, overwrite_c=True)[0]
         self.noise = float(p.noises[0] * p.scales[-1] ** 2)
@@ -42,7 +45,7 @@ class Process:
         p, own = self.parameters, self._T[:, period, period]
         cross, prior = self._cross(Z, period), own @ self.kernel.at_inputs(p, Z)
         if start is not None:
-            shared = own[0] + own[1:] @ np.array(self.kernel.over_inputs(p, start, Z))[:, 0]
+            shared = self._prior(start, Z, period)[0]
             prior += own @ self.kernel.at_inputs(p, start) - 2 * shared
             cross -= self._cross(start, period)
         whitened = blas.dtrmm(1.0, self._whitener, cross.T, trans_a=True)
@@ -53,8 +56,7 @@ class Process:
         """The mean of the response at these inputs, and its covariance between them."""
         cross = self._cross(Z, period)
         whitened = cross @ self._whitener
-        prior = combine(self.kernel.over_inputs(self.parameters, Z, Z), self._T[:, period, period])
-        return cross @ self._alpha, prior - whitened @ whitened.T
+        return cross @ self._alpha, self._prior(Z, Z, period) - whitened @ whitened.T
 
     def extended(self, Z: Array, y: Array, period: int) -> Process:
         """The posterior with more rows and the same parameters, in quadratic time."""
@@ -65,40 +67,59 @@ class Process:
         edge = -self._whitener @ (self._cross(Z, period) @ self._whitener).T @ corner
         longer, surprise = copy(self), (y - mean) @ corner
         longer.rows = Rows(*map(np.concatenate, zip(*(vars(r).values() for r in (old, new)))))  # noqa: B905
+        factors = self._T[:, :, longer.rows.period]
+        longer._known = self.kernel.known(self.parameters, longer.rows.Z, factors)
         longer._whitener = np.block([[self._whitener, edge], [np.zeros(edge.T.shape), corner]])
         longer._alpha = np.append(self._alpha + edge @ surprise, corner @ surprise)
         return longer
 
-    def derivatives(self, Z: Array, period: int, deviations: float) -> tuple[Array, Array, Array]:
-        """The mean plus so many `deviations`, the gradient of that, and the mean's Hessian."""
-        kernel, p, known = self.kernel, self.parameters, self.rows.Z
-        terms, slope, bend = kernel.with_slopes(p, Z, known)
-        factors, own = self._T[:, period, self.rows.period], self._T[:, period, period]
-        cross, weights = combine(terms, factors), self._alpha[None]
-        relevance, sharpness = p.relevance**2, p.sharpness**2
-        curving, bowls = 2 * relevance * kernel.curved, factors[3] * kernel.bowl(p, known)
-        value, gradient = cross @ self._alpha, np.zeros(Z.shape)
-        if deviations:
-            whitened, diagonals = cross @ self._whitener, kernel.at_inputs(p, Z)
-            variance = own @ diagonals - np.einsum("ij,ij->i", whitened, whitened)
-            deviation = np.sqrt(np.maximum(variance, 1e-12))[:, None]
-            value = value + deviations * deviation[:, 0]
-            weights = weights - deviations / deviation * (whitened @ self._whitener.T)
-            of_prior = (own[1] + 2 * own[2] * diagonals[1])[:, None] * relevance
-            of_prior += own[3] * kernel.bowl(p, Z)[:, None] * curving
-            gradient += deviations / deviation * of_prior * Z
-        pull = weights * slope * factors[4]
-        gradient += (weights * (factors[1] + 2 * factors[2] * terms[0])) @ known * relevance
-        gradient += (weights @ bowls)[:, None] * curving * Z
-        gradient += (pull @ known - pull.sum(axis=1)[:, None] * Z) * sharpness
+    def derivatives(
+        self, Z: Array, period: int, deviations: float, leading: int
+    ) -> tuple[Array, Array, Array]:
+        """The mean plus so many `deviations`, the gradient of that, and the mean's Hessian.
 
-        smooth = self._alpha * factors[4]
-        offsets = (Z[:, None] - known) * sharpness
-        hessian = (offsets * (bend * smooth)[:, :, None]).mT @ offsets
-        hessian += 2 * (known * relevance).T * (self._alpha * factors[2]) @ (known * relevance)
-        diagonal = (self._alpha @ bowls) * curving - (slope @ smooth)[:, None] * sharpness
-        hessian.reshape(len(Z), -1)[:, :: Z.shape[1] + 1] += diagonal
-        return value, gradient, hessian
+        The derivatives are by the `leading` coordinates.
+        """
+        kernel, p, alpha = self.kernel, self.parameters, self._alpha
+        known = self._known._replace(factors=self._known.factors[:, period, None].copy())
+        own, cross = self._T[:, period, period], self._cross(Z, period)
+        whitened, diagonals = cross @ self._whitener, kernel.at_inputs(p, Z)
+        variance = own @ diagonals - np.einsum("ij,ij->i", whitened, whitened)
+        deviation = np.sqrt(np.maximum(variance, 1e-12))[:, None]
+        weights = alpha - deviations / deviation * (whitened @ self._whitener.T)
+
+        relevance, bowls = known.sizes[0, :leading], known.factors[3, 0] * known.bowls
+        curving = 2 * relevance * kernel.curved[:leading]
+        of_prior = (own[1] + 2 * own[2] * diagonals[1])[:, None] * relevance
+        of_prior += own[3] * np.sqrt(diagonals[3])[:, None] * curving
+        gradient = deviations / deviation * of_prior + (weights @ bowls)[:, None] * curving
+        gradient *= Z[:, :leading]
+        scaled = known.columns[:leading] * relevance[:, None]
+        constant = 2 * scaled * (alpha * known.factors[2, 0]) @ scaled.T
+        hessian = np.repeat([constant + np.diag(alpha @ bowls * curving)], len(Z), axis=0)
+        add_derivatives(Z, weights, alpha, gradient, hessian, *known)
+        return cross @ alpha + deviations * deviation[:, 0], gradient, hessian
+
+    def log_likelihoods(self, present: Array, ties: Array, strengths: Array) -> Array:
+        """How well the latest period's first rows would be foretold, if it were tied otherwise.
+
+        `present` is a part of the drift's covariance between that period and each. Entry [i, j] is
+        for `ties[i] * strengths[j]` in its place. The rows must be sorted by period.
+        """
+        rows, p = self.rows, self.parameters
+        count = int(rows.period.searchsorted(self.latest))
+        new, period = slice(count, count + TELLING_ROWS), rows.period[:count]
+        Z, whitener = rows.Z[new], self._whitener[:count, :count]
+        factors = np.repeat(p.variances[:, 1, None, None], count, axis=2)
+        drifting = self.kernel.between(p, Z, 0, self.kernel.known(p, rows.Z[:count], factors))
+        rest = (self._cross(Z, self.latest)[:, :count] - drifting * present[period]) @ whitener
+        tied = (drifting * ties[:, None, period]).reshape(-1, count) @ whitener
+        whitened = rest + tied.reshape(len(ties), 1, *rest.shape) * strengths[:, None, None]
+        prior = self._prior(Z, Z, self.latest) + np.diag(self.kernel.noise(p, rows)[new])
+        factor = np.linalg.cholesky(prior * (1 + 1e-9 * np.eye(len(Z))) - whitened @ whitened.mT)
+        errors = rows.y[new] - whitened @ (rows.y[:count] @ whitener)
+        deviates = np.linalg.solve(factor, errors[..., None])[..., 0]
+        return -(deviates**2 / 2 + np.log(factor.diagonal(axis1=2, axis2=3))).sum(axis=2)
 
     def whitened(self, y: Array) -> Array:
         """Each row's error when predicted from those before it, in deviations."""
@@ -118,8 +139,13 @@ class Process:
         return np.sqrt((weights**2).mean(axis=0))
 
     def _cross(self, Z: Array, period: int) -> Array:
-        terms = self.kernel.over_inputs(self.parameters, Z, self.rows.Z)
-        return combine(terms, self._T[:, period, self.rows.period])
+        return self.kernel.between(self.parameters, Z, period, self._known)
+
+    def _prior(self, A: Array, B: Array, period: int) -> Array:
+        factors = np.repeat(self._T[:, period, period, None, None], len(B), axis=2)
+        return self.kernel.between(
+            self.parameters, A, 0, self.kernel.known(self.parameters, B, factors)
+        )
 
 
 def root(covariance: Array) -> Array:

@@ -15,111 +15,104 @@ from driftopt.models.gp.posterior import joint_samples
 from driftopt.optimizers.trials import Questions
 from driftopt.tracking.bayes.search import SLANT, Search
 
-CANDIDATES = 200
-SAMPLES = 64
+CANDIDATES, SAMPLES = 200, 64
+ANYWHERE = 0.2  # the share of the candidates that lie anywhere
+NEAREST, FARTHEST = 0.02, 0.35  # of the others, from the best points
+# A fitted model is too sure of places that it has not seen. So the samples' deviations are widened
+# by factors up to WIDEST, with weights that fall as their power -TAIL.
+WIDEST, TAIL = 4.0, 3.0
 PRICE = 3.0  # of a broken constraint, where it and the objectives vary by 1
-CONSTRAINT_WEIGHT = 0.5
-FAILURE_WEIGHT = 0.1
-DELIVERED = 0.5
-FAR = 5
-NEAREST = -2.0
-FARTHEST = -0.3
-MIX = 0.2
-EXPL = 1.0
+CONSTRAINT_WEIGHT, FAILURE_WEIGHT = 0.4, 0.06  # of their deviations, beside the objectives'
+SUMMED = 0.2  # the part that all objectives have in a rival's lead, beside the worst one
 
 
-def next_trials(search: Search, best: Points, measured: Points, count: int) -> Array:
-    """`best` is what the search found, and `measured` the rows that hold now."""
+def next_trials(
+    search: Search, best: Points, count: int, measured: Points | None, bold: bool
+) -> Array:
+    """`best` is what the search found. Unless `bold`, the model is taken at its word.
+
+    Given the rows `measured` so far, recommended points are tried themselves while those rows fall
+    shorter of them than they may of the truth.
+    """
     surrogate, m = search.surrogate, search.task.m
     U = _candidates(search, best.X, max(CANDIDATES, 2 * count))
-    Z = surrogate.inputs(U)
-    means, covariances = zip(
-        *(p.joint(Z, surrogate.period) for p in surrogate.processes), strict=True
-    )
-    draws = np.stack(
-        [
-            joint_samples(*each, SAMPLES, search.rng)
-            for each in zip(means, covariances, strict=True)
-        ],
-        axis=2,
-    )
-    held = np.arange(SAMPLES) // 2 % len(best) if m > 1 else np.zeros(SAMPLES, dtype=np.intp)
-    rivals, regret = _rivals(search, best, draws, held)
+    beliefs = [each.joint(surrogate.inputs(U), surrogate.period) for each in surrogate.processes]
+    widths = np.tile(np.geomspace(1, WIDEST if bold else 1, SAMPLES // 2), 2)
+    draws = [
+        mean + widths[:, None] * joint_samples(0 * mean, covariance, SAMPLES, search.rng)
+        for mean, covariance in beliefs
+    ]
+    held = search.rng.permutation(SAMPLES) % (len(best) if m > 1 else 1)
+    rivals, leads = _rivals(search, best, np.stack(draws, axis=2), held)
+    trust = widths**-TAIL / (widths**-TAIL).sum()
 
     questions, works = [], np.ones(len(U))
-    for i, (mean, covariance) in enumerate(zip(means, covariances, strict=True)):
-        noise = surrogate.noises[i]
+    for i, (mean, covariance) in enumerate(beliefs):
         if i < m:
-            weights = surrogate.scales[i].slopes(mean[held])[0] / (search.span[i] * m * SAMPLES)
-            questions.append(Questions(covariance, noise, weights, rivals, held))
+            weights = trust * surrogate.scales[i].slopes(mean[held])[0] / (search.span[i] * m)
+            questions.append(Questions(covariance, surrogate.noises[i], weights, rivals, held))
             continue
-        subjects = np.append(rivals, held)
         z = (mean - surrogate.zeros[i]) / np.sqrt(np.maximum(covariance.diagonal(), 1e-12))
-        weights = CONSTRAINT_WEIGHT * np.exp(-(z[subjects] ** 2) / 8) / SAMPLES
-        if i == m + search.task.constraints:
-            weights, works = weights * FAILURE_WEIGHT, ndtr(-z)
-        questions.append(Questions(covariance, noise, weights, subjects))
+        subjects, is_failure = np.append(rivals, held), i == surrogate.results
+        weights = np.tile(trust, 2) * np.exp(-(z[subjects] ** 2) / 8)  # only near its limit
+        weights *= FAILURE_WEIGHT if is_failure else CONSTRAINT_WEIGHT
+        questions.append(Questions(covariance, surrogate.noises[i], weights, subjects))
+        works = ndtr(-z) if is_failure else works
 
-    lacking = _lacking(search, best, measured)
-    trials: list[int] = []
-    for _ in range(count):
-        due = len(trials) < DELIVERED * count and lacking.max() > EXPL * regret
-        if due:  # the measured front falls shorter of the predicted one than that may of the truth
-            trial = int(lacking.argmax())
-            ahead = (best.F[trial] - best.F[: len(lacking)]) / search.span
-            lacking = np.minimum(lacking, ahead.max(axis=1))
-        else:
-            gains = [each.gains() for each in questions]
-            results = m + search.task.constraints
-            worth = sum(gains[:results]) * works + sum(gains[results:])
-            worth += 1e-9 * np.sqrt(np.abs(covariances[0].diagonal()))  # if nothing is in doubt
+    trials = [] if measured is None else _to_deliver(search, best, measured, leads @ trust, count)
+    for place in range(count):
+        if place == len(trials):
+            gains = np.array([each.gains() for each in questions])
+            worth = works * gains[: surrogate.results].sum(axis=0)
+            worth += gains[surrogate.results :].sum(axis=0)
+            worth += 1e-9 * np.sqrt(np.abs(beliefs[0][1].diagonal()))  # if nothing is in doubt
             worth[trials] = -np.inf
-            trial = int(np.argmax(worth))
-        trials.append(trial)
+            trials.append(int(worth.argmax()))
         for each in questions:
-            each.assume(trial)
-    return U[trials]
+            each.assume(trials[place])
+    return U[trials[: len(U)]]
 
 
 def _candidates(search: Search, best: Array, count: int) -> Array:
-    """The best points, others at all distances from them, and some anywhere."""
-    rng, task = search.rng, search.task
-    near = count - count // FAR
+    """The best points first, then others at all distances from them, and some anywhere."""
+    rng, task, levels = search.rng, search.task, np.array(search.task.levels)
+    near = round(count * (1 - ANYWHERE))
     parents = rng.integers(len(best), size=near)
-    if task.m == 1:
-        parents[::3] = parents[1::3] = 0
-    sizes = 10 ** rng.uniform(NEAREST, FARTHEST, (near, 1))
+    if task.m == 1:  # the other local optima matter less
+        parents[: 2 * near // 3] = 0
     moves = rng.standard_normal((near, task.n))
-    moves *= rng.random(moves.shape) < rng.choice([2.5 / task.n, 1], (near, 1))
-    moves /= np.linalg.norm(moves, axis=1, keepdims=True) + 1e-9
-    moved = best[parents] + sizes * moves * task.n**0.25
-    levels = np.array(task.levels)
-    hops = (levels > 0) & (rng.random(moves.shape) < 0.4 / max(sum(levels > 0), 1))
-    stepped = moved + rng.choice([-1, 1], moves.shape) / levels.clip(1)
-    moved = np.where(hops, np.where(task.unordered, rng.random(moves.shape), stepped), moved)
-    U = snap(np.vstack([moved, rng.uniform(-0.1, 1.1, (count - near, task.n))]).clip(0, 1), levels)
-    U = np.vstack([best, U])
-    return U[np.sort(np.unique(U, axis=0, return_index=True)[1])]
+    moves *= rng.random(moves.shape) < rng.choice([2.5 / task.n, 1], (near, 1))  # few or all
+    lengths = task.n**0.25 * NEAREST * (FARTHEST / NEAREST) ** rng.random(near)
+    moved = best[parents] + moves * (lengths / (np.linalg.norm(moves, axis=1) + 1e-9))[:, None]
+    # Optima often lie on a bound, so a part of the random values does.
+    anywhere = rng.uniform(-0.1, 1.1, (count - near, task.n))
+    others = np.vstack([search.other_levels(moved.clip(0, 1), 0.4), anywhere.clip(0, 1)])
+    U = np.vstack([best, snap(others, levels)])
+    return U[np.union1d(np.arange(len(best)), np.unique(U, axis=0, return_index=True)[1])]
 
 
-def _rivals(search: Search, best: Points, draws: Array, held: Indices) -> tuple[Indices, float]:
-    """For each sample, the candidate that beats the held point by most; and the mean margin."""
+def _rivals(search: Search, best: Points, draws: Array, held: Indices) -> tuple[Indices, Array]:
+    """For each sample, the candidate that leads its `held` point by most, and by how much."""
     surrogate, m, samples = search.surrogate, search.task.m, np.arange(len(draws))
     F = surrogate.restore(draws[:, :, :m]) / search.span
-    ahead = F - F[samples, held][:, None]
-    scores = ahead.max(axis=2) + MIX * (ahead.mean(axis=2) - ahead.max(axis=2))
+    behind = F - F[samples, held][:, None]
+    scores = (1 - SUMMED) * behind.max(axis=2) + SUMMED * behind.mean(axis=2)
     for i in range(m if m > 1 else 0):  # a front can also be outdone at its ends
         at_end = held == best.F[:, i].argmin()
-        scores[at_end] = ahead[at_end] @ (np.eye(m)[i] + SLANT)
+        scores[at_end] = behind[at_end] @ (np.eye(m)[i] + SLANT)
     scores += PRICE * np.maximum(draws[:, :, m:] - surrogate.zeros[m:], 0).sum(axis=2)
-    return scores.argmin(axis=1), float(np.mean(scores[samples, held] - scores.min(axis=1)))
+    return scores.argmin(axis=1), scores[samples, held] - scores.min(axis=1)
 
 
-def _lacking(search: Search, best: Points, measured: Points) -> Array:
-    """For each recommended point, how far the measured ones are from being as good."""
-    best = best[: len(best) if search.task.m > 1 else 1]
-    feasible = measured.X[measured.violation == 0]
-    if not len(feasible):
-        return np.full(len(best), np.inf)
-    F = search.judged(feasible[-200:]).F
-    return ((F[:, None] - best.F) / search.span).max(axis=2).min(axis=0)
+def _to_deliver(
+    search: Search, best: Points, measured: Points, regret: float, count: int
+) -> list[int]:
+    """The recommended points that the measured ones miss by more than `regret`, worst first."""
+    F = best.F[: len(best) if search.task.m > 1 else 1] / search.span
+    missed, chosen = np.full(len(F), np.inf), list[int]()
+    if len(feasible := measured.X[measured.violation == 0]):
+        missed = (search.judged(feasible).F[:, None] / search.span - F).max(axis=2).min(axis=0)
+    while len(chosen) < count and missed.max() > regret:
+        chosen.append(int(missed.argmax()))
+        missed = np.minimum(missed, (F[chosen[-1]] - F).max(axis=1))
+    return chosen

@@ -1,5 +1,7 @@
 """Confirming a change that was not announced, by measuring one row again."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from driftopt.core.arrays import Array
@@ -8,7 +10,7 @@ from driftopt.tracking.detectors.sentinels import rounding
 from driftopt.tracking.situation import Situation
 
 SHORTEST_WAIT, LONGEST_WAIT = 8, 32  # evaluations between two checks
-SURPRISE = 4.0  # deviations from what the earlier rows predict
+CLEAR = 4.0  # deviations of the model's noise; without noise, such a gap needs no second repeat
 MOST_REPEATS = 3
 FALSE_ALARMS = 1e-4  # of the checks, under noise
 MEMORY = 30  # degrees of freedom in the noise estimate
@@ -23,49 +25,45 @@ class Checks(Part):
     def reset(self) -> None:
         self.wait = LONGEST_WAIT
         self.calm = 0  # the evaluation up to which no change is suspected
-        self.onsets = np.zeros((0, 2))  # see `Window`
+        self.detected = np.zeros(0, dtype=np.intp)  # the evaluations that showed changes
+        self.proven = [0, 0]  # evaluations between which the last check found exactly no change
         self.variance = np.zeros(self.task.m + self.task.constraints)
         self.freedom = 0.0
-        self.before = self.after = self.task.unmeasured()  # the row that showed the last change
         self._close()
 
     def _close(self) -> None:
         self.row = self.task.unmeasured()  # the one being checked
         self.modelled = np.zeros(0)  # the variance of its noise, by the model
-        self.stretch = self.begun = -1
+        self.stretch = self.since = self.begun = -1
         self.asked = self.read = 0  # repeats
-        self.onsets = self.onsets[self.onsets[:, 0] >= 0][-100:]
+        self.alert = False  # whether a result has surprised since
 
     def is_open(self, situation: Situation) -> bool:
         return self.stretch == situation.record.stretch
 
-    def suspect(self, situation: Situation, surprise: int | None) -> bool:
-        """Open a check if one is due. True if the model should begin a period at `surprise`."""
+    def consider(self, situation: Situation, surprised: bool) -> None:
+        """Open a check if one is due."""
         record, measured = situation.record, situation.measured
         if self.stretch not in (-1, record.stretch):
             self._close()
         rows = np.flatnonzero(situation.current & situation.points.ok)
         if len(self.row) or not len(rows):
-            return False
+            return
         oldest = measured.number[rows[0]]
         since = oldest if self.calm <= record.stretch else max(self.calm, oldest)
-        if surprise is not None and surprise <= since:
-            surprise = None
-        if record.evaluations - since < self.wait / (1 if surprise is None else 4):
-            return False
+        self.alert |= surprised
+        if record.evaluations - since < self.wait / (4 if self.alert else 1):
+            return
         # The best of the rows that are known to be old, as a change matters most there.
         old = situation.points[rows[measured.number[rows] <= since]]
         self.row = old[np.lexsort((old.F[:, self.rng.integers(self.task.m)], old.violation))[:1]]
-        self.stretch, self.begun = record.stretch, record.evaluations
-        if surprise is not None:
-            self.onsets = np.vstack([self.onsets, [-1, surprise]])
-        return surprise is not None
+        self.stretch, self.since, self.begun = record.stretch, int(since), record.evaluations
 
-    def due(self, situation: Situation) -> Array:
+    def due(self, situation: Situation, noise_at: Callable[[Array], Array]) -> Array:
         """The row to repeat now, if any."""
         if not len(self.row) or (situation.pending == self.row.X).all(axis=1).any():
             return self.row.X[:0]
-        self.asked += 1
+        self.asked, self.modelled = self.asked + 1, noise_at(self.row.X)
         if self.asked > 2 * MOST_REPEATS:  # it keeps getting lost
             self._calmed(situation)
         return self.row.X
@@ -91,8 +89,7 @@ class Checks(Part):
             self._calmed(situation)
             return None
         first = int(numbers[rows[-1 if self.variance.any() else -min(len(rows), 2)]])
-        self.before, self.after = self.row, points[rows[-1:]]
-        self.onsets[self.onsets[:, 0] < 0, 0] = first
+        self.detected = np.append(self.detected[-500:], first)
         self.wait, self.calm = max(self.wait // 2, SHORTEST_WAIT), first
         self._close()
         return first
@@ -106,6 +103,7 @@ class Checks(Part):
         gap = np.maximum(np.abs(readings[-1] - reference) - slack, 0)
         if not gap.any():
             self._learn(gap)
+            self.proven = [self.since, self.begun]
             return False
         if len(readings) > 1:
             scatter = np.maximum(np.abs(readings[-1] - readings[-2]) - slack, 0)
@@ -118,7 +116,7 @@ class Checks(Part):
             return None
         variance = np.maximum(self.variance, self.modelled) * (1 + 1 / len(readings)) + slack**2
         z, freedom = (gap / np.sqrt(variance + 1e-300)).max(), self.freedom + rows / 10
-        if z > (-stdtrit(freedom, FALSE_ALARMS / gap.size) if self.variance.any() else SURPRISE):
+        if z > (-stdtrit(freedom, FALSE_ALARMS / gap.size) if self.variance.any() else CLEAR):
             return True
         if z < 2.5 and self.variance.any():
             if len(readings) == 1:

@@ -1,28 +1,33 @@
 """`bayes`: model every measurement, and spend each evaluation where it teaches most."""
 
+import math
 from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from driftopt.core.arrays import Array
+from driftopt.core.arrays import Array, Indices
 from driftopt.core.compiled import one_blas_thread
 from driftopt.core.errors import InputError
 from driftopt.core.parts import Task
 from driftopt.core.points import Points
 from driftopt.core.sampling import latin_hypercube
 from driftopt.core.space import snap
-from driftopt.tracking.bayes.checks import SURPRISE, Checks
+from driftopt.tracking.bayes.checks import Checks
+from driftopt.tracking.bayes.periods import ROUTINE, next_cut, period_starts
 from driftopt.tracking.bayes.window import Window
 from driftopt.tracking.method import Method, Prediction
 from driftopt.tracking.situation import Situation
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # the model loads SciPy, which commands that only read a state need not wait for
     from driftopt.tracking.bayes.surrogate import Surrogate
 
 MAX_VARIABLES, MAX_RESULTS, MAX_COORDINATES = 30, 20, 100
-BATCHES = 3  # in an environment of known length
-GROWTH = 4
+BATCHES = 4  # in a stretch of the usual length; more gain little and cost time
+SLIGHT = 0.05  # a move of the results, in their spreads
+MAX_BATCH = 50
+FIRST_GUESS = 6  # of that length
+TRIAL_CONFIDENCE = 0.8  # trials look for the best points a little nearer to the limits
 
 
 def too_large(task: Task) -> bool:
@@ -40,7 +45,9 @@ class Bayes(Method):
     checks: Checks = field(default_factory=Checks)
 
     def reset(self) -> None:
-        self.fitted: list[dict[str, Any]] = []
+        self.fit: dict[str, Any] = {"thetas": [], "widths": [], "links": np.zeros((0, 3))}
+        self.cuts = np.zeros(0, dtype=np.intp)  # the periods' starts within stretches
+        self.seen = self.steady = 0  # evaluations: at the last fit, and since which little moved
         self.best = np.zeros((0, self.task.n))  # where the last search ended
 
     def propose(self, situation: Situation) -> Array:
@@ -50,60 +57,32 @@ class Bayes(Method):
                 f"bayes needs at most {MAX_VARIABLES} variables, {MAX_RESULTS} objectives and "
                 f"constraints, and {MAX_COORDINATES} inputs, counting each level of a choice."
             )
-        design = max(task.n + 2, min(2 * task.n + 2, task.budget or 100), 4)
-        if worked < 2 or situation.record.evaluations + len(situation.awaited) < design:
-            missing = design - situation.record.evaluations - len(situation.awaited)
+        missing = max(task.n + 2, 4) - situation.record.evaluations - len(situation.awaited)
+        if missing > 0 or worked < 2:
             return snap(
                 latin_hypercube(self.rng, missing if missing > 0 else 4, task.n), task.levels
             )
-        from driftopt.tracking.bayes.acquisition import next_trials
-        from driftopt.tracking.bayes.search import Search
-
-        context, count = situation.record.context, self._batch_size(situation)
         with one_blas_thread():
-            surrogate = self._surrogate(situation, context)
-            if self.checks.suspect(situation, self._first_surprise(surrogate)):
-                surrogate = self._surrogate(situation, context)
-            self.fitted = surrogate.fits
-            repeat = self.checks.due(situation)
-            if len(repeat):
-                mean = surrogate.belief(repeat)[0][0]
-                slopes = [s.slopes(v)[0] for s, v in zip(surrogate.scales, mean, strict=True)]
-                self.checks.modelled = (surrogate.noises * np.square(slopes))[
-                    : len(self.checks.variance)
-                ]
-            measured = situation.points[situation.current]
-            if len(assumed := np.vstack([situation.pending, repeat])):
-                surrogate.assume(assumed)
-            search = Search(surrogate, 0.8, self.rng)
-            best = search.best(self._starts(surrogate), max(8 * task.m, count))
-            self.best = best.X
-            return np.vstack(
-                [repeat, next_trials(search, best, measured, max(count - len(repeat), 1))]
-            )
+            return self._trials(situation)
 
     def notice(self, situation: Situation) -> int | None:
         return self.checks.verdict(situation)
 
     def predict(self, situation: Situation, context: Array, confidence: float) -> Prediction:
+        from driftopt.models.gp.calibration import INTERVAL
         from driftopt.tracking.bayes.search import Search
 
         m, rng = self.task.m, np.random.default_rng(situation.record.evaluations)
         with one_blas_thread():
-            surrogate = self._surrogate(situation, context)
-            best = Search(surrogate, confidence, rng).best(
-                self._starts(surrogate), self.task.population
-            )
-            best = best[: 1 if m == 1 else len(best)]
+            surrogate = self._surrogate(situation, context)[0]
+            surrogate.refit()
+            search = Search(surrogate, confidence, rng)
+            best = search.best(self.best, self.task.population)[: 1 if m == 1 else None]
             mean, deviation = surrogate.belief(best.X)
-        reach = 1.6449 * np.sqrt(deviation**2 + surrogate.noises)[:, :m]
-        values = surrogate.restore(mean)
-        points = Points(
-            best.X, values[:, :m], values[:, m : m + self.task.constraints], best.violation
-        )
-        return Prediction(
-            points, *(surrogate.restore(mean[:, :m] + end) for end in (-reach, reach))
-        )
+        spread = np.sqrt(deviation**2 + surrogate.noises)
+        values, low, high = surrogate.restore(mean + INTERVAL[:, None] * spread)
+        points = Points(best.X, values[:, :m], values[:, m : surrogate.results], best.violation)
+        return Prediction(points, low[:, :m], high[:, :m])
 
     def inherit(self, fronts: list[Points]) -> None:
         """All that it needs is in the record."""
@@ -111,32 +90,68 @@ class Bayes(Method):
     def absorb(self, points: Points) -> None:
         """All that it needs is in the record."""
 
-    def _surrogate(self, situation: Situation, context: Any) -> "Surrogate":
+    def _trials(self, situation: Situation) -> Array:
+        from driftopt.tracking.bayes.acquisition import next_trials
+        from driftopt.tracking.bayes.search import Search
+        from driftopt.tracking.bayes.tree import is_unchanged
+
+        surrogate, self.cuts, surprised = self._surrogate(situation, situation.record.context)
+        self.fit, self.seen = surrogate.refit(), situation.record.evaluations
+        starts = surrogate.window.starts
+        if len(self.best):
+            self.steady = surrogate.steady_since(self.best, SLIGHT)
+        if starts[-1] in self.cuts and is_unchanged(self.fit["links"]):
+            if self.seen - starts[-1] >= ROUTINE:
+                self.cuts = self.cuts[:-1]
+            starts = starts[:-1]
+        self.checks.consider(situation, surprised)
+        repeat = self.checks.due(situation, surrogate.noise_at)
+        if len(assumed := np.vstack([situation.pending, repeat])):
+            surrogate.assume(assumed)
+
+        spent = situation.asked_since(starts[-1])
+        usual = self.task.budget or (np.diff(starts[-4:]).min() if len(starts) > 1 else FIRST_GUESS)
+        count = _batch_size(usual, spent)
+        search = Search(surrogate, TRIAL_CONFIDENCE, self.rng)
+        best = search.best(self.best, max(8 * self.task.m, 2 * count))
+        self.best = best.X
+        # The first half of a stretch is for learning, and its last batch has no time for hunches.
+        measured = situation.points[situation.current] if spent >= usual * DELIVER else None
+        bold = not spent < usual <= spent + count
+        trials = next_trials(search, best, max(count - len(repeat), 1), measured, bold)
+        return np.vstack([repeat, trials])
+
+    def _surrogate(self, situation: Situation, context: Any) -> tuple["Surrogate", Indices, bool]:
+        """The model before its refit, the cuts that it uses, and whether new rows surprised it."""
         from driftopt.tracking.bayes.surrogate import Surrogate
 
-        return Surrogate(
-            self.task, Window(situation, context, self.checks.onsets), context, self.fitted
-        )
+        def with_cuts(cuts: Indices) -> Surrogate:
+            starts = period_starts(situation, cuts, self.checks.detected)
+            return Surrogate(self.task, Window(situation, context, starts), context, self.fit)
 
-    def _starts(self, surrogate: "Surrogate") -> Array:
-        points = surrogate.window.points
-        return np.vstack([self.best, points.X[points.ok][-100:].clip(0, 1)])
+        low, high = self.checks.proven
+        cuts = self.cuts[(self.cuts <= low) | (self.cuts > high)][-500:]
+        surrogate = with_cuts(cuts)
+        if not self.fit["thetas"] or self._is_signalled(situation):
+            return surrogate, cuts, False
+        cut, surprised = next_cut(*surrogate.surprises(), max(self.seen, high + 1))
+        if cut is None:
+            return surrogate, cuts, False
+        return with_cuts(cuts := np.append(cuts, cut)), cuts, surprised
 
-    def _first_surprise(self, surrogate: "Surrogate") -> int | None:
-        window = surrogate.window
-        ok = window.points.ok
-        processes = surrogate.processes[: len(self.checks.variance)]
-        errors = np.abs([each.whitened(each.rows.y) for each in processes]).max(axis=0)
-        odd = (errors > SURPRISE) & (window.numbers[ok] > max(window.starts[-1], self.checks.calm))
-        return int(window.numbers[ok][odd.argmax()]) if odd.any() else None
+    def _is_signalled(self, situation: Situation) -> bool:
+        """Whether the user began this stretch, and it is too young to hide a change."""
+        start = situation.record.stretch
+        if not start or start in self.checks.detected:
+            return False
+        return situation.spent <= 1.5 * (self.task.budget or np.median(situation.lengths[-3:]))
 
-    def _batch_size(self, situation: Situation) -> int:
-        """A share of the usual length of a stretch, or of this one once it has lasted longer."""
-        usual = self.task.budget or (
-            np.median(situation.lengths[-5:]) if len(situation.lengths) else 6
-        )
-        spent = situation.spent + len(situation.awaited)
-        if spent >= usual:
-            return max(2, round(max(usual / BATCHES, spent / GROWTH)))
-        size = max(usual / BATCHES, 2)
-        return int(np.ceil((usual - spent) / max(round((usual - spent) / size), 1)))
+
+DELIVER = 0.6
+
+
+def _batch_size(usual: float, spent: int) -> int:
+    """Equal shares of what is left of a usual stretch; after that, a share of what it has taken."""
+    size = max(usual / BATCHES, spent / BATCHES, 2)
+    left = usual - spent
+    return min(math.ceil(left / max(round(left / size), 1)) if left > 0 else round(size), MAX_BATCH)

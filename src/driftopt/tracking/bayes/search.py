@@ -16,7 +16,7 @@ from driftopt.tracking.valley.selection import choose_front
 CAUTION = 0.3  # deviations that are held against a point's objectives
 MARGIN = 2e-5  # a penalty leaves a constraint broken by a little
 MAX_FREE = 50  # variables; with more, the model only chooses among the starts
-RANDOM_STARTS = 64
+KNOWN_STARTS, RANDOM_STARTS = 100, 64
 BASINS = 6  # searched at once, with one objective
 ITERATIONS = 10
 SLANT = 0.02  # weight of the other objectives at a front's end, so that it is a real trade-off
@@ -36,7 +36,9 @@ class Search:
     def best(self, starts: Array, size: int) -> Points:
         """Local optima, best first; or with several objectives a front of at most `size` rows."""
         random = self.rng.random((RANDOM_STARTS, self.task.n))
-        found = self.judged(snap(np.vstack([starts, random]), self.task.levels))
+        known = self.surrogate.window.points
+        starts = np.vstack([starts, known.X[known.ok][-KNOWN_STARTS:].clip(0, 1), random])
+        found = self.judged(snap(starts, self.task.levels))
         self._share_risk(found)
         if self.task.m == 1:
             return self._optima(found)
@@ -64,7 +66,7 @@ class Search:
         found = join(found, self._improved(starts, np.ones((len(starts), 1)), None))
         for _ in range(0 if self.real.all() else 2):
             best = found.X[np.lexsort((found.F[:, 0], found.violation))[:1]]
-            starts = np.unique(self._other_levels(np.repeat(best, 4 * BASINS, axis=0)), axis=0)
+            starts = np.unique(self.other_levels(np.repeat(best, 4 * BASINS, axis=0)), axis=0)
             found = join(found, self._improved(starts, np.ones((len(starts), 1)), None, False))
         return found[_apart(found.X, np.lexsort((found.F[:, 0], found.violation)), BASINS, 0.1)]
 
@@ -81,7 +83,7 @@ class Search:
             self.span = np.ptp(spanned.F, axis=0) + 1e-3 * self.surrogate.units[:m]
             if stage:
                 count = min(size, 2 * count) if stage < 2 else size
-                starts = self.judged(self._other_levels(self._between(front, count), 0.3))
+                starts = self.judged(self.other_levels(self._between(front, count), 0.3))
             ends = front.X[(front.F / self.span @ (np.eye(m) + SLANT)).argmin(axis=0)]
             weights = np.vstack([np.ones((len(starts), m)) / m, np.eye(m) + SLANT * 0.2**stage])
             caps = np.vstack([starts.F / self.span, np.full((m, m), np.inf)])
@@ -117,7 +119,7 @@ class Search:
         nearer = np.where(share < 0.5, front.X[a], front.X[b])
         return snap(np.where(self.task.unordered, nearer, X).clip(0, 1), self.task.levels)
 
-    def _other_levels(self, U: Array, share: float = 1.0) -> Array:
+    def other_levels(self, U: Array, share: float = 1.0) -> Array:
         """In a `share` of the rows, one integer takes a step or one choice another level."""
         if self.real.all():
             return U
@@ -155,10 +157,9 @@ class Search:
         for i, process in enumerate(surrogate.processes):
             # The penalty aims a little beyond the margin that is required.
             value, gradient, hessian = process.derivatives(
-                Z, surrogate.period, self.deviations[i] * 1.02
+                Z, surrogate.period, self.deviations[i] * 1.02, len(ordered)
             )
-            gradient = gradient[:, : len(ordered)] * unit
-            hessian = hessian[:, : len(ordered), : len(ordered)] * unit**2
+            gradient, hessian = gradient * unit, hessian * unit**2
             if i < self.task.m:
                 first, second = (
                     each[:, None] / self.span[i] for each in surrogate.scales[i].slopes(value)

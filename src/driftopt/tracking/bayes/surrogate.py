@@ -1,17 +1,20 @@
 """A Gaussian process for each objective and constraint, and one for where evaluations fail."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from driftopt.core.arrays import Array, Mask
+from driftopt.core.arrays import Array, Indices
 from driftopt.core.parts import Task
-from driftopt.models.gp.drift import STATES, USUAL_STEP, HiddenState
+from driftopt.models.gp.drift import Lineage
 from driftopt.models.gp.fit import tune
 from driftopt.models.gp.kernel import Kernel, Rows
+from driftopt.models.gp.labels import as_readings
 from driftopt.models.gp.posterior import Process
 from driftopt.models.gp.priors import Priors
 from driftopt.models.gp.scaling import Compressed, spread
+from driftopt.tracking.bayes.tree import Tree
 from driftopt.tracking.bayes.window import Window
 
 Fit = dict[str, Any]  # what one fit leaves for the next to start from
@@ -32,9 +35,16 @@ PRIORS = Priors(
     noise=(-8.0, 3.0),
     scale_deviation=1e-6,
 )
+FAILURE_PRIORS = Priors(
+    variances=(VARIANCES + [[1.5], [3.5], [1], [0], [2]], np.full((5, 3), 1.0)),
+    column_deviation=0.5,
+    sharpness=(-0.3, 0.5),
+    noise=(0.0, 1e-6),
+    scale_deviation=1e-6,
+)
 WIDTHS = 2.0 ** np.arange(-3, 4)  # of the compression, in spreads of the result
-FIRST_STEPS, LATER_STEPS = 25, 10
-LOW = 0.1
+FIRST_WIDTH = 4  # the index among them
+FIRST_STEPS, LATER_STEPS, FAILURE_STEPS = 25, 10, 4  # evaluations of the likelihood in a fit
 
 
 class Inputs:
@@ -65,34 +75,57 @@ class Inputs:
 class Surrogate:
     """Outputs run: objectives, constraints and, once a row has failed, the failures.
 
-    Each is modelled on its own compressed scale. `fits` are those of the surrogate before.
+    Each is modelled on its own compressed scale. It starts with the parameters of the fit `before`,
+    which is enough for `surprises`; all else needs `refit` first.
     """
 
-    def __init__(self, task: Task, window: Window, context: Array, fits: list[Fit]) -> None:
-        self.task, self.window = task, window
-        self.inputs = Inputs(task, window, context)
-        self.period = len(window.times) - 1
-        self.kernel = Kernel(
-            self.inputs.groups,
-            self.inputs.curved,
-            HiddenState(window.times),
-            np.zeros(len(window.times), dtype=bool),
-            PRIORS,
-            rough=True,
-        )
-        points, ok = window.points, window.points.ok
-        self._Z = self.inputs(points.X, window.context)
-        columns = [(ok, y) for y in points.values[ok].T]
-        if not ok.all():
-            columns.append((np.ones(len(ok), dtype=bool), np.where(ok, -1.0, 1.0)))
-        self.processes: list[Process] = []
-        self.scales: list[Compressed] = []
-        self.fits: list[Fit] = []
-        for i, (rows, y) in enumerate(columns):
-            self._fit(rows, y, i < task.m, fits[i] if i < len(fits) else None)
+    def __init__(self, task: Task, window: Window, context: Array, before: Fit) -> None:
+        self.task, self.window, self.results = task, window, task.m + task.constraints
+        self.inputs, self.period = Inputs(task, window, context), len(window.kept) - 1
+        self._before, self._tree = before, Tree(before["links"], window.starts)
+        self._Z, ok = self.inputs(window.points.X, window.context), window.points.ok
+        self._values = window.points.values[ok].T
+        self._widths = before["widths"] or [FIRST_WIDTH] * self.results
+        self._options = [_scales(y, i < task.m) for i, y in enumerate(self._values)]
+        self.scales = [each[width] for each, width in zip(self._options, self._widths, strict=True)]
+        kernel, self.processes = self._kernel(PRIORS), []
+        for i, (scale, y) in enumerate(zip(self.scales, self._values, strict=True)):
+            rows = Rows(self._Z[ok], scale.convert(y), window.period[ok], np.ones(len(y)))
+            self.processes.append(Process(kernel, self._resumed(kernel, i), rows))
+
+    def refit(self) -> Fit:
+        """Place the present period, tune the parameters, and model the failures."""
+        window, is_first = self.window, not self._before["thetas"]
+        period = self.processes[0].rows.period
+        if not is_first and period[0] < period[-1] == self.period:
+            with suppress(np.linalg.LinAlgError):  # the usual step then stands
+                self._tree.place_last(window.kept, self.processes)
+        kernel, steps = self._kernel(PRIORS), FIRST_STEPS if is_first else LATER_STEPS
+        self.processes = [_tuned(kernel, each.theta, each.rows, steps) for each in self.processes]
+        widths = [*map(_next_width, self.processes, self._values, self._options, self._widths)]
+        if not window.points.ok.all():
+            kernel, labels = self._kernel(FAILURE_PRIORS), np.where(window.points.ok, -1.0, 1.0)
+            theta = self._resumed(kernel, self.results)
+            rows = as_readings(kernel, theta, Rows(self._Z, labels, window.period, labels**2))
+            self.processes.append(_tuned(kernel, theta, rows, FAILURE_STEPS))
+            self.scales.append(Compressed(np.array([-1.0, 1.0]), 0.0, 1e3))
         self.zeros = np.array([scale.convert(0.0) for scale in self.scales])
         self.units = np.array([scale.slopes(np.zeros(1))[0][0] for scale in self.scales])
         self.noises = np.array([process.noise for process in self.processes])
+        thetas = [each.theta[_lasting(kernel)] for each in self.processes]
+        return {"thetas": thetas, "widths": widths, "links": self._tree.links}
+
+    def steady_since(self, U: Array, tolerance: float) -> int:
+        """The evaluation since which no result has moved at U by more than that many spreads."""
+        Z, results = self.inputs(U), self.processes[: self.results]
+        now, period = np.array([each.mean(Z, self.period) for each in results]), self.period
+        while (
+            period
+            and np.abs([each.mean(Z, period - 1) for each in results] - now).mean(axis=1).max()
+            < tolerance
+        ):
+            period -= 1
+        return int(self.window.starts[self.window.kept[period]])
 
     def belief(self, U: Array) -> tuple[Array, Array]:
         """The outputs' means and deviations on their own scales, a column each."""
@@ -107,6 +140,21 @@ class Surrogate:
         ]
         return np.stack(columns, axis=-1)
 
+    def surprises(self) -> tuple[Indices, Array]:
+        """The present period's rows, and by how many deviations earlier ones miss each."""
+        numbers = self.window.numbers[self.window.points.ok]
+        errors = [each.whitened(each.rows.y) for each in self.processes[: self.results]]
+        present = numbers >= self.window.starts[-1]
+        return numbers[present], np.abs(errors).max(axis=0)[present]
+
+    def noise_at(self, u: Array) -> Array:
+        """The variance of each result's noise at one row, in its own units."""
+        slopes = [
+            scale.slopes(mean)[0]
+            for scale, mean in zip(self.scales, self.belief(u)[0][0], strict=True)
+        ]
+        return (self.noises * np.square(slopes))[: self.results]
+
     def assume(self, U: Array) -> None:
         """Count rows that are still out as measured, with the values that are expected."""
         Z = self.inputs(U)
@@ -114,38 +162,39 @@ class Surrogate:
             each.extended(Z, each.mean(Z, self.period), self.period) for each in self.processes
         ]
 
-    def _fit(self, rows: Mask, y: Array, is_objective: bool, before: Fit | None) -> None:
-        kernel, starts = self.kernel, self.window.starts
-        period = self.window.period[rows]
-        size = spread(y) or max(np.abs(y).max(), 1.0) * 1e-6
-        # What matters is where an objective is low, and where a constraint is near 0.
-        origin = float(np.quantile(y, LOW)) if is_objective else 0.0
-        scales = [Compressed(y, origin, width * size) for width in WIDTHS]
-        theta, choice = kernel.start.copy(), len(WIDTHS) - 3
-        fixed, states = kernel.sections[4].start, kernel.sections[-1].start + 2
-        if before:
-            choice, theta[:fixed] = before["width"], before["theta"][:fixed]
-            theta[states - 4 : states] = before["theta"][fixed:]
-            known = (before["starts"].searchsorted(starts, side="right") - 1).clip(0)
-            fresh = ~np.isin(starts, before["starts"])
-            # A state's second coordinate has no gradient while all periods agree in it.
-            nudge = 0.2 * USUAL_STEP * np.cos(np.outer(starts, [1.0, 2.0])) * fresh[:, None]
-            theta[states:] = (before["states"][known] + nudge).ravel()
-        data = Rows(self._Z[rows], scales[choice].convert(y), period, np.ones(len(y)))
-        theta = tune(kernel, theta, data, LATER_STEPS if before else FIRST_STEPS)[0]
-        process = Process(kernel, theta, data)
-        self.processes.append(process)
-        self.scales.append(scales[choice])
+    def _resumed(self, kernel: Kernel, output: int) -> Array:
+        theta = kernel.start.copy()
+        if output < len(self._before["thetas"]):
+            theta[_lasting(kernel)] = self._before["thetas"][output]
+        return theta
 
-        # The next fit compresses one step more or less if that explains these rows better.
-        converted = np.array([scale.convert(y) for scale in scales])
-        misfit = len(y) / 2 * np.log((process.whitened(converted) ** 2).sum(axis=1) + 1e-300)
-        misfit += [np.log(s.slopes(v)[0]).sum() for s, v in zip(scales, converted, strict=True)]
-        self.fits.append(
-            {
-                "theta": np.append(theta[:fixed], theta[states - 4 : states]),
-                "starts": starts,
-                "states": theta[states:].reshape(-1, STATES),
-                "width": choice + int(np.sign(misfit.argmin() - choice)),
-            }
+    def _kernel(self, priors: Priors) -> Kernel:
+        kept, inputs = self.window.kept, self.inputs
+        drift = Lineage(kept.astype(float), self._tree.distances(kept))
+        return Kernel(
+            inputs.groups, inputs.curved, drift, np.zeros(len(kept), dtype=bool), priors, rough=True
         )
+
+
+def _scales(y: Array, is_objective: bool) -> list[Compressed]:
+    size = spread(y) or max(np.abs(y).max(), 1.0) * 1e-6
+    # What matters is where an objective is low, and where a constraint is near 0.
+    origin = float(np.partition(y, len(y) // 10)[len(y) // 10]) if is_objective else 0.0
+    return [Compressed(y, origin, width * size) for width in WIDTHS]
+
+
+def _tuned(kernel: Kernel, theta: Array, rows: Rows, steps: int) -> Process:
+    return Process(kernel, tune(kernel, theta, rows, steps)[0], rows)
+
+
+def _lasting(kernel: Kernel) -> Indices:
+    """The parameters that belong to no period."""
+    return np.delete(np.arange(len(kernel.start)), kernel.sections[4])
+
+
+def _next_width(process: Process, y: Array, scales: list[Compressed], choice: int) -> int:
+    """One step more or less compressed, if that explains these rows better."""
+    converted = np.array([scale.convert(y) for scale in scales])
+    misfit = len(y) / 2 * np.log((process.whitened(converted) ** 2).sum(axis=1) + 1e-300)
+    misfit += [np.log(s.slopes(v)[0]).sum() for s, v in zip(scales, converted, strict=True)]
+    return choice + int(np.sign(misfit.argmin() - choice))

@@ -10,20 +10,14 @@ from driftopt.tracking.situation import Situation
 MAX_ROWS = 200
 MAX_PERIODS = 40
 PRESENT_ROWS, EARLIER_ROWS = 120, 40  # at most, of the present period and of each other
-SHORTEST_PERIOD = 4  # rows; a context that moves sooner stays in the period
 PENALTY = 1e4  # a gap between sorted values, in ranges of those below it
 
 
 class Window:
-    """Within a period nothing changes but the context. The last period is the present one.
+    """`starts` has the first evaluation of each period. The last period is the present one."""
 
-    `onsets` has a row for each change that was found by a check: the evaluation at which that was,
-    and the one at which the change seems to have come.
-    """
-
-    def __init__(self, situation: Situation, context: Array, onsets: Array) -> None:
-        measured = situation.measured
-        self.starts = _period_starts(situation, onsets)
+    def __init__(self, situation: Situation, context: Array, starts: Indices) -> None:
+        measured, self.starts = situation.measured, starts
         period = self.starts.searchsorted(measured.number, side="right") - 1
         points = _without_penalties(situation.points, period)
         seen = measured.context if np.ptp(measured.context, axis=0).any() else [context]
@@ -31,29 +25,15 @@ class Window:
         self.centre, spread = known.mean(axis=0), known.std(axis=0)
         self.spread = np.where(spread > 1e-9 * np.abs(self.centre), spread, np.inf)
         unlike = np.linalg.norm((measured.context - context) / self.spread, axis=1)
-        rows = _chosen(period, unlike, self.starts, points)
+        rows = _chosen(period, unlike, starts)
 
         kept = np.union1d(period[rows], len(self.starts) - 1)
         self.points, self.context = points[rows], measured.context[rows]
         self.numbers, self.period = measured.number[rows], kept.searchsorted(period[rows])
-        self.starts, self.times = self.starts[kept], kept.astype(float)
+        self.kept = kept  # of the periods that begin at `starts`
 
 
-def _period_starts(situation: Situation, onsets: Array) -> Indices:
-    measured, record = situation.measured, situation.record
-    stretches, first = np.unique(np.append(measured.stretch, record.stretch), return_index=True)
-    environments = np.append(measured.environment, record.changes)[first]
-    starts: list[int] = []
-    environment = None
-    for start, own in zip(stretches.tolist(), environments.tolist(), strict=True):
-        if own != environment or start - starts[-1] >= SHORTEST_PERIOD:
-            starts.append(start)
-        environment = own
-    found = np.union1d(np.setdiff1d(starts, onsets[:, 0]), onsets[:, 1])
-    return np.union1d(found[found > starts[0]], starts[0]).astype(np.intp)
-
-
-def _chosen(period: Indices, unlike: Array, starts: Indices, points: Points) -> Indices:
+def _chosen(period: Indices, unlike: Array, starts: Indices) -> Indices:
     """Whole periods while there is room: recent ones, those of like context, and some at random."""
     counts = np.bincount(period, minlength=len(starts))
     if len(period) <= MAX_ROWS and len(starts) <= MAX_PERIODS:
@@ -67,10 +47,11 @@ def _chosen(period: Indices, unlike: Array, starts: Indices, points: Points) -> 
     rows: list[Indices] = []
     room = MAX_ROWS
     for each in order[:MAX_PERIODS].tolist():
-        most = max(PRESENT_ROWS, MAX_ROWS - counts[:-1].sum()) if not ages[each] else EARLIER_ROWS
-        most = max(most, room - counts[order[len(rows) + 1 :]].clip(0, EARLIER_ROWS).sum())
+        # A period may take more than its share if the remaining ones leave room.
+        spare = room - counts[order[len(rows) + 1 :]].clip(0, EARLIER_ROWS).sum()
+        most = max(EARLIER_ROWS if ages[each] else PRESENT_ROWS, spare)
         rows.append(_sample(np.flatnonzero(period == each), min(most, room)))
-        if (room := room - len(rows[-1])) < SHORTEST_PERIOD:
+        if (room := room - len(rows[-1])) < 4:
             break
     return np.sort(np.concatenate(rows))
 

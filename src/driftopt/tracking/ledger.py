@@ -1,0 +1,242 @@
+"""The books of a run: which rows are out, what came back, and what the method is given."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+
+from driftopt.core.arrays import Array, Indices
+from driftopt.core.points import Points
+from driftopt.tracking.driver import Driver
+from driftopt.tracking.frame import Frame
+from driftopt.tracking.method import Method
+from driftopt.tracking.pending import Pending
+from driftopt.tracking.record import LATEST_ROWS, Record, Rows
+from driftopt.tracking.situation import Situation
+
+
+class Ledger:
+    """Takes arrays that are already checked. `make_method` gives a method for a new start."""
+
+    def __init__(self, frame: Frame, make_method: Callable[[], Method], seed: int) -> None:
+        self.frame, self._make_method, self._seed = frame, make_method, seed
+        task, variables = frame.task, len(frame.space)
+        self.record = Record((variables, task.m, task.constraints, task.contexts))
+        self.driver = self._new_driver(frame)
+        self.pending = self._none_pending = Pending.none(variables, task.contexts)
+        self._originals = self.pending.X  # added rows that may be in the front
+        self._idle_asks = 0
+        self._first_awaited = 0  # earlier ids are of another stretch, or too late to wait for
+        self._loaded: dict[int, Rows] = {}  # a loaded front, under the count of evaluations
+
+    def situation(self, limit: int | None = None) -> Situation:
+        return Situation(self.record, self.frame, self._awaited(), limit)
+
+    def front(self) -> Rows:
+        if self.driver.asleep and self.record.evaluations in self._loaded:
+            return deepcopy(self._loaded[self.record.evaluations])
+        return self.best_of(self.driver.measured())
+
+    def best_of(self, points: Points) -> Rows:
+        return self.frame.rows(self.driver.method.deliver(points), self._originals)
+
+    def next_rows(self, limit: int | None, patience: int | None) -> Array:
+        """Empty if the method waits for rows that are out."""
+        driver, record, most = self.driver, self.record, self.frame.task.population
+        if driver.batch and driver.batch.handed == len(driver.batch.U):
+            if self._waits(patience, told=bool(driver.batch.told)):
+                return self._none_pending.X
+            driver.finish_batch(record.asked)
+        elif driver.proposing and not len(driver.proposed) and len(self._awaited()) >= most:
+            if self._waits(patience, told=record.evaluations > record.stretch):
+                return self._none_pending.X
+            self._first_awaited = record.asked
+        self._plan(limit)
+        return self.frame.to_user(driver.hand_out(limit))
+
+    def note_asked(self, X: Array) -> None:
+        self.pending = self.pending.extended(self.record.asked, X, self.record.context)
+        self.record.asked += len(X)
+        self._idle_asks = 0
+
+    def prepare(self) -> None:
+        """Proposals wait for the rows that are out, since they will know more then."""
+        if self.record.context is not None and not (self.driver.proposing and len(self._awaited())):
+            self._plan(None)
+
+    def is_whole_batch(self, X: Array) -> bool:
+        """The usual call: the batch comes back at once and in order, and nothing else is out."""
+        batch, pending = self.driver.batch, self.pending
+        return (
+            batch is not None
+            and len(X) == len(batch.U)
+            and X.tobytes() == pending.X.tobytes()
+            and pending.ids.item(0) == batch.first_id
+        )
+
+    def tell_whole_batch(self, rows: Rows) -> None:
+        assert self.driver.batch is not None
+        points = self._measure(self.driver.batch.U, rows, self.pending.ids)
+        self.pending, self._idle_asks = self._none_pending, 0
+        self.driver.advance(points, self.record.asked)
+
+    def tell(self, places: Indices | slice, rows: Rows, context: Array) -> None:
+        """The results of the pending rows at `places`."""
+        record, batch, ids = self.record, self.driver.batch, self.pending.ids[places]
+        self.pending, self._idle_asks = self.pending.without(places), 0
+        stale, in_batch = (
+            ids < record.first_current_id,
+            ids >= (batch.first_id if batch else np.inf),
+        )
+        awaited = in_batch & record.is_present(context)
+        other = ~awaited & ~stale
+        if stale.any():
+            record.evaluations += int(stale.sum())
+            self._count_failures(Points.measured(*_some(rows, stale)))
+        if other.any():
+            self.offer(_some(rows, other), ids[other], context[other])
+        if batch is None:
+            if other.any() and self.driver.proposing:
+                self._after_proposed(int(other.sum()))
+            return
+        if awaited.any():
+            within = ids[awaited] - batch.first_id
+            points = self._measure(batch.U.take(within, 0), _some(rows, awaited), ids[awaited])
+            self.driver.receive(within, points, record.asked)
+        self._give_up(ids[in_batch & ~awaited])
+
+    def cancel(self, places: Indices) -> None:
+        ids, self.pending = self.pending.ids[places], self.pending.without(places)
+        self._give_up(ids)
+
+    def offer(self, rows: Rows, ids: Indices | None, context: Array) -> None:
+        """Rows of the current environment that no step waits for."""
+        self._count_failures(Points.measured(*rows))
+        self.record.measure(rows, ids, context)
+        self._hand_over(_some(rows, self.record.is_present(context)))
+
+    def enter(self, context: Array) -> None:
+        """Make `context` the present one. To a method with steps, that is an announced change."""
+        if self.record.context is None:
+            self.record.context = context
+        elif (self.record.context != context).any():
+            self._end_stretch(self.driver.measured(), changed=False)
+            self.record.context = context
+            self._begin_stretch()
+
+    def change(self, frame: Frame | None) -> None:
+        """An announced change. Another `frame` starts the method again, from the record."""
+        driver = frame and self._new_driver(frame)  # may refuse, so it comes before any change
+        self._end_stretch(self.driver.measured())
+        if frame and driver:
+            driver.generations = self.driver.generations
+            self.frame, self.driver = frame, driver
+            self._rebuild()
+        else:
+            self.driver.announce()
+
+    def to_tree(self) -> dict[str, Any]:
+        return {
+            "record": self.record.to_tree(),
+            "generations": self.driver.generations,
+            "front": self.front(),
+            "pending": [self.pending.ids, self.pending.X],
+            "pending_context": self.pending.context,
+            "working": {
+                "driver": self.driver.to_tree(),
+                "originals": self._originals,
+                "idle_asks": self._idle_asks,
+                "first_awaited": self._first_awaited,
+            },
+        }
+
+    def restore(self, tree: dict[str, Any], same_method: bool) -> None:
+        """Without the same method of the same release, its working state is of no use."""
+        self.record.restore(tree["record"])
+        (ids, X), working = tree["pending"], tree["working"]
+        self.pending = Pending(ids, X, tree.get("pending_context", X[:, :0]))
+        if same_method and self.driver.method.fits(working["driver"]["method"]):
+            self.driver.restore(working["driver"])
+            self._loaded = {self.record.evaluations: tree["front"]}
+            self._originals, self._idle_asks = working["originals"], working["idle_asks"]
+            self._first_awaited = working["first_awaited"]
+        else:
+            self.driver, self._first_awaited = self._new_driver(self.frame), self.record.asked
+            self._hand_over(tree["front"])
+            self._rebuild()
+        self.driver.generations = tree["generations"]
+
+    def _new_driver(self, frame: Frame) -> Driver:
+        method = self._make_method()
+        method.attach(frame.task, np.random.SeedSequence([self._seed, self.record.asked]))
+        return Driver(method, self._end_stretch)
+
+    def _rebuild(self) -> None:
+        """Give a new method the past fronts. Without rows of the present, it responds first."""
+        if self.record.past:
+            self.driver.method.inherit([self.frame.points(*rows) for rows in self.record.past])
+            self.driver.phase = "start" if self.driver.offered else "announced"
+
+    def _awaited(self) -> Array:
+        pending = self.pending
+        return pending.X[pending.ids.searchsorted(self._first_awaited) :]
+
+    def _waits(self, patience: int | None, told: bool) -> bool:
+        self._idle_asks += 1
+        return not patience or self._idle_asks <= patience * (1 if told else 10)
+
+    def _plan(self, limit: int | None) -> None:
+        while self.driver.batch is None and not len(self.driver.proposed):
+            self.driver.plan(self.situation(limit), self.record.asked)
+
+    def _after_proposed(self, told: int) -> None:
+        record, size = self.record, self.frame.task.population
+        self.driver.generations += record.evaluations // size - (record.evaluations - told) // size
+        since = self.driver.method.notice(self.situation())
+        if since is not None:
+            measured = record.measurements()
+            old = measured.take(record.holds_now(measured) & (measured.number < since))
+            self._end_stretch(self.frame.points(*old.rows), since=since)
+            self._begin_stretch()
+
+    def _end_stretch(self, points: Points, changed: bool = True, since: int | None = None) -> None:
+        self.record.end_stretch(self.best_of(points), changed, since)
+        self._originals, self._first_awaited = self._originals[:0], self.record.asked
+
+    def _begin_stretch(self) -> None:
+        """Rows that already hold in it go to the method and the front."""
+        self.driver.announce()
+        measured = self.record.measurements()
+        self._hand_over(measured.take(self.record.holds_now(measured)).rows)
+
+    def _give_up(self, ids: Indices) -> None:
+        """The step goes on without these rows."""
+        batch = self.driver.batch
+        if batch and (ids >= batch.first_id).any():
+            rows = ids[ids >= batch.first_id] - batch.first_id
+            self.driver.receive(rows, self.frame.task.unmeasured(batch.U[rows]), self.record.asked)
+
+    def _measure(self, U: Array, rows: Rows, ids: Indices) -> Points:
+        points = Points.measured(U, self.frame.minimized(rows[1]), rows[2])
+        self._count_failures(points)
+        self.record.measure(rows, ids)
+        return points
+
+    def _hand_over(self, rows: Rows) -> None:
+        points = self.frame.points(*rows)
+        if not points.ok.any():
+            return
+        if len(self._originals) > 4 * self.frame.task.population + LATEST_ROWS:
+            alive = np.isin(self.frame.to_cube(self._originals)[:, 0], self.driver.measured().X)
+            self._originals = self._originals[alive]
+        self._originals = np.vstack([self._originals, rows[0][points.ok]])
+        self.driver.offer(points[points.ok])
+
+    def _count_failures(self, points: Points) -> None:
+        if len(points.X) and points.violation.item(points.violation.argmax()) == np.inf:
+            self.record.failures += int(np.count_nonzero(~points.ok))
+
+
+def _some(rows: Rows, chosen: Any) -> Rows:
+    return rows[0][chosen], rows[1][chosen], rows[2][chosen]
