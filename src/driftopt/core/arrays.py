@@ -17,10 +17,29 @@ def every(mask: Mask) -> bool:
     return 0 not in mask.tobytes()
 
 
+def as_floats(values: Any) -> Array:
+    """A float copy, with NaN for what is missing: None, a masked entry or pandas' NA."""
+    try:
+        floats = np.array(values, dtype=np.float64, order="C")
+    except TypeError:
+        cells = np.array(values, dtype=object)
+        absent = [type(cell).__name__ == "NAType" for cell in cells.flat]
+        floats = np.where(np.reshape(absent, cells.shape), np.nan, cells).astype(np.float64, "C")
+    if type(values) is np.ndarray:
+        return floats
+    if hasattr(values, "recordmask"):  # as a test for a masked array, this spares loading np.ma
+        floats[np.ma.getmaskarray(values)] = np.nan
+    elif isinstance(values, list | tuple) and floats.ndim > 1:
+        for i, row in enumerate(values):
+            if hasattr(row, "recordmask"):
+                floats[i] = as_floats(row)
+    return floats
+
+
 def as_matrix(name: str, values: Any, columns: int, rows: int | None = None) -> Array:
     """A float copy of shape (rows, columns). A flat list is read as the one row or column."""
     try:
-        matrix = np.array(values, dtype=np.float64, order="C")
+        matrix = as_floats(values)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be an array of numbers: {error}") from None
     given = matrix.shape

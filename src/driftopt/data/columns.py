@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,25 @@ LARGEST_VALUE = 1e100  # squares of larger ones, summed, would overflow
 
 
 def is_table(given: Any) -> bool:
-    """Whether `given` has named columns: a dict, or a frame of pandas, polars or Arrow."""
-    return isinstance(given, Mapping) or hasattr(given, "columns")
+    """Whether `given` has named columns: a dict, a frame, or one row of a pandas frame."""
+    return isinstance(given, Mapping) or hasattr(given, "columns") or _is_row(given)
+
+
+def has_names(given: Any, names: Sequence[str]) -> bool:
+    """Like `is_table`, but a pandas Series without any of these names is a column of values."""
+    return any(name in given for name in names) if _is_row(given) else is_table(given)
+
+
+def _is_row(given: Any) -> bool:
+    return hasattr(given, "iloc") and given.ndim == 1 and given.index.inferred_type == "string"
 
 
 def as_columns(table: Any) -> Mapping[str, Any]:
-    """A pandas or polars frame, or a dict, as a dict."""
+    """A table as a dict. A name that stands twice has all its columns, and so cannot be used."""
     if isinstance(table, Mapping):
         return table
+    if hasattr(table, "iloc"):  # pandas allows a name twice, and narwhals does not
+        return {name: table[name] for name in table.keys()}  # noqa: SIM118
     import narwhals
 
     frame = narwhals.from_native(table, eager_only=True, pass_through=True)
@@ -29,7 +41,7 @@ def as_columns(table: Any) -> Mapping[str, Any]:
             "A table is a pandas or polars DataFrame or a dict of columns, not "
             f"{type(table).__name__}."
         )
-    return {name: frame.get_column(name) for name in frame.columns}
+    return {name: frame.get_column(name).to_native() for name in frame.columns}
 
 
 def read_columns(
@@ -37,6 +49,9 @@ def read_columns(
 ) -> dict[str, np.ndarray]:
     """The named columns of a table, all equally long. With `single`, a plain value is one row."""
     table, columns = as_columns(table), {}
+    unnamed = range(len(names))
+    if list(table) in (list(unnamed), [f"column_{i}" for i in unnamed]) and set(table) != {*names}:
+        table = dict(zip(names, table.values(), strict=True))  # a frame made from a bare array
     for name in names:
         if name not in table:
             raise unknown("column", name, table)
@@ -60,9 +75,18 @@ def read_numbers(table: Any, names: Sequence[str]) -> Array:
 
 
 def _flat(name: str, cells: Any) -> np.ndarray:
+    if hasattr(cells, "columns"):
+        raise InputError(f"The table has several columns named {name!r}. Rename all but one.")
+    # NumPy would show what lies under a mask, or under a null of an Arrow dictionary.
+    if isinstance(cells, np.ma.MaskedArray):
+        cells = cells.tolist()
+    elif hasattr(cells, "to_pylist") and cells.null_count:
+        cells = cells.to_pylist()
     column = np.asarray(cells, dtype=object if isinstance(cells, list | tuple) else None)
     if column.ndim != 1:
         raise InputError(f"Column {name!r} must be a flat list of values, one per row.")
+    if column.dtype == object and Decimal in set(map(type, column)):
+        column = np.array([float(c) if isinstance(c, Decimal) else c for c in column], dtype=object)
     if column.dtype.kind in "mMc":
         raise InputError(f"Column {name!r} holds {column.dtype} values; give numbers or text.")
     return column
@@ -100,7 +124,7 @@ def as_codes(name: str, column: np.ndarray, levels: list[Any], *, grow: bool) ->
     cells = column.tolist()
     codes: dict[Any, float] = {level: index for index, level in enumerate(levels)}
     for cell in dict.fromkeys(cells):
-        if cell in codes or is_blank(cell):
+        if is_blank(cell) or cell in codes:
             continue
         if not grow:
             raise unknown(f"level of {name}", cell, map(str, levels))

@@ -6,7 +6,7 @@ import numpy as np
 
 from driftopt.core.arrays import Array, as_matrix
 from driftopt.core.errors import InputError
-from driftopt.data.columns import is_table, read_numbers
+from driftopt.data.columns import has_names, read_numbers
 from driftopt.data.roles import Roles
 
 
@@ -38,13 +38,13 @@ class Results:
 
     def read(self, F: Any, G: Any, rows: int) -> tuple[Array, Array]:
         """F and the constraints. Either may be a table, and a table F may hold G's columns too."""
-        if type(F) is not np.ndarray and is_table(F):
+        if type(F) is not np.ndarray and has_names(F, self.objectives):
             if G is None and self.g_names:
                 G = F
             F = read_numbers(F, self.objectives)
         F = as_matrix("F", F, len(self.objectives), rows)
         if G is not None:
-            G = read_numbers(G, self.g_names) if is_table(G) else G
+            G = read_numbers(G, self.g_names) if has_names(G, self.g_names) else G
             G = as_matrix("G", G, len(self.g_names), rows)
         elif not self.g_names:
             G = np.empty((rows, 0))

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from driftopt.core.arrays import as_floats
 from driftopt.core.errors import InputError, check_number, unknown
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Space
-from driftopt.data.columns import as_columns, is_table
+from driftopt.data.columns import as_columns, is_table, read_numbers
 from driftopt.data.context import context_rows
 from driftopt.data.results import Results
 from driftopt.data.roles import Limits, Roles, checked_limits
@@ -101,6 +102,10 @@ class Problem:
     def has_front(self) -> bool:
         """Whether the true front is known."""
         return self._front is not None
+
+    def given_code(self) -> tuple[Any, ...]:
+        """The class and the functions that decide the values."""
+        return type(self), self._function, self._bounds, self._context
 
     def context_of(self, k: int, t: float) -> dict[str, float]:
         """Return the context of environment `k`, which is at time `t`."""
@@ -209,6 +214,14 @@ class Problem:
         F = self._block(returned[0], rows, m, "objective")
         return np.hstack([F, self._block(returned[1], rows, self.n_constrained, "constraint")])
 
+    def _in_order(self, table: Any, kind: str) -> Any:
+        """By name, if the table has the problem's names."""
+        names = self.objectives.names if kind == "objective" else self.results.g_names
+        if not as_columns(table).keys() >= set(names):
+            return table
+        numbers = read_numbers(table, names)
+        return numbers if self.vectorized else numbers.ravel()
+
     def _block(self, returned: Any, rows: int, columns: int, kind: str) -> np.ndarray:
         expected = (rows, columns) if self.vectorized else (columns,)
         if self.vectorized and isinstance(returned, tuple):  # rows or columns? Either may fit
@@ -217,7 +230,9 @@ class Problem:
                 "np.column_stack; to return (F, G), say how many constraints there are."
             )
         try:
-            block = np.array(returned, dtype=float)
+            if type(returned) is not np.ndarray and is_table(returned):
+                returned = self._in_order(returned, kind)
+            block = as_floats(returned)
         except (TypeError, ValueError) as error:
             raise ReturnError(
                 f"{self.name} must return its {kind} values as numbers of shape {expected}: {error}"
