@@ -42,9 +42,7 @@ def test_the_set_is_legal_and_evaluates_onto_a_front_that_nothing_dominates(name
         near = near.clip(space.lower, space.upper)
         rivals = np.vstack([random_points(problem, 40), near, X[::37]])
         F = problem.evaluate(rivals, t) * signs
-        # A rival can beat the few grid points that lie just past the rim of one of DF13's patches.
-        margin = 5e-3 if name.startswith("DF13") else 1e-9
-        assert not (F[:, None] < front * signs - margin).all(axis=2).any()
+        assert not (F[:, None] < front * signs - 1e-9).all(axis=2).any()
 
 
 @pytest.mark.parametrize("name", BENCHMARKS)
@@ -98,7 +96,7 @@ def test_the_other_fronts_lie_along_pymoos(name):
     for t in (0.3, 2.6):
         theirs = getattr(df, name)(time=t).pareto_front()
         # pymoo's coarse grid keeps points past the rims of DF13's patches.
-        limit = 0.05 if name == "DF13" else 0.02
+        limit = 0.06 if name == "DF13" else 0.02
         assert moocore.igd(problems.get(name).front(t), ref=theirs) < limit
 
 
@@ -150,3 +148,13 @@ def test_writing_into_a_front_does_not_reach_the_cache():
 def test_mistakes_are_named(name, options, message):
     with pytest.raises(InputError, match=message):
         problems.get(name, **options)
+
+
+@pytest.mark.parametrize("t", [0.3, 1.0, 2.6])
+def test_no_point_between_the_grids_dominates_df13s_front(t):
+    problem = problems.get("DF13")
+    X, front = problem.pareto_set(t), problem.front(t)
+    for step in np.linspace(0.001, 0.3, 100):
+        moved = X.copy()
+        moved[:, 0] = np.minimum(X[:, 0] + step, 1)  # lowers f1, and leaves f2
+        assert (problem.evaluate(moved, t)[:, 2] > front[:, 2] - 1e-9).all()

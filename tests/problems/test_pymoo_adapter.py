@@ -1,12 +1,17 @@
+import pickle
+import threading
+
 import numpy as np
 import pytest
 from pymoo.core.problem import ElementwiseProblem
 from pymoo.core.variable import Binary, Choice, Integer, Real
 from pymoo.problems import get_problem
+from pymoo.problems.dyn import DynamicProblem, DynamicTestProblem
 from pymoo.problems.dynamic.df import DF1
 
 import driftopt
 from driftopt.problems import from_pymoo
+from driftopt.running.packing import pack
 
 SHORT = {"method": "dnsga2-a", "seed": 1, "population": 20, "first": 400, "length": 200}
 
@@ -54,3 +59,42 @@ def test_integer_problems_get_integers():
 
     problem = from_pymoo(Counts(n_var=2, n_obj=2, xl=0, xu=2, vtype=int))
     assert problem.space.integer.all() and problem.evaluate([[2, 1]], 0).tolist() == [[30, 1]]
+
+
+def dynamic(base, reading, **members):
+    """A problem whose one objective is `reading(problem)`."""
+
+    def evaluate(self, X, out, *args, **kwargs):
+        out["F"] = np.full((len(X), 1), reading(self))
+
+    clock = {"nt": 10, "taut": 5} if base is DynamicTestProblem else {}
+    kind = type("Mine", (base,), {"_evaluate": evaluate, **members})
+    return kind(n_var=1, n_obj=1, xl=0, xu=1, **clock)
+
+
+def readings(problem):
+    return [problem.evaluate([[0]], t).item() for t in (0, 0.3, 0.1)]
+
+
+def test_pymoos_own_clock_is_followed():
+    assert readings(from_pymoo(dynamic(DynamicTestProblem, lambda p: p.tau))) == [1, 15, 5]
+    read_only = property(lambda p: p.tau // p.taut)
+    theirs = dynamic(DynamicTestProblem, lambda p: p.time, time=read_only)
+    assert readings(from_pymoo(theirs)) == [0, 3, 1]
+
+    theirs = dynamic(DynamicProblem, lambda p: len(p.ticks), tic=lambda p: p.ticks.append(1))
+    theirs.ticks, theirs.lock, theirs.exclude_from_serialization = [], threading.Lock(), ["lock"]
+    assert readings(from_pymoo(theirs)) == [0, 3, 1] and not theirs.ticks
+    assert readings(from_pymoo(theirs, n_t=20)) == [0, 6, 2]
+
+
+def test_what_pymoo_leaves_out_of_copies_is_kept():
+    theirs = dynamic(DynamicTestProblem, lambda p: p.table[0] + p.time)
+    theirs.table, theirs.exclude_from_serialization = [7], ["table"]
+    problem = from_pymoo(theirs)
+    assert readings(problem) == readings(pickle.loads(pack(problem))) == [7, 7.3, 7.1]
+
+
+def test_a_clock_that_cannot_be_moved_is_refused():
+    with pytest.raises(driftopt.InputError, match="no clock to move"):
+        from_pymoo(dynamic(DynamicProblem, lambda p: p.time, time=property(lambda p: 0)))

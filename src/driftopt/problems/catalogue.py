@@ -93,7 +93,7 @@ def as_problem(given: Any, **options: Any) -> Problem:
     if isinstance(given, str):
         return get(given, **{key: each for key, each in options.items() if each is not None})
     if is_pymoo(given):
-        return from_pymoo(given)
+        return from_pymoo(given, n_t=options.get("n_t"))
     if not isinstance(given, Problem):
         raise InputError(
             f"Expected a driftopt.Problem, a pymoo Problem or a name such as 'DF1', not {given!r}."

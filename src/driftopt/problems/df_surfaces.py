@@ -111,6 +111,14 @@ class DF13(Surface):
         f3 = self._q(a, t) + self._q(b, t)
         return g[:, None] * columns(np.cos(HALF_PI * a) ** 2, np.cos(HALF_PI * b) ** 2, f3)
 
+    def pareto_set(self, t: float) -> np.ndarray:
+        # A larger u lowers f1 or f2, so u is optimal only if every larger one raises q. The grid
+        # alone misses the dips between its points.
+        X, u = super().pareto_set(t), np.linspace(0, 1, 100_001)
+        least = np.minimum.accumulate(self._q(u, t)[::-1])[::-1]
+        ahead = least[u.searchsorted(X[:, :2])]
+        return X[(self._q(X[:, :2], t) <= ahead + 1e-12).all(axis=1)]
+
 
 class DF13FirstTerm(DF13):
     """DF13 with g on only the first term of f3, as in the competition's programs."""

@@ -1,12 +1,15 @@
 """pymoo's problems, tracked as they are. Nothing here imports pymoo."""
 
 import copy
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from driftopt.core.errors import InputError
 from driftopt.core.space import Choice, Integer, Space
+from driftopt.problems.benchmark import Chain, environment
 from driftopt.problems.problem import Problem
 
 EQUALITY_TOLERANCE = 1e-4  # pymoo's own default
@@ -19,8 +22,10 @@ def is_pymoo(thing: Any, kind: str = "Problem") -> bool:
     )
 
 
-def from_pymoo(theirs: Any, scored: bool | None = None) -> Problem:
-    """Wrap a pymoo problem, which is left untouched. A dynamic one's `time` follows t.
+def from_pymoo(theirs: Any, scored: bool | None = None, n_t: float | None = None) -> Problem:
+    """Wrap a pymoo problem, which is left untouched. A dynamic one's clock follows t.
+
+    With its own `tic()`, it moves on once in each environment, of which a unit of t has `n_t`.
 
     With `scored`, runs are scored against its `pareto_front()`. By default only those of pymoo's
     dynamic test problems are, because some others download their fronts.
@@ -29,21 +34,13 @@ def from_pymoo(theirs: Any, scored: bool | None = None) -> Problem:
         raise InputError(f"Expected an instance of pymoo's Problem, not {theirs!r}.")
     space = _space(theirs)
     dynamic = is_pymoo(theirs, "DynamicTestProblem")
-    follows_time = is_pymoo(theirs, "DynamicProblem") or hasattr(theirs, "tic")
     constraints = theirs.n_ieq_constr + theirs.n_eq_constr
-
-    def at(t: float) -> Any:
-        if not follows_time:
-            return theirs
-        twin = copy.copy(theirs)
-        twin.time = t
-        return twin
+    n_t = n_t or (theirs.nt if dynamic else None)
+    at, named = _clock(theirs, n_t or 10), _has_named_variables(theirs)
+    whole = theirs.vtype if space.integer.all() else float
 
     def evaluate(X: np.ndarray, t: float) -> Any:
-        if _has_named_variables(theirs):
-            points = np.array([space.decode(x) for x in X])
-        else:
-            points = X.astype(theirs.vtype) if space.integer.all() else X
+        points = np.array([space.decode(x) for x in X]) if named else X.astype(whole)
         F, G, H = at(t).evaluate(points, return_values_of=["F", "G", "H"])
         return (F, np.hstack([G, np.abs(H) - EQUALITY_TOLERANCE])) if constraints else F
 
@@ -59,9 +56,58 @@ def from_pymoo(theirs: Any, scored: bool | None = None) -> Problem:
         name=theirs.name(),
         front=front if scored else None,
     )
-    if dynamic and theirs.nt:
-        problem.schedule = {"n_t": theirs.nt}
+    if n_t:
+        problem.schedule = {"n_t": n_t}
     return problem
+
+
+def _clock(theirs: Any, n_t: float) -> Callable[[float], Any]:
+    """A function that gives a twin of the problem at time t."""
+    # Twins come from the attributes: a copy or a pickle loses `exclude_from_serialization`.
+    kind, state = type(theirs), vars(theirs)
+    tic, time = getattr(kind, "tic", None), getattr(kind, "time", None)
+    if tic and tic.__module__ != "pymoo.problems.dyn":
+        chain = Chain(state, lambda before, k: _ticked(kind, before))
+        chain[1]  # a refusal should come before the run
+        return lambda t: _twin(kind, chain[environment(t, n_t)])
+    dynamic = is_pymoo(theirs, "DynamicProblem")
+    settable = time.fset is not None if isinstance(time, property) else not callable(time)
+    if dynamic and not settable and not (tic and isinstance(time, property)):
+        raise InputError(
+            f"{theirs.name()} has no clock to move: it needs a method tic(), or a `time` that can "
+            "be set. Or wrap it: driftopt.Problem(space, objectives, function of X and t)."
+        )
+
+    def at(t: float) -> Any:
+        twin = _twin(kind, state)
+        if tic and twin.nt and twin.taut:  # the first `tau` at which pymoo has reached t
+            twin.tau = twin.taut * math.floor(t * twin.nt + 1e-9) or 1
+        if dynamic and settable:
+            twin.time = t
+        return twin
+
+    return at
+
+
+def _twin(kind: type, state: dict[str, Any]) -> Any:
+    twin: Any = object.__new__(kind)
+    vars(twin).update(state)
+    return twin
+
+
+def _ticked(kind: type, state: dict[str, Any]) -> dict[str, Any]:
+    """The attributes one environment later. pymoo calls `tic` `taut` times in each."""
+    shared = [state.get(name) for name in state.get("exclude_from_serialization") or ()]
+    try:
+        twin = _twin(kind, copy.deepcopy(state, {id(each): each for each in shared}))
+    except Exception as error:
+        raise InputError(
+            f"{kind.__name__} cannot be copied to move its clock ({error}). List that attribute "
+            "in exclude_from_serialization."
+        ) from error
+    for _ in range(getattr(twin, "taut", None) or 1):
+        twin.tic()
+    return vars(twin)
 
 
 def _has_named_variables(theirs: Any) -> bool:
