@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from driftopt import Advisor, Choice, Space
+from driftopt.advising.logs.logbook import Logbook
 
 COLUMNS = ["--control", "a", "--control", "b", "--context", "c", "--minimize", "y"]
 QUICK = ["--method", "ss"]
@@ -253,3 +254,37 @@ def test_the_public_data(shared, advise, cli):
 
     x264 = run("x264/*.csv", ["--minimize", "size"], control=["scenecut", "qpmax", "analyse"])
     assert x264["rows"] == 13 * 201 and x264["space"][0]["levels"] == ["0", "40", "None"]
+
+
+@pytest.mark.parametrize(
+    "split", [{}, {"chunk_rows": 20}, {"chunk_by": ["time"], "period": "week"}]
+)
+@pytest.mark.parametrize(
+    "correct",
+    [
+        lambda log: log.with_columns(y=log["y"].scatter(0, 0.001)),
+        lambda log: log.with_columns(y=log["y"].scatter(39, 0.001)),
+        lambda log: log.with_columns(y=pl.col("y") + 1),
+        lambda log: pl.concat([log[:9], log[12:]]),
+    ],
+)
+def test_a_corrected_file_replaces_its_old_self(files, tmp_path, split, correct):
+    options = {"control": ["a", "b"], "minimize": ["y"]} | split
+    paths, state = [tmp_path / each for each in files], tmp_path / "state"
+    Logbook(paths, options).advisor.save(state)
+    correct(month(1)).write_csv("m1.csv")
+    expected = [(c.label, c.values.tolist()) for c in Logbook(paths, options).advisor.chunks]
+    for given in (paths[:1], paths, paths):
+        advisor = Logbook(given, options, state=state).advisor
+        assert [(c.label, c.values.tolist()) for c in advisor.chunks] == expected
+        advisor.save(state)
+
+
+def test_an_export_under_one_name_loses_no_rows(files, tmp_path):
+    options, log = {"control": ["a", "b"], "minimize": ["y"]}, month(1, 60)
+    corrected = log.with_columns(y=log["y"].clone().scatter(30, 0.001))
+    for export, rows in [(log[:50], 50), (corrected[10:], 60), (month(2), 100)]:
+        export.write_csv("latest.csv")
+        advisor = Logbook([tmp_path / "latest.csv"], options, state=tmp_path / "state").advisor
+        assert sum(chunk.rows for chunk in advisor.chunks) == rows
+        advisor.save(tmp_path / "state")

@@ -145,7 +145,7 @@ def test_rows_that_are_no_measurements(read, text, reason, rows):
         (b"PAR1\x15 cut short", "not a readable Parquet"),
         (b"\x1f\x8b\x08", "compressed"),
         (b"<html><table>", "HTML"),
-        (b"\x81\x8d\xff" * 9, "--encoding"),
+        (b"\x81\x8d\xff\n" * 9, "--encoding"),
     ],
 )
 def test_refusals_name_the_cause(read, content, message):

@@ -22,7 +22,7 @@ from driftopt.core.errors import InputError, check_number, lookup
 from driftopt.core.files import PathLike
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Space
-from driftopt.core.state import read_state, write_state
+from driftopt.core.state import intact, read_state, write_state
 from driftopt.data.roles import Limits
 from driftopt.data.rules import Rules
 
@@ -170,7 +170,7 @@ class Advisor:
     def load(cls, path: PathLike, method: str | Recipe | None = None) -> Advisor:
         """A saved advisor. A recipe of your own is not stored: give it again as `method`."""
         saved = read_state(path, "advisor")
-        try:
+        with intact(path):
             record, working = saved["record"], saved["working"]
             arguments = record["arguments"]
             arguments["space"] = Space.from_json(arguments["space"])
@@ -184,10 +184,6 @@ class Advisor:
                 advisor.record = advisor.record.with_table(table, each["label"], each["dropped"])
             if working["release"] == __version__ and method is None:
                 advisor._populations = dict(working["populations"])
-        except InputError:
-            raise
-        except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
-            raise InputError(f"{path} is damaged: it is not a whole advisor ({error}).") from error
         return advisor
 
     def _arguments(self) -> dict[str, Any]:

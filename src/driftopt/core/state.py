@@ -8,6 +8,8 @@ import json
 import math
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -79,6 +81,19 @@ def read_state(path: PathLike, kind: str) -> dict[str, Any]:
         TypeError,
     ) as error:
         raise InputError(f"{path} is truncated or damaged ({error}).") from error
+
+
+@contextmanager
+def intact(path: PathLike) -> Iterator[None]:
+    """Around code that takes a state's tree apart: an entry of the wrong form is one message."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path} is damaged: an entry is missing or of the wrong form ({error})."
+        ) from error
 
 
 def _unpack(path: PathLike, archive: zipfile.ZipFile) -> dict[str, Any]:

@@ -99,4 +99,8 @@ def _in_sequence(labels: pl.Series) -> np.ndarray:
     numbers = labels.cast(pl.Float64, strict=False).to_numpy()
     steps = np.diff(numbers)
     wraps = (steps < 0).sum() == 1 and steps.min() in (-11, -51, -52) and numbers.max() <= 53
-    return np.arange(len(labels)) if wraps or np.isnan(numbers).any() else np.argsort(numbers)
+    return (
+        np.arange(len(labels))
+        if wraps or np.isnan(numbers).any()
+        else numbers.argsort(kind="stable")
+    )

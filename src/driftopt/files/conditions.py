@@ -11,7 +11,7 @@ from driftopt.core.errors import InputError
 from driftopt.data.roles import Range
 from driftopt.files.dates import to_times
 from driftopt.files.header import name_key
-from driftopt.files.labels import label, to_labels
+from driftopt.files.labels import LONG_ID, label, to_labels
 from driftopt.files.numbers import to_numbers
 from driftopt.files.table import Table
 from driftopt.files.typed import typed_number
@@ -60,7 +60,9 @@ class Comparison:
             return compare(numbers, self.number), np.isnan(numbers)
         labels = to_labels(table, self.column, numbers)
         blank = labels.is_null().to_numpy()
-        if _NUMBER.fullmatch(self.value):
+        if re.fullmatch(LONG_ID, self.value):
+            equal = (labels == self.value).fill_null(False).to_numpy()
+        elif _NUMBER.fullmatch(self.value):
             equal = np.isclose(numbers, self.number, rtol=1e-12, atol=0)  # 55.199999999999996
             if (~np.isnan(numbers)).mean() > 0.5:
                 blank = np.isnan(numbers)

@@ -1,5 +1,6 @@
 """CSV and TSV files, with any usual separator and whatever stands above the header."""
 
+import codecs
 import csv
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
@@ -23,6 +24,7 @@ from driftopt.files.table import (
 SEPARATORS = ",;\t|"
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK = 2**22  # characters split at once: only the wanted columns outlive their block
+_CUT = "\ufffd"  # what half a character decodes to
 _JOINT = "\0"  # between a row's cells on their way to polars; the text holds none
 
 
@@ -57,32 +59,36 @@ def read_delimited(
         header=header,
         rows=np.flatnonzero(filled) + top + 2,
         lead=shape["lead"],
-        faults=_ragged(shape, len(header), text.endswith("\n")),
+        faults=_ragged(shape, len(header), text[-1:]),
         sample=pl.Series(list(chain.from_iterable(rows[top + 1 :])), dtype=pl.String),
         separator=separator,
     )
 
 
 def _decode(path: Path, encoding: str | None) -> str:
-    # Judging one character only makes the first encoding that fits every byte the winner.
-    match = from_bytes(
-        path.read_bytes(),
-        cp_isolation=[encoding] if encoding else ENCODINGS,
-        steps=1,
-        chunk_size=1,
-        threshold=np.inf,
-        preemptive_behaviour=False,
-    ).best()
+    data = path.read_bytes()
+    # The file may be cut in mid-character. An even length near its last ASCII byte never is.
+    whole = len(data.rstrip(bytes(range(128, 256)))) // 2 * 2
     try:
-        text = str(match)
-    except UnicodeError:  # a large file is decoded in full only now
-        match = None
-    if match is None:
+        known = [codecs.lookup(encoding).name.removesuffix("-sig")] if encoding else ENCODINGS
+        # Judging one character only makes the first encoding that fits every byte the winner.
+        match = from_bytes(
+            data[:whole],
+            cp_isolation=known,
+            steps=1,
+            chunk_size=1,
+            threshold=np.inf,
+            preemptive_behaviour=False,
+        )[0]
+    except LookupError:
         raise InputError(
             f"{path} is not a workbook, a Parquet file, or text in "
             f"{encoding or 'UTF-8, UTF-16 or Windows-1252'}. Name its encoding with --encoding."
-        )
-    return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+        ) from None
+    text = data.decode(known[0] if encoding else match.encoding, "replace").removeprefix("\ufeff")
+    text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+    # Of a cut row only the mark is kept, since it may end within quotes.
+    return text[: text.rfind("\n") + 1] + _CUT if text.endswith(_CUT) else text
 
 
 def _reader(lines: Iterator[str], separator: str, strict: bool = False):  # type: ignore[no-untyped-def]
@@ -154,12 +160,13 @@ def _pick(
     return pl.DataFrame({name: column(at) for name, at in positions.items()}), pl.DataFrame(shape)
 
 
-def _ragged(shape: pl.DataFrame, width: int, ends_whole: bool) -> dict[str, np.ndarray]:
+def _ragged(shape: pl.DataFrame, width: int, ending: str) -> dict[str, np.ndarray]:
     """Rows whose cells may stand under the wrong names, or be cut."""
     widths, ends_filled = shape["width"].to_numpy(), shape["ends_filled"].to_numpy()
     shifted, cut = shape["overflows"].to_numpy(), np.zeros(len(widths), dtype=bool)
     if len(widths) > 1:
         if ends_filled.mean() < 0.5:  # then a shift pushes only a blank past the last column
             shifted = shifted | (ends_filled & (widths > max(width, np.median(widths))))
-        cut[-1] = not ends_whole and widths[-1] < min(width, np.median(widths))
+        short = ending != "\n" and widths[-1] < min(width, np.median(widths))
+        cut[-1] = short or ending == _CUT
     return {"more cells than the header has": shifted, "the file ends in mid-row": cut}

@@ -10,12 +10,13 @@ import polars as pl
 
 from driftopt.core.arrays import Array
 from driftopt.files.header import name_key
-from driftopt.files.numbers import declared_missing
+from driftopt.files.numbers import DURATION, declared_missing
 from driftopt.files.table import Table
 
 _ERRORS = r"^#(N/A|NV|VALUE!|WERT!|DIV/0!|REF!|NAME\?|NUM!|NULL!)$"
 _NO_READING = re.compile(r"(?i)[-+]?(nan|inf(inity)?)|n[/.]?a\.?|null|bad.*|err.*|no data|\W+")
 _BARE_NUMBER = r"^[-+]?(0|[1-9]\d*)?([.,]\d+)*([eE][-+]?\d+)?$"
+LONG_ID = r"^-?\d{13,}$"  # compared by its digits, since a float may lose the last ones
 _SETTINGS = {"none", "auto", "off", "default"}  # words that stand among a setting's numbers
 _FEW = 12
 
@@ -36,7 +37,7 @@ def to_labels(table: Table, column: str, numbers: Array) -> pl.Series:
     if cells.dtype != pl.String:
         absent |= np.isnan(numbers)
     # Only a bare number is respelt: the level "5 mm" keeps its unit, and the code 007 its zeros.
-    bare = words.str.contains(_BARE_NUMBER).fill_null(False)
+    bare = (words.str.contains(_BARE_NUMBER) & ~words.str.contains(LONG_ID)).fill_null(False)
     numeric = bare & pl.Series(~np.isnan(numbers))
     if numeric.any():
         words = number_labels(numbers).zip_with(numeric, words)
@@ -53,7 +54,9 @@ def word_counts(table: Table, column: str, numbers: Array) -> Counter[str]:
     cells = table.cells[column]
     if cells.dtype != pl.String:
         return Counter()
-    words = cells.filter(np.isnan(numbers)).drop_nulls().rename("word")
+    # A few times of day name shifts. Many are durations.
+    shifts = cells.str.contains(DURATION).fill_null(False) & (cells.n_unique() <= _FEW)
+    words = cells.filter(np.isnan(numbers) | shifts.to_numpy()).drop_nulls().rename("word")
     counts = words.filter(~words.str.contains(_ERRORS)).value_counts().rows()
     return Counter(
         {
@@ -72,7 +75,7 @@ def holds_levels(numbers: Array, words: Counter[str]) -> bool:
     distinct = np.unique(numbers)
     if len(distinct) > max(_FEW, len(words)):
         return False
-    if words.total() > len(numbers):
+    if words.total() > len(numbers) or all(re.match(DURATION, word) for word in words):
         return True
     return bool((distinct % 1 == 0).all()) and any(word.lower() in _SETTINGS for word in words)
 
@@ -102,4 +105,7 @@ def plain_levels(labels: list[str]) -> list[Any]:
     for text, number in zip(labels, numbers, strict=True):
         if number is None or not re.fullmatch(_BARE_NUMBER, text):
             return labels
-    return [int(each) if each.is_integer() else each for each in numbers]
+    return [
+        int(text) if re.fullmatch(LONG_ID, text) else int(each) if each.is_integer() else each
+        for text, each in zip(labels, numbers, strict=True)
+    ]

@@ -17,6 +17,7 @@ _TELLS = (
     r"^\s*[-+]?(?:\d*[{0}](?:\d\d?|\d{{4,}}|\d+[eE][-+]?\d+)"
     r"|(?:0|\d{{4,}}|\d+(?:[{1}]\d{{3}})+)[{0}]\d+)\s*$"
 )
+DURATION = r"^(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)$"
 _TELLING = 5_000  # cells that are asked for the decimal mark first
 _UNIT = r"^[-+−]?[\d.,]+(\s*[%°]\S*|\s+[^\d\s]\S*)$"
 _CURRENCY = r"(\p{Sc})"  # unlike other units, it may stand before the digits
@@ -55,6 +56,10 @@ def _parse(table: Table, column: str) -> Array:
         plain = _floats(cells.str.replace(",", ".", literal=True) if mark == "comma" else cells)
         if np.isnan(plain).sum() == cells.null_count():  # the usual case: nothing but numbers
             return plain
+
+    if 2 * cells.head(_TELLING).str.contains(DURATION).sum() > cells.head(_TELLING).count():
+        parts = cells.str.extract_groups(DURATION).struct.unnest().cast(pl.Float64).to_numpy()
+        return parts @ np.array([3600.0, 60.0, 1.0])
 
     text = _tidy(cells)
     readings = {mark: _read(text, mark) for mark in _MARKS}

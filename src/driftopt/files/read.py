@@ -11,8 +11,9 @@ import polars as pl
 from driftopt.core.errors import InputError
 from driftopt.core.files import PathLike
 from driftopt.files.delimited import read_delimited
-from driftopt.files.header import locate, name_key
-from driftopt.files.table import Dialect, Table, check_size, first_of, trimmed
+from driftopt.files.header import name_key
+from driftopt.files.parquet import read_parquet
+from driftopt.files.table import Dialect, Table, check_size
 from driftopt.files.workbook import read_workbook
 
 SUMMARY = "a summary row"
@@ -58,7 +59,7 @@ def read_table(
         if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             table = read_workbook(path, wanted, optional, dialect)
         elif start.startswith(b"PAR1\x15") or path.suffix.lower() == ".parquet":
-            table = _read_parquet(path, wanted, optional, dialect)
+            table = read_parquet(path, wanted, optional, dialect)
         else:
             table = read_delimited(path, wanted, optional, dialect)
     except OSError as error:
@@ -67,44 +68,6 @@ def read_table(
         raise InputError(f"{table.name} has a header but no rows.")
     found = {SUMMARY: _summaries(table.lead), HEADER: _repeated_headers(table)}
     return replace(table, faults=found | table.faults)
-
-
-def _read_parquet(
-    path: Path, wanted: Sequence[str], optional: Sequence[str], dialect: Dialect
-) -> Table:
-    name = str(path)
-    try:
-        scan = pl.scan_parquet(path.resolve(), glob=False)
-        header = scan.collect_schema().names()
-        positions = locate(name, header, wanted, optional)
-        count = scan.select(pl.len()).collect().item()  # from the footer: nothing is unpacked yet
-        check_size(name, "rows", count)
-        check_size(name, "cells in use", count * len(positions))
-        stored = scan.select(pl.nth(sorted({0, *positions.values()}))).collect()
-        cells = pl.DataFrame({key: _plain(stored[header[at]]) for key, at in positions.items()})
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"{path} is not a readable Parquet table ({cause}).") from error
-    first = stored[header[0]]
-    if not isinstance(first.dtype, pl.String | pl.Date | pl.Datetime):
-        first = pl.repeat(None, count, dtype=pl.String, eager=True)
-    return Table(
-        name=name,
-        dialect=dialect,
-        cells=cells,
-        header=header,
-        rows=np.arange(1, count + 1),
-        lead=first_of([first]),
-        faults={},
-        sample=pl.Series(dtype=pl.String),
-    )
-
-
-def _plain(column: pl.Series) -> pl.Series:
-    """As numbers or as text, like the columns of the other formats."""
-    if column.dtype.is_numeric():
-        return column.cast(pl.Float64)
-    return trimmed(column.cast(pl.String))
 
 
 def _repeated_headers(table: Table) -> np.ndarray:

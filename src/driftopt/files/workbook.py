@@ -4,13 +4,20 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from datetime import time, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from driftopt.core.errors import InputError
 from driftopt.files.header import find_header, locate, match_name
@@ -32,12 +39,15 @@ def read_workbook(
 ) -> Table:
     try:
         with path.open("rb") as file:
-            if file.read(2) == b"PK":
+            # Of an OpenDocument file, calamine cannot give the merged cells.
+            start = file.read(128)
+            merges = b"opendocument" not in start
+            if start.startswith(b"PK"):
                 _check_archive(path)
             file.seek(0)
             # From the open file, so that its contents and not its extension decide the format.
             book = CalamineWorkbook.from_filelike(file)
-        sheet, top = _choose_sheet(path, book, [*wanted, *optional], dialect.sheet)
+        sheet, top = _choose_sheet(path, book, [*wanted, *optional], dialect.sheet, merges)
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         cause = "too large" if "limit exceeded" in str(error) else "not a readable workbook"
         raise InputError(f"{path} is {cause} ({error}).") from error
@@ -49,8 +59,15 @@ def read_workbook(
     positions = locate(name, header, wanted, optional)
     kept, numbers, sample = [], [], []
     picked = [0, min(1, sheet.width - 1), *positions.values()]
+    ends = _merged_down(sheet) if merges else {}
+    held: dict[int, tuple[int, Any]] = {}  # by column: the last row of a merged cell, its value
     for number, row in enumerate(rows, top + 2):
         if row.count("") < len(row):
+            for at in picked if ends else ():
+                if (number, at) in ends:
+                    held[at] = ends[number, at], row[at]
+                elif at in held and number <= held[at][0]:
+                    row[at] = held[at][1]
             kept.append([row[position] for position in picked])
             numbers.append(number)
             if len(kept) <= SAMPLE_ROWS:
@@ -66,6 +83,15 @@ def read_workbook(
         faults={},
         sample=pl.Series(sample, dtype=pl.String),
     )
+
+
+def _merged_down(sheet: CalamineSheet) -> dict[tuple[int, int], int]:
+    """The last row of each merged cell, by its first row and its place in that row."""
+    left = sheet.start[1] if sheet.start else 0  # rows come without the empty columns on the left
+    return {
+        (first + 1, column - left): last + 1
+        for (first, column), (last, _) in sheet.merged_cell_ranges or ()
+    }
 
 
 def _check_archive(path: Path) -> None:
@@ -86,13 +112,15 @@ def _check_archive(path: Path) -> None:
 
 
 def _choose_sheet(
-    path: Path, book: CalamineWorkbook, wanted: Sequence[str], named: str | None
+    path: Path, book: CalamineWorkbook, wanted: Sequence[str], named: str | None, merges: bool
 ) -> tuple[CalamineSheet, int]:
     """The named sheet, or the only one with the wanted columns; and the index of its header."""
-    names = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    names = [each.name for each in sheets]
+    shown = {each.name for each in sheets if each.visible == SheetVisibleEnum.Visible}
     found = []
     for name in names if named is None else [match_name(f"sheet of {path}", named, names)]:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
         check_size(str(path), "cells in its sheet", sheet.height * sheet.width)
         if sheet.height:
             top, likeness = find_header(list(islice(sheet.iter_rows(), SAMPLE_ROWS)), wanted)
@@ -100,18 +128,27 @@ def _choose_sheet(
     if not found:
         raise InputError(f"{path} is empty." if named is None else f"{path}: {named} is empty.")
     complete = [sheet.name for likeness, sheet, _ in found if likeness[0] == len(wanted)]
+    complete = [name for name in complete if name in shown] or complete
     if len(complete) > 1:
         raise InputError(
             f"{path} has these columns on several sheets: {', '.join(complete)}. "
             f'Name one with --sheet, or each as a file of its own: "{path}#{complete[0]}".'
         )
-    return max(found, key=lambda each: each[0])[1:]
+    return max(found, key=lambda each: (each[0][0], each[1].name in shown, each[0]))[1:]
 
 
 def _column(cells: list[Any]) -> pl.Series:
+    if timedelta in set(map(type, cells)):
+        cells = [_seconds(cell) for cell in cells]
     if all(type(cell) in (float, int) or cell == "" for cell in cells):
         return pl.Series([None if cell == "" else cell for cell in cells], dtype=pl.Float64)
     return trimmed(pl.Series([_text(cell) for cell in cells], dtype=pl.String))
+
+
+def _seconds(cell: Any) -> Any:
+    if isinstance(cell, time):
+        return 3600 * cell.hour + 60 * cell.minute + cell.second + cell.microsecond / 1e6
+    return cell.total_seconds() if isinstance(cell, timedelta) else cell
 
 
 def _text(cell: Any) -> str:

@@ -6,6 +6,7 @@ That is why files added one run at a time give the same advice as files given to
 
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -25,13 +26,14 @@ from driftopt.advising.logs.intake import (
 )
 from driftopt.advising.logs.plan import Plan
 from driftopt.advising.logs.question import Arguments, Question, as_table
-from driftopt.advising.logs.repeats import repeated_rows, row_marks
 from driftopt.advising.logs.variables import level_values, settle_space
 from driftopt.core.errors import InputError
+from driftopt.core.state import intact
 from driftopt.files.dates import last_time
 from driftopt.files.header import name_key
 from driftopt.files.labels import label, number_labels
 from driftopt.files.read import read_table
+from driftopt.files.repeats import origins, repeated_rows, row_marks, share_in
 from driftopt.files.table import Dialect
 
 
@@ -48,12 +50,13 @@ class Logbook:
         question = question or Question()
         self.remarks = Remarks()
         self._chunks: list[tuple[str, pl.DataFrame]] = []
-        self._files: list[dict[str, Any]] = []  # each one's name, end and rows' marks
+        self._files: list[dict[str, Any]] = []  # each one's name, path, end and rows' marks
         saved = Advisor.load(state) if state and state.exists() else None
         if not files and not saved:
             absent = f" {state} does not exist yet." if state else ""
             raise InputError(f"Name one or more log files, oldest first.{absent}")
-        self.plan = self._resume(saved, options) if saved else Plan().updated(options)
+        with intact(state) if state and saved else nullcontext():
+            self.plan = self._resume(saved, options) if saved else Plan().updated(options)
         plan = self.plan
 
         written = {name: options.get(name) for name in ("sheet", "encoding", "decimal", "dates")}
@@ -125,7 +128,9 @@ class Logbook:
                 for name, cells in table.items()
             }
             self._chunks.append((chunk.label, pl.DataFrame(columns).select(plan.columns)))
-        self._files = kept["files"] if kept else []
+        self._files = (
+            [each | {"marks": each["marks"].ravel()} for each in kept["files"]] if kept else []
+        )
         return plan
 
     def _take(self, source: Source, categories: set[str]) -> bool:
@@ -134,24 +139,81 @@ class Logbook:
         if frame.is_empty():
             return False
         table, marks = source.table, row_marks(frame)
+        end, path = last_time(table.lead), str(Path(table.name).resolve())
+        entry = {"name": Path(table.name).name, "path": path, "end": end, "marks": marks}
         repeated, index = repeated_rows(marks, [each["marks"] for each in self._files])
+        later_files: list[dict[str, Any]] = []
+        later_chunks: list[tuple[str, pl.DataFrame]] = []
+        if selves := self._old_selves(entry | {"marks": marks[repeated:]}):
+            name = self._files[selves[0]]["name"]
+            self.remarks.warnings.append(f"{table.name} replaces the earlier version of {name}.")
+            later_files, later_chunks = self._take_out(selves, entry)
+            repeated, index = repeated_rows(marks, [each["marks"] for each in self._files])
         if repeated:
             reason = f"already added from {self._files[index]['name']}"
             rows = np.isin(np.arange(len(table)), splitter.order[:repeated])
             self.remarks.account.leave_out(table, rows.copy(), rows, reason)
             if repeated == len(frame):
                 self.remarks.warnings.append(f"Skipped {table.name}: its rows were {reason}.")
+        if repeated < len(frame):
+            chunks = [(name, frame[places]) for name, places in splitter.split(repeated)]
+            self._append(table.name, entry | {"marks": marks[repeated:]}, chunks)
+        self._files += later_files
+        self._join(later_chunks)
+        return True
+
+    def _old_selves(self, entry: dict[str, Any]) -> list[int]:
+        """The files of which this one is a corrected version."""
+
+        def is_version(old: dict[str, Any]) -> bool:
+            if old["end"] and (old.get("path"), old["end"]) == (entry["path"], entry["end"]):
                 return True
-        end = last_time(table.lead)
+            share = share_in(old["marks"], entry["marks"])
+            if old["name"] == entry["name"]:
+                return share >= (0.5 if len(old["marks"]) >= 20 else 0.75)
+            return share >= 0.9 and len(old["marks"]) >= 20
+
+        return [i for i, old in enumerate(self._files) if len(entry["marks"]) and is_version(old)]
+
+    def _take_out(
+        self, selves: list[int], entry: dict[str, Any]
+    ) -> tuple[list[dict[str, Any]], list[tuple[str, pl.DataFrame]]]:
+        """Drop these files' rows. Returns the files and chunks after them, which are put back."""
+        marks, first = [each["marks"] for each in self._files], self._files[selves[0]]
+        # An export of the last so many days has lost its oldest rows, and those stay.
+        lost = int(np.isin(first["marks"], entry["marks"]).argmax())
+        lost -= int(np.isin(entry["marks"], first["marks"]).argmax())
+        lost = max(lost, 0) if first["marks"][-1] != entry["marks"][-1] else 0
+        files = np.repeat(np.arange(len(marks)), [len(each) for each in marks])
+        frames = [frame for _, frame in self._chunks]
+        places = origins(row_marks(pl.concat(frames)), marks)
+        before = places < files.searchsorted(selves[0]) + lost
+        after = ~before & ~np.isin(files[places], selves)
+
+        def chunks(rows: np.ndarray) -> list[tuple[str, pl.DataFrame]]:
+            parts = np.split(rows, np.cumsum([len(each) for each in frames])[:-1])
+            pairs = zip(self._chunks, parts, strict=True)
+            return [(name, frame.filter(part)) for (name, frame), part in pairs if part.any()]
+
+        later = [each for i, each in enumerate(self._files) if i > selves[0] and i not in selves]
+        self._files[selves[0] :] = [first | {"marks": first["marks"][:lost], "end": None}] * bool(
+            lost
+        )
+        self._chunks, later_chunks = chunks(before), chunks(after)
+        return later, later_chunks
+
+    def _append(
+        self, name: str, entry: dict[str, Any], chunks: list[tuple[str, pl.DataFrame]]
+    ) -> None:
+        end = entry["end"]
         before = self._files[-1] if self._files else {"end": None}
         if end and before["end"] and end < before["end"] and not self.plan.period:
             self.remarks.warnings.append(
-                f"{table.name} ends before {before['name']} does, yet counts as newer: files are "
+                f"{name} ends before {before['name']} does, yet counts as newer: files are "
                 "taken in the order given. To order by date, use --chunk-by and --period."
             )
-        self._files.append({"name": Path(table.name).name, "end": end, "marks": marks[repeated:]})
-        self._join([(name, frame[places]) for name, places in splitter.split(repeated)])
-        return True
+        self._files.append(entry)
+        self._join(chunks)
 
     def _join(self, chunks: list[tuple[str, pl.DataFrame]]) -> None:
         """A week or batch that goes on in the next file is one chunk."""
@@ -161,7 +223,7 @@ class Logbook:
                 merged[name] = pl.concat([merged[name], frame]) if name in merged else frame
             self._chunks = sorted(merged.items())  # a period's label sorts as its date does
             return
-        if self.plan.chunk_by and self._chunks and self._chunks[-1][0] == chunks[0][0]:
+        if self.plan.chunk_by and chunks and self._chunks and self._chunks[-1][0] == chunks[0][0]:
             chunks[0] = chunks[0][0], pl.concat([self._chunks.pop()[1], chunks[0][1]])
         self._chunks += chunks
 

@@ -51,3 +51,24 @@ def repeated_rows(marks: np.ndarray, earlier: list[np.ndarray]) -> tuple[int, in
 def _mostly_distinct(marks: np.ndarray) -> bool:
     latest = marks[-1000:]
     return len(latest) >= 20 and len(np.unique(latest)) == len(latest)
+
+
+def share_in(old: np.ndarray, new: np.ndarray) -> float:
+    """The share of the old rows that are among the new, as far as chance does not explain it."""
+    if len(np.unique(old)) >= 0.9 * len(old):
+        return float(np.isin(old, new).mean())
+    # A coarse log has the same rows by chance, but not in the same places.
+    steps = np.flatnonzero(old[1:] != old[:-1]) + 1
+    same = old[steps] == new[steps] if len(new) >= len(old) and len(steps) >= 20 else [False]
+    return float(np.mean(same))
+
+
+def origins(marks: np.ndarray, earlier: list[np.ndarray]) -> np.ndarray:
+    """Each row's place among all earlier rows, or -1. Equal rows take their places in turn."""
+    turn = pl.int_range(pl.len()).over("mark")
+    rows, known = (
+        pl.DataFrame({"mark": each}).with_columns(turn=turn)
+        for each in (marks, np.concatenate(earlier))
+    )
+    places = rows.join(known.with_row_index(), ["mark", "turn"], "left", maintain_order="left")
+    return places["index"].cast(pl.Int64).fill_null(-1).to_numpy()
