@@ -27,7 +27,10 @@ def compiled(function: Function) -> Function:
             numba = _numba()
             while _helpers:
                 numba.extending.register_jitable(**_OPTIONS)(_helpers.pop())
-            kernel = numba.njit(cache=True, **_OPTIONS)(function)
+            try:
+                kernel = numba.njit(cache=True, **_OPTIONS)(function)
+            except RuntimeError:  # no folder for the cache is writable
+                kernel = numba.njit(**_OPTIONS)(function)
         return kernel(*arguments)
 
     return cast(Function, call)

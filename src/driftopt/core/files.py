@@ -20,19 +20,27 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` only once it is whole and on disk."""
     target = Path(path).resolve()
     partial = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
+    with writing_to(path):
+        try:
+            with partial.open("xb") as file:
+                if target.is_file():
+                    shutil.copymode(target, partial)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
+        finally:
+            if partial.exists():
+                partial.unlink()
+
+
+@contextmanager
+def writing_to(path: PathLike) -> Iterator[None]:
+    """A failed write says which file it was: the system's error for a full disk does not."""
     try:
-        with partial.open("xb") as file:
-            if target.is_file():
-                shutil.copymode(target, partial)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
+        yield
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
-    finally:
-        if partial.exists():
-            partial.unlink()
 
 
 def csv_lines(rows: Iterable[Iterable[Any]], ending: str = "\r\n") -> str:

@@ -1,10 +1,12 @@
 """Taking turns at a state file."""
 
+import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import lock_descriptor, unlock_descriptor
 
 from driftopt.core.errors import InputError
 
@@ -17,10 +19,28 @@ def locked(path: Path, seconds: float = LOCK_SECONDS) -> Iterator[None]:
     target = path.resolve()
     if not target.parent.is_dir():
         raise InputError(f"Cannot use {path}: its folder does not exist.")
+    descriptor = _opened(target.with_name(f".{target.name}.lock"))
     try:
-        with FileLock(target.with_name(f".{target.name}.lock"), timeout=seconds):
+        deadline = time.monotonic() + seconds
+        while not lock_descriptor(descriptor, blocking=False):
+            if not seconds:
+                raise InputError(f"Another run is writing to {path}.")
+            if time.monotonic() > deadline:
+                raise InputError(f"Another command has held {path} for {seconds} s.")
+            time.sleep(0.05)
+        try:
             yield
-    except Timeout:
-        if not seconds:
-            raise InputError(f"Another run is writing to {path}.") from None
-        raise InputError(f"Another command has held {path} for {seconds} s.") from None
+        finally:
+            unlock_descriptor(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _opened(lock: Path) -> int:
+    """Another user's file can be locked by reading. Only network drives need it to be writable."""
+    try:
+        return os.open(lock, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o666)
+    except PermissionError:
+        if not lock.exists():
+            raise
+        return os.open(lock, os.O_RDONLY)

@@ -16,14 +16,14 @@ from driftopt.core.errors import InputError, check_number
 from driftopt.core.files import PathLike
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Space
-from driftopt.core.state import read_state, write_state
+from driftopt.core.state import intact, read_state, write_state
 from driftopt.data.columns import as_columns, is_table
 from driftopt.data.context import context_rows
 from driftopt.data.roles import Limits, Roles
 from driftopt.tracking.frame import Frame
 from driftopt.tracking.front import Front, PredictedFront
 from driftopt.tracking.ledger import Ledger
-from driftopt.tracking.log import append_to_log
+from driftopt.tracking.log import Log, header
 from driftopt.tracking.method import Method
 from driftopt.tracking.pending import Pending
 from driftopt.tracking.prediction import predict
@@ -88,6 +88,9 @@ class Tracker:
         frame = Frame(roles, self.constraints, self.population, self.budget)
         self.start = None if start is None else frame.checked_start(start)
         self._ledger = Ledger(frame, partial(_fresh, self.method), self.seed)
+        self._log = Log()
+        if self.log:
+            header(self.log, frame)  # another table is refused before anything is measured
 
     @property
     def space(self) -> Space:
@@ -263,23 +266,26 @@ class Tracker:
         }
         tree["working"] |= {"release": __version__, "method": describe(self._ledger.driver.method)}
         write_state(path, "tracker", tree)
+        if self.log:
+            self._log.saved(self.log, path, self.evaluations)
 
     @classmethod
     def load(cls, path: PathLike, method: str | Method | None = None) -> Tracker:
         """Carry on a saved run. Another `method`, or another release, starts from its record."""
         tree = read_state(path, "tracker")
-        try:
-            method = rebuild(tree["method"]) if method is None else method
-            space = Space.from_json(tree["space"])
-            tracker = cls(space, tree["objectives"], method=method, **tree["settings"])
-            saved_by = tree["working"]["release"], tree["working"]["method"]
-            same = saved_by == (__version__, describe(tracker._ledger.driver.method))
-            tracker._ledger.restore(tree, same)
-            tracker.extra = tree["extra"]
-        except InputError as error:
-            raise InputError(f"Cannot load {path}. {error}") from error
-        except (KeyError, TypeError, IndexError) as error:
-            raise InputError(f"{path} is damaged: it lacks a valid {error}.") from error
+        with intact(path):
+            try:
+                method = rebuild(tree["method"]) if method is None else method
+                space, log = Space.from_json(tree["space"]), tree["settings"].pop("log")
+                tracker = cls(space, tree["objectives"], method=method, **tree["settings"])
+                saved_by = tree["working"]["release"], tree["working"]["method"]
+                same = saved_by == (__version__, describe(tracker._ledger.driver.method))
+                tracker._ledger.restore(tree, same)
+            except InputError as error:
+                raise InputError(f"Cannot load {path}. {error}") from error
+            tracker.extra, tracker.log = tree["extra"], log and str(Path(log))
+            tracker._log.loaded(path, tracker.evaluations)
+            _ = tracker.front, tracker.previous_front, len(tracker.pending)  # damage shows here
         return tracker
 
     def _context_of(self, given: Any) -> Array:
@@ -287,7 +293,7 @@ class Tracker:
 
     def _write_log(self, environments: list[Any], rows: Rows, context: Array) -> None:
         assert self.log is not None
-        append_to_log(self.log, self._ledger.frame, environments, rows, context)
+        self._log.append(self.log, self._ledger.frame, environments, rows, context)
 
 
 def _fresh(method: str | Method) -> Method:
