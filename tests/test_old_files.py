@@ -53,3 +53,25 @@ def test_an_advisor_goes_on():
     assert [(each.label, each.rows) for each in advisor.chunks] == [("May", 30), ("June", 30)]
     assert set(advisor.tables()[0]["line"]) == {"A", "B"}
     assert advisor.recommend().settings["x"] == pytest.approx(0.3, abs=0.1)
+
+
+def test_a_killed_run_goes_on_with_its_journal(tmp_path):
+    """The state has 25 evaluations and the journal 56 more, which span both changes."""
+    for name in ("killed-0.1.state", "killed-0.1.state.journal"):
+        shutil.copy(FIXTURES / name, tmp_path)
+    journal = np.fromfile(tmp_path / name, "<f8").reshape(-1, 6)
+    times = []
+
+    def simulate(x, t):
+        times.append(t)
+        return np.array([x[0], 1 - x[0]]) + (x[1] - 0.5) ** 2 + t
+
+    problem = driftopt.Problem(driftopt.Space.box([0, 0], [1, 1]), 2, simulate, vectorized=False)
+    clock = {"changes": 2, "first": 40, "length": 30, "predict": False}
+    result = driftopt.track(problem, "auto", 1, 12, checkpoint=tmp_path / name[:-8], **clock)
+    assert times == [0.2] * 19 and result.evaluations == result.tracker.evaluations == 100
+    assert [each.evaluations for each in result.environments] == [40, 30, 30]
+    assert np.isin(result.fronts[1].F, journal[15:45, 4:]).all()
+    assert np.isin(journal[45:, 4:], result.tracker.measurements[1]).all()
+    for each in result.environments:
+        assert len(each.front) and np.allclose(each.front.F, problem.evaluate(each.front.X, each.t))

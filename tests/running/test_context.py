@@ -147,7 +147,9 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, monkeypatch, saves_often
     for _ in stops:
         with pytest.raises(KeyboardInterrupt):
             track(oven(interrupted), **options)
-    assert essence(track(oven(), **options)) == essence(track(oven(), compare=True, changes=2))
+    assert essence(track(oven(interrupted), **options)) == essence(
+        track(oven(), compare=True, changes=2)
+    )
 
 
 def test_other_workers_repeat_no_evaluation_of_the_journal(tmp_path):
@@ -158,7 +160,7 @@ def test_other_workers_repeat_no_evaluation_of_the_journal(tmp_path):
     calls, options = [], {"changes": 0, "predict": False, "checkpoint": tmp_path / "run"}
     with ThreadPoolExecutor(4) as threads, pytest.raises(KeyboardInterrupt):
         track(oven(), executor=threads, callback=interrupt, **options)
-    track(oven(lambda X, t: calls.extend(X)), **options)
+    track(oven(lambda X, t: calls.extend(X)), resume_edited=True, **options)
     assert len(calls) == 2
 
 

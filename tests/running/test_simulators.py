@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -12,6 +13,7 @@ import pytest
 
 import driftopt
 from driftopt import InputError, Problem, Space
+from driftopt.core.errors import DriftoptError
 from driftopt.running.track import EvaluationError
 
 SPACE = Space.box([0, 0], [1, 1])
@@ -196,7 +198,9 @@ driftopt.track(problem, checkpoint="run", **{SHORT})
     with open(tmp_path / "run.journal", "ab") as journal:
         journal.write(b"a torn row")
     calls = []
-    result = track(simulator(lambda x, t: calls.append(x)), checkpoint=tmp_path / "run")
+    with pytest.warns(UserWarning, match="the problem's code"):
+        counted = simulator(lambda x, t: calls.append(x))
+        result = track(counted, checkpoint=tmp_path / "run", resume_edited=True)
     assert essence(result) == essence(track(simulator())) and len(calls) == 100 - 57
 
 
@@ -231,3 +235,49 @@ def test_a_checkpoint_is_never_mixed_with_another_run(tmp_path):
     path.write_text("my notes")
     with pytest.raises(InputError, match="not a driftopt state file"):
         track("DF1", checkpoint=path)
+
+
+@pytest.mark.parametrize("length", [10, 50])
+@pytest.mark.parametrize("context", [None, lambda t: {"shift": round(10 * t) % 2}])
+def test_no_value_on_a_users_problem_is_stale(length, context):
+    problem = simulator(context=context)
+    result = track(problem, population=100, length=length, changes=4, predict=False)
+    for each in result.environments:
+        assert len(each.front) and np.allclose(each.front.F, problem.evaluate(each.front.X, each.t))
+
+
+@pytest.mark.parametrize("name", ["DF1", "dispatch"])
+def test_built_in_problems_leave_detection_to_the_method(name):
+    assert essence(track(name)) == essence(track(name, announce=False))
+
+
+def test_a_worker_may_grow():
+    def loads_a_table(x, t):
+        if not hasattr(sys, "table"):
+            sys.table = b"x" * 320_000_000
+            time.sleep(1.1)  # loky looks at the memory once a second
+
+    assert track(simulator(loads_a_table), workers=1, changes=0, first=4).failures == 0
+
+
+def test_a_lost_executor_is_one_message():
+    with ThreadPoolExecutor(1) as threads, pytest.raises(DriftoptError, match="workers were lost"):
+        track(simulator(), executor=threads, callback=lambda run: threads.shutdown())
+
+
+def test_a_failed_write_names_the_file(tmp_path):
+    (tmp_path / "run.journal").mkdir()
+    with pytest.raises(InputError, match="Cannot write .*run.journal"):
+        track(simulator(), checkpoint=tmp_path / "run")
+
+
+def test_noise_is_the_same_after_resuming_and_elsewhere(tmp_path):
+    def noisy(**options):
+        problem = driftopt.problems.get("reactor", noisy=True, seed=1)
+        result = track(problem, population=4, first=60, changes=0, predict=False, **options)
+        return np.hstack(result.tracker.measurements).tolist()
+
+    expected = noisy()
+    for stop in (20, 41):
+        noisy(checkpoint=tmp_path / "run", callback=lambda run, stop=stop: run.done >= stop)
+    assert noisy(checkpoint=tmp_path / "run") == noisy(workers=2) == expected

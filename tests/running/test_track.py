@@ -55,10 +55,10 @@ def test_under_the_generations_clock_a_response_is_paid_for_but_is_no_generation
     assert calls[0.1] >= 3 * 12
 
 
-def test_changes_are_announced_only_on_request():
+def test_a_users_changes_are_announced_unless_declined():
     still = Problem(SPACE, 2, lambda X, t: line(X, 0))
-    assert track(still).tracker.changes == 0
-    assert [each.alarms for each in track(still, announce=True).environments] == [0, 1, 1, 1]
+    assert track(still, announce=False).tracker.changes == 0
+    assert [each.alarms for each in track(still).environments] == [0, 1, 1, 1]
 
 
 @pytest.mark.parametrize("length", [1, 2, 3, 5, 13])

@@ -11,8 +11,8 @@ class Noise:
     """Normal errors, drawn from the seed, the time, the point and how often it was measured then.
 
     One stream of numbers would tie an error to the order of the calls, which workers and resuming
-    change. The point alone would give its repeats the same error, and so hide the noise. A copy in
-    another process counts for itself: only there can a repeat meet an earlier error again.
+    change. The point alone would give its repeats the same error, and so hide the noise. A copy
+    counts for itself, so a run adds the errors in its own process and saves the counts.
     """
 
     def __init__(self, deviations: ArrayLike, seed: int) -> None:
@@ -22,6 +22,13 @@ class Noise:
 
     def __reduce__(self) -> tuple[Any, ...]:  # the counts are no part of what the problem is
         return type(self), (self.deviations, self._seed)
+
+    def to_tree(self) -> list[Any]:
+        return [self._t, [place.hex() for place in self._visits], list(self._visits.values())]
+
+    def restore(self, tree: list[Any]) -> None:
+        self._t, places, counts = tree
+        self._visits = Counter(dict(zip(map(bytes.fromhex, places), counts, strict=True)))
 
     def added(self, values: np.ndarray, X: np.ndarray, t: float) -> np.ndarray:
         """Return `values` as measured at the rows of X."""

@@ -2,7 +2,7 @@
 
 The tracker is deterministic, so a resumed run asks for the same points again and finds them in the
 journal. That holds rows of little-endian doubles: the evaluation's number, its repeats, the point
-and its values.
+and its values. Another release asks for other points, and is given the journal's instead.
 """
 
 import time
@@ -13,9 +13,11 @@ import numpy as np
 
 from driftopt.core.arrays import Array, Indices
 from driftopt.core.errors import InputError
-from driftopt.core.files import PathLike
+from driftopt.core.files import PathLike, writing_to
+from driftopt.core.state import read_state, write_state
 from driftopt.problems.problem import Problem
 from driftopt.running.evaluator import Evaluator
+from driftopt.running.origin import Origin
 from driftopt.tracking.tracker import Tracker
 
 SAVE_EVERY = 5.0  # seconds at the least
@@ -31,11 +33,18 @@ class Checkpoint:
         self._width = 2 + len(problem.space) + len(problem.objectives) + problem.n_constrained
         self._known: dict[int, Array] = {}
         self._due = 0.0
+        self.origin = Origin(problem, self.path)
 
-    def read_journal(self) -> None:
+    def read_journal(self, first: int) -> None:
+        """Earlier rows are in the state: a kill came just after saving it."""
         rows = self._rows()
-        self._known = {int(row[0]): row for row in rows}
+        self._known = {int(row[0]): row for row in rows if row[0] >= first}
         self._cut_journal(len(rows))  # a kill may have torn the last row
+
+    def take_journal(self) -> Array:
+        """Its rows in their order, without their numbers."""
+        rows = [self._known.pop(number) for number in sorted(self._known)]
+        return np.reshape(rows, (-1, self._width))[:, 1:]
 
     def evaluate(
         self, evaluator: Evaluator, problem: Problem, X: Array, t: float, first: int
@@ -51,19 +60,23 @@ class Checkpoint:
         if not new.any():
             return values
         numbers, points = first + np.flatnonzero(new), X[new]
-        with self._journal.open("ab") as journal:
 
-            def keep(rows: Indices, settled: Array, repeats: int) -> None:
-                entries = [numbers[rows], np.full(len(rows), repeats), points[rows], settled]
+        def keep(rows: Indices, settled: Array, repeats: int) -> None:
+            entries = [numbers[rows], np.full(len(rows), repeats), points[rows], settled]
+            with writing_to(self._journal), self._journal.open("ab") as journal:
                 journal.write(np.column_stack(entries).astype("<f8").tobytes())
-                journal.flush()
 
-            values[new] = evaluator(problem, points, t, keep)
+        values[new] = evaluator(problem, points, t, keep)
+        if self.origin.learn_data():
+            self._due = 0.0
         return values
 
-    def forget_last_failures(self) -> None:
+    def give_up(self) -> None:
         """The failures that ended a run deserve another try once their cause is mended."""
         self._cut_journal(len(np.trim_zeros(np.isfinite(self._rows()[:, -1]), "b")))
+        tree = read_state(self.path, "tracker")
+        tree["extra"]["track"]["gave_up"] = True
+        write_state(self.path, "tracker", tree)
 
     @property
     def replaying(self) -> bool:
@@ -78,7 +91,7 @@ class Checkpoint:
         start = time.monotonic()
         if not self.path.exists():  # a journal that is left from a deleted run must not be read
             self._cut_journal(0)
-        tracker.save(self.path, extra={"track": run})
+        tracker.save(self.path, extra={"track": run | {"origin": self.origin.to_tree()}})
         if not self._known:
             self._journal.unlink(missing_ok=True)
         now = time.monotonic()
@@ -90,5 +103,5 @@ class Checkpoint:
         return np.frombuffer(data, "<f8", count * self._width).reshape(count, self._width)
 
     def _cut_journal(self, rows: int) -> None:
-        with self._journal.open("ab") as journal:
+        with writing_to(self._journal), self._journal.open("ab") as journal:
             journal.truncate(8 * self._width * rows)

@@ -10,16 +10,25 @@ from multiprocessing import Pipe
 from typing import Any
 
 import loky
+import psutil
 
 from driftopt.core.errors import DriftoptError, InputError
 
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"], "1"
 )
+# loky would replace a worker that grows by 300 MB, and with it all that a simulator has loaded.
+_ENVIRONMENT = _ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 
 
 class WorkerDied(DriftoptError):
     """The process ended in the middle of a run."""
+
+
+class WorkersLost(DriftoptError):
+    def __init__(self, cause: BaseException, advice: str) -> None:
+        reason = f"{type(cause).__name__}: {cause}".partition("\n")[0].rstrip(": ")
+        super().__init__(f"The workers were lost or cannot do the work ({reason}). {advice}")
 
 
 class Processes(Executor):
@@ -41,7 +50,7 @@ class Processes(Executor):
                 raise RuntimeError("The workers have been shut down.")
             if thread not in self._pools:
                 self._pools[thread] = loky.ProcessPoolExecutor(
-                    1, initializer=_start_worker, initargs=(self._lifeline,), env=_ONE_THREAD
+                    1, initializer=_start_worker, initargs=(self._lifeline,), env=_ENVIRONMENT
                 )
             future = self._pools[thread].submit(function, *arguments, **options)
         try:
@@ -66,6 +75,9 @@ def _start_worker(lifeline: Any) -> None:
     def end_with_the_study() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv()  # nothing is ever sent: this returns when the study ends or is killed
+        for program in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                program.kill()
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the study's to handle

@@ -1,14 +1,17 @@
 """One tracking run: the ask/tell loop under a clock, with the books that it keeps."""
 
+import copy
 import math
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from driftopt import __version__
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
 from driftopt.problems.problem import Problem
+from driftopt.problems.simulated import Simulated
 from driftopt.running import review
 from driftopt.running.clocks import Clock
 from driftopt.running.environment import Environment
@@ -33,7 +36,7 @@ _UNSTATED: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Options:
-    announce: bool
+    announce: bool | None  # None: wherever a value could go stale
     budget: int | None  # as given: the clock's own may change when a finished run is extended
     predict: bool
     compare: bool
@@ -70,6 +73,9 @@ class Run:
         self._entered = 0  # the environment that the problem and the tracker are ready for
         self._saved_workers = 1  # of the run that wrote the journal
         self.failed_in_a_row = 0
+        self._noise = self._exact = None
+        if isinstance(problem, Simulated) and problem.noise.deviations.any():
+            self._noise, self._exact = copy.copy(problem.noise), problem.without_noise()
 
     @property
     def done(self) -> int:
@@ -97,17 +103,15 @@ class Run:
         k, tracker, now = len(self.environments), self.tracker, self._now
         if self._entered < k:
             self._enter(k)
-        end = getattr(self._at_change, self.clock.unit) + self.clock.length_of(k)
+        end = self._end_of(k)
         X = self._ask(k, end)
+        problem = self._exact or self._problem
         if self.checkpoint:
-            values = self.checkpoint.evaluate(
-                self._evaluator, self._problem, X, self.t, now.evaluations
-            )
+            values = self.checkpoint.evaluate(self._evaluator, problem, X, self.t, now.evaluations)
         else:
-            values = self._evaluator(self._problem, X, self.t)
+            values = self._evaluator(problem, X, self.t)
         failed = tracker.failures
-        m = len(tracker.objectives)
-        tracker.tell(X, values[:, :m], values[:, m:] if self._problem.n_constrained else None)
+        tracker.tell(X, *self._measured(X, values))
         failed = tracker.failures - failed
         self.failed_in_a_row = self.failed_in_a_row + failed if failed == len(X) else 0
         now.evaluations += len(X)
@@ -115,6 +119,34 @@ class Run:
         now.generations = tracker.generations
         if self.done >= end:
             self._end_environment(k)
+
+    def take_over(self, checkpoint: "Checkpoint") -> None:
+        """Add the journal of another release as measurements, each to its own environment."""
+        tracker, now, rows = self.tracker, self._now, checkpoint.take_journal()
+        self._evaluator.repeats += int(rows[:, 0].sum())
+        while len(rows) and not self.finished:
+            k = len(self.environments)
+            if self._entered < k:
+                self._move_problem(k)
+                tracker.notify_change(self._problem.space)  # no detector sees added rows
+            if context := self._problem.context_of(k, self.t):
+                tracker.ask(1, context)
+                tracker.cancel(tracker.pending.ids)
+            left = self._end_of(k) - self.done
+            if self.clock.unit == "evaluations":
+                spent = sure = rows[:left]
+            else:  # the journal does not say where generations end, but none is much shorter
+                spent, sure = rows, rows[: (left - 1) * tracker.population]
+            space = tracker.space
+            X, values = np.hsplit(sure[:, 1:], [len(space)])
+            inside = ((space.lower <= X) & (space.upper >= X)).all(axis=1)
+            tracker.add(X[inside], *self._measured(X[inside], values[inside]))
+            now.evaluations += len(spent)
+            now.failures += int(np.isnan(spent[:, -1]).sum())
+            rows = rows[len(spent) :]
+            if self.done >= self._end_of(k):
+                self._end_environment(k)
+        checkpoint.save(tracker, self.to_tree())
 
     def outcome(self) -> Outcome:
         method = self.tracker.method
@@ -136,6 +168,16 @@ class Run:
         replaying = self.checkpoint and self.checkpoint.replaying
         return self._saved_workers if replaying else self._evaluator.place.workers
 
+    def _end_of(self, k: int) -> int:
+        return getattr(self._at_change, self.clock.unit) + self.clock.length_of(k)
+
+    def _measured(self, X: Array, values: Array) -> tuple[Array, Array | None]:
+        """F and G, with the problem's noise."""
+        if self._noise:
+            values = self._noise.added(values, X, self.t)
+        m = len(self.tracker.objectives)
+        return values[:, :m], values[:, m:] if self._problem.n_constrained else None
+
     def _ask(self, k: int, end: int) -> Array:
         tracker, spent = self.tracker, self._now.evaluations
         is_new = spent == self._at_change.evaluations
@@ -148,8 +190,15 @@ class Run:
 
     def _enter(self, k: int) -> None:
         self._move_problem(k)
-        if self._options.announce or self._problem.space != self.tracker.space:
+        if self._announces(k) or self._problem.space != self.tracker.space:
             self.tracker.notify_change(self._problem.space)
+
+    def _announces(self, k: int) -> bool:
+        if self._options.announce is not None:
+            return self._options.announce
+        # In a context that is new to the run, the front starts empty anyway.
+        context = self._problem.context_of(k, self.t)
+        return any(each.context == context for each in reversed(self.environments))
 
     def _move_problem(self, k: int) -> None:
         self._entered, self.t = k, self.clock.time(k)
@@ -206,6 +255,8 @@ class Run:
         return {
             "settings": self.settings(),
             "counts": [asdict(self._now), asdict(self._at_change)],
+            "release": __version__,
+            "noise": self._noise and self._noise.to_tree(),
             "entered": self._entered,
             "repeats": self._evaluator.repeats,
             "last_failure": self._evaluator.failure,
@@ -219,13 +270,16 @@ class Run:
         table = self._original.context_table
         return np.zeros(0) if table is None else table[: last + 1]
 
-    def resume(self, path: Any, seed: int | None) -> None:
-        """Take the place of the run that is saved at `path`."""
+    def resume(self, checkpoint: "Checkpoint", seed: int | None, edited: bool) -> bool:
+        """Take the place of the saved run. False if another release wrote it."""
+        path = checkpoint.path
         tracker = Tracker.load(path, self.tracker.method)
         if not isinstance(tracker.extra, dict) or "track" not in tracker.extra:
             raise InputError(f"{path} holds a saved Tracker, not a checkpoint of track.")
         tree, tracker.extra = tracker.extra["track"], None
         saved = _UNSTATED | tree["settings"] | {"seed": tracker.seed}
+        if "release" not in tree and not saved["announce"] and not self._options.announce:
+            saved["announce"] = self._options.announce  # False was the default then
         for name, value in (({} if seed is None else {"seed": seed}) | self.settings()).items():
             if saved[name] != value:
                 raise InputError(
@@ -242,8 +296,14 @@ class Run:
         like, self.tracker = self.tracker.front, tracker
         self._saved_workers = tree.get("workers", 1)
         self._now, self._at_change = (Counts(**each) for each in tree["counts"])
+        checkpoint.read_journal(self._now.evaluations)
+        if "origin" in tree and (self._now.evaluations or checkpoint.replaying):
+            checkpoint.origin.check(tree["origin"], edited or "gave_up" in tree)
+        if self._noise and tree.get("noise"):
+            self._noise.restore(tree["noise"])
         self._evaluator.repeats, self._evaluator.failure = tree["repeats"], tree["last_failure"]
         for k, each in enumerate(tree["environments"], 1):  # the bounds follow from the fronts
             self._keep(Environment.from_tree(each, replace(like, space=self._problem.space)))
             if k <= tree["entered"]:
                 self._move_problem(k)
+        return tree.get("release") == __version__

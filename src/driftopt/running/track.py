@@ -8,6 +8,7 @@ import numpy as np
 
 from driftopt.core.errors import DriftoptError, InputError
 from driftopt.core.files import PathLike
+from driftopt.core.state import intact
 from driftopt.data.columns import as_columns, is_table
 from driftopt.data.roles import Limits
 from driftopt.problems.catalogue import as_problem
@@ -41,7 +42,7 @@ def track(
     changes: int | None = None,
     first: int | None = None,
     length: int | Sequence[int] | None = None,
-    announce: bool = False,
+    announce: bool | None = None,
     context: Any = None,
     limits: Limits | None = None,
     start: Mapping[str, Any] | None = None,
@@ -56,14 +57,15 @@ def track(
     timeout: float | None = None,
     retries: int = 0,
     checkpoint: PathLike | None = None,
+    resume_edited: bool = False,
 ) -> Outcome:
     """Track the Pareto front of a `Problem`, a pymoo problem or a built-in problem's name.
 
     Environment k is at t = k / `n_t`. The first lasts `first` units of the `clock`, "evaluations"
     or "generations", and each of the `changes` later ones lasts `length`, a number or a list.
     Unless the problem has its own schedule, n_t is 10, there are 30 changes, and the lengths are
-    5,490 and 1,200 evaluations, or 50 and 10 generations. The method has to detect the changes,
-    unless `announce` is set or the bounds change.
+    5,490 and 1,200 evaluations, or 50 and 10 generations. With `announce`, the method is told of
+    each change. By default it is, except on built-in or scored problems, which test its detection.
 
     `context`, `limits` and `start` override the problem's. `budget`, by default an environment's
     length, and `confidence` go to the `Tracker`. With `predict`, each environment also gets the
@@ -76,7 +78,8 @@ def track(
 
     Points are evaluated here, in `workers` processes, or on an `executor` or Dask client. One that
     raises, gives NaN or infinity, or takes more than `timeout` seconds has failed, and is tried
-    again up to `retries` times. With a `checkpoint` file, the same call resumes a broken run.
+    again up to `retries` times. With a `checkpoint` file, the same call resumes a broken run;
+    after an edit of the problem's code or data files, only with `resume_edited`.
     """
     problem = as_problem(problem, seed=seed, n_t=n_t).overridden(context, limits, start)
     timing = Clock.of(clock, problem.schedule, n_t=n_t, changes=changes, first=first, length=length)
@@ -90,7 +93,9 @@ def track(
         small = len(problem.space) <= MAX_VARIABLES and results <= MAX_RESULTS
         predict = small and timing.budget(population) <= FEW
     evaluator = Evaluator(workers, executor, timeout, retries)
-    options = Options(bool(announce), budget and tracker.budget, bool(predict), bool(compare))
+    if announce is not None or _tests_detection(problem):
+        announce = bool(announce)
+    options = Options(announce, budget and tracker.budget, bool(predict), bool(compare))
     run = Run(problem, tracker, timing, evaluator, options)
     with ExitStack() as stack:
         stack.enter_context(closing(evaluator.place))
@@ -101,8 +106,10 @@ def track(
             run.checkpoint = Checkpoint(checkpoint, problem)
             stack.enter_context(locked(run.checkpoint.path, seconds=0))
             if run.checkpoint.path.exists():
-                run.resume(checkpoint, seed)
-                run.checkpoint.read_journal()
+                with intact(checkpoint):
+                    is_ours = run.resume(run.checkpoint, seed, resume_edited)
+                if not is_ours:
+                    run.take_over(run.checkpoint)
         _loop(run, callback)
     return run.outcome()
 
@@ -133,6 +140,11 @@ def tracker_for(
     )
 
 
+def _tests_detection(problem: Problem) -> bool:
+    kind = type(problem)
+    return problem.has_front or (kind is not Problem and kind.__module__.startswith("driftopt."))
+
+
 def _loop(run: Run, callback: Callable[[Run], Any] | None) -> None:
     while not run.finished:
         # During a streak of failures the saved state stays before it, in case the run gives up.
@@ -149,7 +161,7 @@ def _loop(run: Run, callback: Callable[[Run], Any] | None) -> None:
 
 def _give_up(run: Run) -> EvaluationError:
     if run.checkpoint:
-        run.checkpoint.forget_last_failures()
+        run.checkpoint.give_up()
     result = run.outcome()
     error = EvaluationError(
         f"Stopped, because {run.failed_in_a_row:,} evaluations of {result.problem.name} in a row "

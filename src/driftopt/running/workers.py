@@ -17,10 +17,11 @@ from typing import Any
 import cloudpickle
 
 from driftopt.core.arrays import Array
-from driftopt.core.errors import InputError
+from driftopt.core.errors import DriftoptError, InputError
 from driftopt.problems.problem import Problem
 from driftopt.running.attempts import Attempt, Place, attempt, timed_attempt, too_slow
-from driftopt.running.executors import Processes, is_crash
+from driftopt.running.executors import Processes, WorkersLost, is_crash
+from driftopt.running.packing import pack
 
 _loaded: Problem  # in a worker process, the problem that it evaluates
 
@@ -34,7 +35,7 @@ class Elsewhere(Place):
     def packed(self, problem: Problem) -> bytes:
         if self._sent is None or self._sent[0] is not problem:
             try:
-                self._sent = problem, cloudpickle.dumps(problem)
+                self._sent = problem, pack(problem)
             except Exception as error:
                 raise InputError(
                     f"{problem.name} cannot be sent to another process ({error}). Open files and "
@@ -61,11 +62,16 @@ class OnExecutor(Elsewhere):
         shared = isinstance(self.executor, ThreadPoolExecutor)
         sent = problem if shared else self.packed(problem)
         self._rows = {}
-        for row in range(len(X)):
-            task = (sent, X[row : row + 1], t, self.timeout, uuid.uuid4().hex)
-            self._rows[self.executor.submit(_task, *task)] = row
-        for future in as_completed(self._rows):
-            yield self._rows[future], _result(future)
+        try:
+            for row in range(len(X)):
+                task = (sent, X[row : row + 1], t, self.timeout, uuid.uuid4().hex)
+                self._rows[self.executor.submit(_task, *task)] = row
+            for future in as_completed(self._rows):
+                yield self._rows[future], _result(future)
+        except DriftoptError:
+            raise
+        except Exception as error:  # the user's own errors come back as results
+            raise WorkersLost(error, "With a checkpoint, the same call resumes the run.") from error
 
     def close(self) -> None:
         for future in self._rows:

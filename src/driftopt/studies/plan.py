@@ -7,12 +7,11 @@ from contextlib import contextmanager
 from itertools import product
 from typing import Any, NamedTuple
 
-import cloudpickle
-
 from driftopt import __version__
 from driftopt.core.errors import InputError
+from driftopt.running.fingerprint import fingerprint
+from driftopt.running.packing import pack
 from driftopt.running.user_files import UserFiles, names_a_file
-from driftopt.studies.fingerprint import fingerprint
 from driftopt.studies.study import Entry, Study
 from driftopt.studies.trials.execution import Parcel, job_module, prepare
 
@@ -23,11 +22,13 @@ class Case(NamedTuple):
     key: str
     record: dict[str, Any]
     parcel: Parcel
+    given: tuple[Any, Any]  # what the user gave as the method and as the problem
 
 
 class _Resolved(NamedTuple):
     identity: dict[str, Any]
     pickled: bytes
+    given: Any
 
 
 class Plan:
@@ -53,9 +54,10 @@ class Plan:
             record = {"job": study.job, "release": release, "setting": values}
             record |= {"method": how.identity, "problem": what.identity}
             key = hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()[:32]
-            cases[key] = Case(key, record, Parcel(study.job, how.pickled, what.pickled, values))
+            parcel = Parcel(study.job, how.pickled, what.pickled, values)
+            cases[key] = Case(key, record, parcel, (how.given, what.given))
             with _blaming(f"{method.title} on {problem.title}"):
-                signs[problem.title] = prepare(cases[key].parcel, study.seeds[0]).sign
+                signs[problem.title] = prepare(parcel, study.seeds[0]).sign
             cells.append([problem.title, setting.title, method.title, key])
         self.cases = list(cases.values())
         #: What a report needs, as JSON.
@@ -70,17 +72,22 @@ class Plan:
             "cells": cells,
         }
 
+    def rekey(self, keys: dict[str, str]) -> None:
+        self.cases = [case._replace(key=keys.get(case.key, case.key)) for case in self.cases]
+        for cell in self.record["cells"]:
+            cell[-1] = keys.get(cell[-1], cell[-1])
+
 
 def _resolve(entry: Entry, kind: str, files: UserFiles) -> _Resolved:
     given = files.get(entry.name, kind) if names_a_file(entry.name) else entry.name
     with _blaming(f"The {kind} {entry.title} cannot be sent to a worker process"):
-        pickled = cloudpickle.dumps((given, entry.options))
+        pickled = pack((given, entry.options))
     identity = {
         "name": given if isinstance(given, str) else {"code": fingerprint(given)},
         "options": json.loads(json.dumps(entry.options, default=fingerprint)),
         "version": entry.version,
     }
-    return _Resolved(identity, pickled)
+    return _Resolved(identity, pickled, (None if isinstance(given, str) else given, entry.options))
 
 
 @contextmanager

@@ -1,15 +1,17 @@
 """Running what a study still lacks, and storing each run as it ends."""
 
 from collections.abc import Callable
-from concurrent.futures import Executor, Future
+from concurrent.futures import CancelledError, Executor, Future
 from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
+from pathlib import Path
 from queue import SimpleQueue
 
-from driftopt.core.errors import DriftoptError, InputError, check_number
+from driftopt.core.errors import InputError, check_number
 from driftopt.core.files import PathLike
 from driftopt.running import executors
 from driftopt.running.evaluator import MAX_WORKERS
+from driftopt.studies.data_files import DataFiles
 from driftopt.studies.plan import Case, Plan
 from driftopt.studies.results import Results
 from driftopt.studies.store import RunRecord, Store, writing
@@ -35,6 +37,7 @@ def run_study(
         check_number("workers", workers, 1, MAX_WORKERS, whole=True)
     plan = Plan(study)
     with writing(path) as store:
+        data = DataFiles(plan, store, Path(path).resolve().parent)
         finished = store.finished()
         # Seed by seed, so that an unfinished study has even tables and the time left is honest.
         runs = [(case, seed) for seed in study.seeds for case in plan.cases]
@@ -50,7 +53,7 @@ def run_study(
             place = executors.local(workers)
         with place as pool:
             number = store.begin(plan.record, {case.key: case.record for case in plan.cases})
-            _work(missing, pool, store, study.seeds[0], progress)
+            _work(missing, pool, store, data, study.seeds[0], progress)
     return Results(path, number)
 
 
@@ -58,6 +61,7 @@ def _work(
     runs: list[tuple[Case, int]],
     pool: Executor,
     store: Store,
+    data: DataFiles,
     first_seed: int,
     progress: Callable[[int, int], None],
 ) -> None:
@@ -74,21 +78,25 @@ def _work(
             progress(done, len(runs))
             # In small helpings: Dask takes a while to accept thousands, and runs end meanwhile.
             for case, seed in islice(waiting, min(window - len(queued), 64)):
-                future = pool.submit(execute, case.parcel, seed, seed == first_seed)
+                try:
+                    future = pool.submit(execute, case.parcel, seed, seed == first_seed)
+                except Exception as error:  # as with a loss later on, what has ended is stored
+                    future = Future()
+                    future.set_exception(error)
                 queued[future] = case.key, seed
                 future.add_done_callback(ended.put)
             if ended.empty() and len(queued) < min(window, len(runs) - done):
                 continue
             batch = [ended.get(), *(ended.get() for _ in range(ended.qsize()))]
             outcomes = [(*queued.pop(future), _outcome(future)) for future in batch]
+            data.note({key for key, _, each in outcomes if isinstance(each, RunRecord)})
             store.add(
                 [(key, seed, each) for key, seed, each in outcomes if isinstance(each, RunRecord)]
             )
             for *_, each in outcomes:
                 if not isinstance(each, RunRecord):
-                    raise DriftoptError(
-                        f"The workers were lost or cannot do the runs ({each}). "
-                        "Finished runs are stored; run the study again to do the rest."
+                    raise executors.WorkersLost(
+                        each, "Finished runs are stored; run the study again to do the rest."
                     )
             done += len(batch)
         progress(done, len(runs))
@@ -97,12 +105,12 @@ def _work(
             future.cancel()
 
 
-def _outcome(future: Future) -> RunRecord | str:
+def _outcome(future: Future) -> RunRecord | BaseException:
     """The run's outcome, or else what is wrong with the executor."""
     if future.cancelled():
-        return "a run was cancelled"
+        return CancelledError()
     if (error := future.exception()) is None:
         return future.result()
     if executors.is_crash(error):
         return RunRecord(error=f"The worker process died during this run.\n\n{error}")
-    return f"{type(error).__name__}: {error}"
+    return error

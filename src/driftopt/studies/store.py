@@ -33,6 +33,8 @@ CREATE TABLE runs (
 );
 COMMIT;
 """
+# A case whose data files were edited gets another key than its first, the base.
+_DATA = "CREATE TABLE IF NOT EXISTS data (key TEXT PRIMARY KEY, base TEXT, files TEXT)"
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,21 @@ class Store:
             last = database.execute("SELECT number, plan FROM studies ORDER BY 1 DESC").fetchone()
             if last and last[1] == text:
                 return last[0]
-            return database.execute(
-                "INSERT INTO studies VALUES (NULL, datetime('now'), ?, ?) RETURNING number",
-                (__version__, text),
-            ).fetchone()[0]
+            number = last[0] + 1 if last else 1
+            database.execute(
+                "INSERT INTO studies VALUES (?, datetime('now'), ?, ?)", (number, __version__, text)
+            )
+            return number
+
+    def versions(self, base: str) -> dict[str, dict[str, str]]:
+        """The keys under which a case has run, each with the digests of its data files."""
+        rows = self._database.execute("SELECT key, files FROM data WHERE base = ?", (base,))
+        return {key: json.loads(files) for key, files in rows}
+
+    def note_data(self, versions: list[tuple[str, str, dict[str, str]]]) -> None:
+        with self._database as database:
+            rows = ((key, base, json.dumps(files)) for key, base, files in versions)
+            database.executemany("INSERT OR REPLACE INTO data VALUES (?, ?, ?)", rows)
 
     def finished(self) -> set[tuple[str, int]]:
         return set(self._database.execute("SELECT key, seed FROM runs WHERE error IS NULL"))
@@ -91,10 +104,11 @@ def _json(value: object) -> str | None:
 @contextmanager
 def writing(path: PathLike) -> Iterator[Store]:
     """The file, created if need be, for one study at a time. The lock dies with its process."""
-    with locked(Path(path), seconds=0), _connect(path, "rwc") as database:
+    with locked(Path(path), seconds=0), _connect(path) as database:
         if database.execute("PRAGMA page_count").fetchone()[0] == 0:
             database.executescript(_SCHEMA)
         _check_format(database, path)
+        database.execute(_DATA)
         yield Store(database)
 
 
@@ -102,18 +116,17 @@ def writing(path: PathLike) -> Iterator[Store]:
 def reading(path: PathLike) -> Iterator[sqlite3.Connection]:
     if not Path(path).is_file():
         raise InputError(f"There is no results file {path}. `driftopt study` makes one.")
-    # Not "ro": after a kill in the middle of a write, the first reader has to roll it back.
-    with _connect(path, "rw") as database:
+    # Not read-only: after a kill in the middle of a write, the first reader has to roll it back.
+    with _connect(path) as database:
         _check_format(database, path)
         yield database
 
 
 @contextmanager
-def _connect(path: PathLike, mode: str) -> Iterator[sqlite3.Connection]:
+def _connect(path: PathLike) -> Iterator[sqlite3.Connection]:
     # The default journal, since WAL does not work on the network drives that clusters use.
-    address = f"{Path(path).resolve().as_uri()}?mode={mode}"
     try:
-        with closing(sqlite3.connect(address, uri=True, timeout=600)) as database:
+        with closing(sqlite3.connect(Path(path).resolve(), timeout=600)) as database:
             yield database
     except sqlite3.Error as error:
         raise InputError(f"Cannot use {path} as a results file: {error}.") from error

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
+from driftopt.running.fingerprint import fingerprint
 from driftopt.running.user_files import UserFiles
-from driftopt.studies.fingerprint import fingerprint
 
 MODEL = """
 import functools
@@ -81,7 +81,7 @@ def test_a_neighbouring_module_counts(tmp_path, monkeypatch):
 def test_another_process_gets_the_same(tmp_path):
     here = digest(tmp_path, MODEL)
     code = (
-        "from driftopt.studies import fingerprint; from driftopt.running import user_files;"
+        "from driftopt.running import fingerprint, user_files;"
         "print(fingerprint.fingerprint(user_files.UserFiles().get('model.py', 'problem')))"
     )
     environment = os.environ | {"PYTHONHASHSEED": "7"}

@@ -1,4 +1,4 @@
-"""A digest of what a method or problem is, so that a study notices when the user changes one.
+"""A digest of what a method or problem is, so that it shows when the user changes one.
 
 Pickles will not do: they differ between processes, and hold only the name of imported code.
 """
@@ -27,21 +27,27 @@ _CLASS_NOISE = {
 def fingerprint(thing: object) -> str:
     """Covers values, the user's own code and all that it names. Libraries count by name only."""
     digest = hashlib.sha256()
+    for _, token in walk(thing):
+        digest.update(token)
+    return digest.hexdigest()[:32]
+
+
+def walk(thing: object) -> Iterator[tuple[object, bytes]]:
+    """Everything that `thing` consists of, each with what it adds to the digest."""
     seen: dict[int, tuple[int, object]] = {}  # holds each object, so that no id is used again
     waiting = [thing]
     while waiting:
         item = waiting.pop()
         if isinstance(item, _PLAIN):
-            digest.update(repr(item).encode())
+            yield item, repr(item).encode()
         elif id(item) in seen:
-            digest.update(b"@%d" % seen[id(item)][0])
+            yield None, b"@%d" % seen[id(item)][0]
         else:
             if not isinstance(item, tuple | frozenset):
                 seen[id(item)] = len(seen), item
             parts = list(_parts(item))
-            digest.update(f"{type(item).__name__}:{len(parts)}".encode())
+            yield item, f"{type(item).__name__}:{len(parts)}".encode()
             waiting += parts
-    return digest.hexdigest()[:32]
 
 
 def _parts(item: Any) -> Iterator[object]:

@@ -1,0 +1,43 @@
+"""What a checkpoint's values came from, so that those of an edited model are not passed off."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+from driftopt.core.errors import InputError
+from driftopt.problems.problem import Problem
+from driftopt.running.fingerprint import fingerprint
+from driftopt.running.sources import Sources
+
+
+class Origin:
+    def __init__(self, problem: Problem, checkpoint: Path) -> None:
+        self._path, self._sources = checkpoint, Sources(problem.given_code(), checkpoint.parent)
+        self._code = self._sources.code()
+        self._values = self._code and fingerprint(problem.given_code())
+        self._data: set[str] = set()  # the files that are known to be no outputs
+
+    def learn_data(self) -> bool:
+        """Call this after evaluations. True if it is news."""
+        before, self._data = self._data, set(self._sources.data())
+        return before != self._data
+
+    def to_tree(self) -> dict[str, Any]:
+        data = {name: each for name, each in self._sources.data().items() if name in self._data}
+        return {"code": self._code, "values": self._values, "data": data}
+
+    def check(self, saved: dict[str, Any], edits_allowed: bool) -> None:
+        """Values alone may differ without an edit: a simulator may count its calls, or cache."""
+        self._data = set(saved["data"])
+        edited, differs = self._sources.edited(saved["data"]), saved["values"] != self._values
+        if differs and saved["code"] != self._code:
+            edited.insert(0, "the problem's code")
+        if edited and not edits_allowed:
+            raise InputError(
+                f"{self._path} holds results from before an edit of {' and '.join(edited)}. Use "
+                "another file to start anew. If those results still hold, pass resume_edited=True "
+                "(--resume-edited)."
+            )
+        if edited or differs:
+            what = " and ".join(edited) or "values that the problem's function uses"
+            warnings.warn(f"Resuming {self._path} after a change of {what}.", stacklevel=1)

@@ -1,0 +1,46 @@
+"""Keeps runs apart that were made with different versions of the user's data files."""
+
+from pathlib import Path
+
+from driftopt.running.fingerprint import fingerprint
+from driftopt.running.sources import Sources
+from driftopt.studies.plan import Plan
+from driftopt.studies.store import Store
+
+
+class DataFiles:
+    """They cannot be part of a key from the start: only running tells them from output files."""
+
+    def __init__(self, plan: Plan, store: Store, home: Path) -> None:
+        """Gives each of the plan's cases the key for its files as they are now."""
+        self._store = store
+        self._cases: dict[str, tuple[str, list[Sources], dict[str, str]]] = {}
+        known: dict[int, Sources] = {}
+        keys = {}
+        for case in plan.cases:
+            for thing in case.given:
+                if id(thing) not in known:
+                    known[id(thing)] = Sources(thing, home)
+            sources = [known[id(thing)] for thing in case.given]
+            if not (data := _data(sources)):
+                continue
+            versions = store.versions(case.key)
+            fitting = (k for k, old in versions.items() if not any(s.edited(old) for s in sources))
+            key = next(
+                fitting, fingerprint([case.key, sorted(data.items())]) if versions else case.key
+            )
+            keys[case.key] = key
+            self._cases[key] = case.key, sources, versions.get(key, data)
+        plan.rekey(keys)
+
+    def note(self, keys: set[str]) -> None:
+        """Call this before storing runs of these cases."""
+        versions = []
+        for key in keys & self._cases.keys():
+            base, sources, files = self._cases[key]
+            versions.append((key, base, dict(files.items() & _data(sources).items())))
+        self._store.note_data(versions)
+
+
+def _data(sources: list[Sources]) -> dict[str, str]:
+    return {name: digest for each in sources for name, digest in each.data().items()}
