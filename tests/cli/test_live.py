@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from driftopt import Space, Tracker
+from driftopt.core.state import read_state, write_state
 from driftopt.running.rounds import ask_round
 
 NEW = [
@@ -184,3 +185,70 @@ def test_the_shell_example(tmp_path):
     assert tracker.evaluations == 12 and not tracker.failures
     assert "predicted," in (tmp_path / "tomorrow.csv").read_text()
     assert (tmp_path / "front.csv").read_text().startswith("feed,temperature,profit,pressure")
+
+
+@pytest.mark.parametrize("first", ["", "7"])
+def test_results_typed_in_after_telling_are_not_written_over(live, first):
+    rows = measured(live.rows("ask"))
+    live("tell", write([*rows[:4], *(row | {"cost": first} for row in rows[4:])]))
+    assert "not told yet" in live("ask", "--out", write(rows)).err
+
+
+@pytest.mark.parametrize("command", ["ask", "front", "pick"])
+def test_only_the_rigs_own_outputs_are_written_over(live, cli, command):
+    rows = measured(live.rows("ask"))
+    live("tell", write(rows))
+    cli("live", "new", "other", *NEW)
+    write([{k: v for k, v in rows[0].items() if k != "id"} | {"flag": "Né"}], "earlier.csv")
+    write([rows[0] | {"cost": 1}], "of-another-rig.csv")
+    for name in ("other", "earlier.csv", "of-another-rig.csv"):
+        before = Path(name).read_bytes()
+        assert live(command, "--out", name).code == 2 and Path(name).read_bytes() == before
+    assert [live(command, "--out", "results.csv").code for _ in range(3)] == [0, 0, 0]
+
+
+def test_rows_are_added_once(live):
+    rows = measured(live.rows("ask"))
+    live("tell", write(rows[:2]))
+    assert "taken before" in live("add", write(rows[:5])).err
+    live("change")
+    assert live("add", write(rows[4::-1], delimiter=";")).code == 2
+    assert live.status()["evaluations"] == 5
+    assert live("add", "results.csv", "--again").code == 0 and live.status()["evaluations"] == 10
+
+
+@pytest.mark.parametrize("torn", [0, 7])
+@pytest.mark.parametrize("told", [0, 2])
+def test_the_log_equals_the_record_after_a_kill(live, told, torn):
+    Path("s").unlink()
+    live("new", *NEW, "--log", "log.csv")
+    rows = measured(live.rows("ask"))
+    if told:
+        live("tell", write(rows[:told]))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("driftopt.tracking.tracker.write_state", lambda *_: sys.exit(9))
+        assert live("tell", write(rows[told:])).code == 9
+    os.truncate("log.csv", Path("log.csv").stat().st_size - torn)
+    assert live("tell", write(rows[told:][::-1])).code == 0
+    logged = csv.DictReader(Path("log.csv").read_text(encoding="utf-8").splitlines())
+    assert sorted(float(row["yield"]) for row in logged) == list(range(8))
+    assert Path("log.csv.unsaved").read_text(encoding="utf-8").count("\n") == 9 - told - bool(torn)
+
+
+def test_a_log_is_added_only_to_its_like(live, cli):
+    Path("notes.csv").write_text("day,note\n1,fine\n")
+    assert "not a log of this run" in cli("live", "new", "a", *NEW, "--log", "notes.csv").err
+    for state in "ab":
+        cli("live", "new", state, *NEW, "--log", "log.csv")
+    for state in "abab":
+        asked = cli("live", "ask", state, "--rows", 1).out
+        cli("live", "tell", state, write(measured(csv.DictReader(io.StringIO(asked)))))
+    assert Path("log.csv").read_text(encoding="utf-8").count("\n") == 5
+
+
+@pytest.mark.parametrize("entry", ["front", "pending", "record", "settings", "space", "working"])
+def test_a_damaged_state_is_one_message(live, entry):
+    live("tell", write(measured(live.rows("ask"))))
+    write_state("s", "tracker", read_state("s", "tracker") | {entry: None})
+    done = live("status")
+    assert done.code == 2 and "s is damaged" in done.err

@@ -123,6 +123,17 @@ def test_context_predictions_and_the_gain_are_written(cli, tmp_path):
 
 
 def test_with_few_evaluations_an_unnoticed_change_is_explained(cli, model):
-    done = cli("track", f"{model}:still", "--changes", 1, "--first", 8, "--length", 2)
+    done = cli(
+        "track", f"{model}:still", "--changes", 1, "--first", 8, "--length", 2, "--no-announce"
+    )
     assert "usual with few evaluations" in done.err and "No change" not in done.err
     assert "Last recommendation (predicted)" in done.out and "Gain" not in done.out
+
+
+def test_outputs_replace_an_earlier_runs_and_nothing_else(cli, model, tmp_path):
+    for changes in (3, 1):
+        assert cli("track", "DF1", *SHORT, "--changes", changes, "--fronts", tmp_path).code == 0
+    assert sorted(each.name for each in tmp_path.glob("front*")) == ["front-00.csv", "front-01.csv"]
+    (tmp_path / "front-07.csv").write_text("mine")
+    assert "front-07.csv exists" in cli("track", "DF1", *SHORT, "--fronts", tmp_path).err
+    assert cli("track", model, *SHORT, "--report", model).code == 2 and model.read_text() == MODEL

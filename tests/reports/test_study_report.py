@@ -93,10 +93,11 @@ def test_names_stay_text(stored):
     assert base64.b64decode(re.search('application/pdf;base64,([^"]*)', page)[1])[:4] == b"%PDF"
     legend = next(report.figures())[0].legends[0]
     assert [each.get_text().strip() for each in legend.get_texts()] == NASTY
-    assert line(report.latex(), "Problem") == (
-        r"Problem & \textless{}script\textgreater{}a\&b\textless{}/script\textgreater{} & =SUM(A1) "
-        r"& \_x\_\textbar{}\$\textbackslash{}input\{y\}\$ 5\% \\"
-    )
+    assert [each for each in report.latex().splitlines() if each.startswith("Problem")][:2] == [
+        r"Problem & \textless{}script\textgreater{}a\&b\textless{}/script\textgreater{} "
+        r"& =SUM(A1) \\",
+        r"Problem & \_x\_\textbar{}\$\textbackslash{}input\{y\}\$ 5\% \\",
+    ]
     assert line(report.markdown(), "| Problem") == (
         r"| Problem | &lt;script&gt;a&amp;b&lt;/script&gt; | =SUM(A1) "
         r"| \_x\_\|\$\\input{y}\$ 5% |"
@@ -126,9 +127,34 @@ def test_the_command(stored, cli, tmp_path):
         (["--problem", "Z"], "Unknown problem"),
         (["--study", 4], "has no study 4"),
         (["--output", "x.doc"], "kind of output file"),
-        (["--report", path], "the results file itself"),
+        (["--report", path], "would destroy"),
     ]:
         done = cli("report", path, *mistake)
         assert (done.code, message in done.err) == (2, True)
     with pytest.raises(InputError, match="no results file"):
         StudyReport(tmp_path / "absent.sqlite")
+
+
+def test_latex_has_only_what_pdftex_can_set_and_fits_the_page(stored):
+    names = ["ε-MOEA", "τt=5", "Señor₂", "温", "e", "f"]
+    tex = StudyReport(stored({"P": dict.fromkeys(names, [0.01, 0.02])}), metrics=["migd"]).latex()
+    for text in (r"$\varepsilon$-MOEA", r"$\tau$t=5", r"Se\~{n}or\textsubscript{2}", "(U+6E29)"):
+        assert text in tex
+    columns = re.findall(r"\\begin{tabular}{l(r+)}", tex)
+    assert len(columns) > 1 and "".join(columns) == "r" * 6
+
+
+def test_a_pdf_has_truetype_fonts_and_a_missing_letter_is_reported(stored):
+    report = StudyReport(stored({"P": {"\U00013000": [1, 2]}}), metrics=["migd"])
+    with pytest.warns(UserWarning, match="no font has them"):
+        pdf = report.pdf()
+    assert b"/FontFile2" in pdf and b"/Type3" not in pdf
+
+
+@pytest.mark.parametrize("ending", ["md", "tex", "csv", "txt", "html", "pdf"])
+def test_a_report_replaces_only_a_report(stored, cli, tmp_path, ending):
+    out = tmp_path / f"paper.{ending}"
+    command = ["report", stored({"P": {"a": [1, 2]}}), "--metric", "ms", "--output", out]
+    assert [cli(*command).code for _ in range(2)] == [0, 0]
+    out.write_text("My own work")
+    assert cli(*command).code == 2 and out.read_text() == "My own work"

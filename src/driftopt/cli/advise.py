@@ -8,8 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
-from driftopt.cli.common import Report, check_writable, print_json, warn
+from driftopt.cli.common import Report, print_json, warn
 from driftopt.cli.logs import files_json, reads_logs, warn_of
+from driftopt.cli.outputs import check_report, check_writable
 from driftopt.cli.reading import Texts, account_lines, check_not_an_input, several
 
 
@@ -38,7 +39,8 @@ def command(
     from driftopt.core.locking import locked
     from driftopt.reports.advice_text import advice_text
 
-    check_writable(report)
+    if report:
+        check_writable(report)
     question = Question(
         at=at or [],
         current=current or [],
@@ -49,6 +51,7 @@ def command(
     with locked(state) if state else nullcontext():
         logbook = Logbook(options["files"] or [], options, question, state)
         check_not_an_input(report, [*logbook.paths, candidates, state, options["settings"]])
+        check_report(report)
         advisor, remarks = logbook.advisor, logbook.remarks
         warn_of(logbook, left_out=options["json"])
         advice = logbook.recommend()

@@ -3,7 +3,6 @@
 import inspect
 import json
 import math
-import os
 import sys
 import tomllib
 from collections.abc import Callable, Iterator
@@ -76,19 +75,6 @@ Confidence = Annotated[
     float, typer.Option(help="The probability with which predicted points meet the limits.")
 ]
 Report = Annotated[Path | None, typer.Option("--report", help="Write one HTML page here.")]
-
-
-def check_writable(*paths: Path | None) -> None:
-    """Refuse an output before the work, which may take days, and not after it."""
-    for path in filter(None, paths):
-        if path.is_dir():
-            raise InputError(f"Cannot write {path}: it is a folder.")
-        if not path.parent.is_dir():
-            raise InputError(
-                f"Cannot write {path}: {path.parent} does not exist. Name a folder that exists."
-            )
-        if not os.access(path.parent, os.W_OK):
-            raise InputError(f"Cannot write into {path.parent}.")
 
 
 def print_json(result: dict[str, Any]) -> None:

@@ -8,6 +8,7 @@ import typer
 
 from driftopt.cli import reading
 from driftopt.cli.common import Budget, Confidence, Json, Seed, Settings, print_json, warn
+from driftopt.cli.outputs import check_writable, foreign, is_filled
 from driftopt.cli.reading import Texts, account_lines, check_not_an_input, several
 from driftopt.core.errors import InputError
 
@@ -137,6 +138,9 @@ def tell(
 def add(
     state: State,
     file: Results,
+    again: Annotated[
+        bool, typer.Option("--again", help="Rows equal to earlier ones are new measurements.")
+    ] = False,
     missing: reading.Missing = None,
     sheet: reading.Sheet = None,
     decimal: reading.Decimal = None,
@@ -149,7 +153,7 @@ def add(
     from driftopt.live.rig import changing
 
     with changing(state) as rig:
-        receipt = results.add(rig, file, _dialect(sheet, encoding, decimal, missing))
+        receipt = results.add(rig, file, _dialect(sheet, encoding, decimal, missing), again)
     _acknowledge(rig, receipt, json)
 
 
@@ -287,10 +291,12 @@ def _dialect(
 
 def _check_output(rig: "Rig", state: Path, out: Path | None) -> None:
     check_not_an_input(out, [state, Path(rig.tracker.log) if rig.tracker.log else None])
-    if out and out.is_file() and len(rig.tracker.pending):
-        from driftopt.live.results import check_nothing_untold
+    if out:
+        from driftopt.live.outputs import is_own_output
 
-        check_nothing_untold(rig, out)
+        check_writable(out)
+        if is_filled(out) and not is_own_output(rig, out):
+            raise foreign(out)
 
 
 def _write(text: str, out: Path | None) -> None:

@@ -3,12 +3,14 @@
 import io
 import os
 import sys
+import warnings
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from driftopt import __version__
+from driftopt.cli.common import warn
 from driftopt.core.errors import DriftoptError
 
 COMMANDS = ("track", "live", "advise", "backtest", "example", "study", "report", "reproduce")
@@ -50,7 +52,9 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         try:
-            build_app()(arguments, prog_name="driftopt")
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_: warn(str(message))
+                build_app()(arguments, prog_name="driftopt")
         finally:
             print(end="", flush=True)  # a failed write must show here, not while Python exits
     except KeyboardInterrupt:

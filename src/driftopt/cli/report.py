@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from driftopt.cli.common import Json, Report, Settings, check_writable, print_json
+from driftopt.cli.common import Json, Report, Settings, print_json
+from driftopt.cli.outputs import check_report
+from driftopt.cli.reading import check_not_an_input
 
 if TYPE_CHECKING:
     from driftopt.reports.study import StudyReport
@@ -65,7 +67,7 @@ def command(
         from driftopt.studies import Study
 
         results = Study.load(results).results or results
-    check_outputs(outputs, report)
+    check_outputs(outputs, report, results)
     stored = Results(results, number)
     if failures:
         texts = (
@@ -82,13 +84,13 @@ def command(
     show(summary, form, outputs, report, as_json)
 
 
-def check_outputs(outputs: list[Path] | None, page: Path | None) -> None:
+def check_outputs(outputs: list[Path] | None, page: Path | None, results: Path | None) -> None:
     """Before the runs, not after them."""
     from driftopt.reports.study import form_of
 
-    for path in outputs or []:
-        form_of(path)
-    check_writable(*(outputs or []), page)
+    for path, form in [*((each, form_of(each)) for each in outputs or []), (page, "html")]:
+        check_not_an_input(path, [results])
+        check_report(path, form)
 
 
 def show(

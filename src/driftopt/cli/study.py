@@ -66,7 +66,7 @@ def run_and_show(
     def notify(message: str) -> None:
         print(message, file=sys.stderr)
 
-    check_outputs(outputs, page)
+    check_outputs(outputs, page, path or study.results)
     try:
         with progress("Runs") as update:
             results = study.run(

@@ -17,11 +17,11 @@ from driftopt.cli.common import (
     Report,
     Seed,
     Settings,
-    check_writable,
     print_json,
     progress,
     warn,
 )
+from driftopt.cli.outputs import check_report, check_writable
 from driftopt.core.errors import InputError
 
 
@@ -51,8 +51,9 @@ def command(
         typer.Option(help="Length of each later one.  [default: 1200, or 10 generations]"),
     ] = None,
     announce: Annotated[
-        bool, typer.Option("--announce", help="Tell the method of each change.")
-    ] = False,
+        bool | None,
+        typer.Option(help="Tell the method of each change.  [default: for your unscored problems]"),
+    ] = None,
     budget: Budget = None,
     start: reading.Start = None,
     limit: reading.Limits = None,
@@ -65,6 +66,9 @@ def command(
     checkpoint: Annotated[
         Path | None, typer.Option(help="Save progress here, and resume from it.")
     ] = None,
+    resume_edited: Annotated[
+        bool, typer.Option("--resume-edited", help="Resume though the model has been edited.")
+    ] = False,
     fronts: Annotated[
         Path | None, typer.Option(help="Write each environment's front as CSV into this folder.")
     ] = None,
@@ -107,6 +111,7 @@ def command(
                     timeout=timeout,
                     retries=retries,
                     checkpoint=checkpoint,
+                    resume_edited=resume_edited,
                 )
             except EvaluationError as error:
                 _write(error.result, fronts, report)  # what was done before the failures
@@ -150,9 +155,14 @@ def _write(result: Any, fronts: Path | None, report: Path | None) -> None:
 
 
 def _check_outputs(report: Path | None, fronts: Path | None, checkpoint: Path | None) -> None:
+    from driftopt.reports.tracking import front_files
+
     if fronts:
         fronts.mkdir(parents=True, exist_ok=True)
-    check_writable(report, fronts and fronts / "front-00.csv")
+        check_writable(fronts / "front-00.csv")
+        for path in front_files(fronts):
+            check_report(path, "front")
+    check_report(report)
     if report and checkpoint and report.resolve() == checkpoint.resolve():
         raise InputError("The report would overwrite the checkpoint; give them different names.")
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
@@ -13,6 +14,7 @@ from driftopt.files.header import name_key
 from driftopt.files.labels import label, to_labels
 from driftopt.files.numbers import to_numbers
 from driftopt.files.read import HEADER, SUMMARY, read_table
+from driftopt.files.repeats import row_marks
 from driftopt.files.table import Dialect, Table
 from driftopt.live.rig import ID, Rig
 
@@ -75,16 +77,20 @@ def tell(rig: Rig, file: Path, dialect: Dialect, skip_told: bool = False) -> Rec
     for row in np.flatnonzero(repaired):
         del rig.failed[int(ids[row])]
     rig.failed |= {int(ids[row]): asked[row] for row in np.flatnonzero(kept & ~complete)}
+    rig.remember(
+        _value_marks(asked[kept], measured[kept]),
+        _sheet_marks(rig, table)[~told | (rig.told is None)],
+    )
     taken, elsewhere = int(kept.sum()), _count_elsewhere(rig, context[kept])
     for column, values in zip(rig.results, measured.T, strict=True):
         failed.leave_out(table, kept, np.isnan(values), f"no number for {column}", column)
     return Receipt(taken, failed.entries, skipped.entries, elsewhere)
 
 
-def add(rig: Rig, file: Path, dialect: Dialect) -> Receipt:
-    """Take measurements that were not asked for."""
+def add(rig: Rig, file: Path, dialect: Dialect, again: bool = False) -> Receipt:
+    """Take measurements that were not asked for. Unless `again`, each counts only once."""
     space, names = rig.tracker.space, [*rig.tracker.context, *rig.results]
-    table = read_table(file, [*space.names, *names], dialect)
+    table = read_table(file, [*space.names, *names], dialect, optional=[ID])
     skipped = Account()
     kept = _measurements(table, skipped)
     X = np.column_stack([_setting(space, table, name) for name in space.names])
@@ -96,20 +102,41 @@ def add(rig: Rig, file: Path, dialect: Dialect) -> Receipt:
         skipped.leave_out(table, kept, np.isnan(values), f"no number for {name}", name)
     if not kept.any():
         raise InputError(f"{table.name} holds no usable row: {skipped}.")
+    marks, taken = _value_marks(X, numbers), kept.copy()
+    if not again:
+        skipped.leave_out(table, kept, np.isin(marks, rig.measured), "taken before")
+    if not kept.any():
+        raise InputError(
+            f"The rows of {table.name} were taken before. If they are new measurements with the "
+            "same values, add --again."
+        )
+    rig.remember(marks[kept], _sheet_marks(rig, table)[taken] if ID in table.cells else None)
     context, measured = np.hsplit(numbers[kept], [len(rig.tracker.context)])
     rig.tracker.add(X[kept], *rig.split(measured), _named(rig, context))
     return Receipt(int(kept.sum()), [], skipped.entries, _count_elsewhere(rig, context))
 
 
-def check_nothing_untold(rig: Rig, file: Path) -> None:
-    """Refuse to write over a sheet that holds results of pending rows."""
-    try:
-        table = read_table(file, [ID, *rig.results])
-    except InputError:
-        return
+def holds_untold(rig: Rig, file: Path) -> bool:
+    """Whether a sheet has results that were not taken as they stand."""
+    table = read_table(file, [ID, *rig.results])
     filled = np.any([table.cells[name].is_not_null().to_numpy() for name in rig.results], axis=0)
-    if (filled & np.isin(to_numbers(table, ID), rig.tracker.pending.ids)).any():
-        raise InputError(f"{file} holds results that were not told yet. Tell it, or name another.")
+    if rig.told is None:
+        complete = ~np.isnan(_numbers(table, rig.results)).any(axis=1)
+        ids = to_numbers(table, ID)
+        untold = np.isin(ids, rig.tracker.pending.ids) | np.isin(ids, list(rig.failed)) & complete
+    else:
+        untold = ~np.isin(_sheet_marks(rig, table), rig.told)
+    return bool((filled & untold).any())
+
+
+def _sheet_marks(rig: Rig, table: Table) -> np.ndarray:
+    """Of the cells and not of their values, which depend on the options of the reading."""
+    cells = table.cells.select(pl.col(ID, *rig.results).cast(pl.String))
+    return row_marks(cells.select(pl.all().str.replace(",", ".").fill_null("")))
+
+
+def _value_marks(*parts: Array) -> np.ndarray:
+    return row_marks(pl.DataFrame(np.hstack(parts), orient="row"))
 
 
 def _measurements(table: Table, skipped: Account) -> np.ndarray:

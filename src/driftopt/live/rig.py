@@ -13,6 +13,7 @@ from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
 from driftopt.core.files import csv_lines
 from driftopt.core.locking import locked
+from driftopt.core.state import intact
 from driftopt.data.results import Results
 from driftopt.data.roles import Roles
 from driftopt.files.typed import assignments, typed_number
@@ -21,10 +22,15 @@ from driftopt.tracking.front import Front
 from driftopt.tracking.tracker import Tracker
 
 ID = "id"
+MARKS = 100_000  # rows that are remembered
 
 
 class Rig:
-    """`failed` has the settings and context of rows without values: they may still get some."""
+    """`failed` has the settings and context of rows without values: they may still get some.
+
+    `measured` marks the rows that were taken, by their values, and `told` by their cells in a
+    sheet. `told` is None in a run that was begun without such marks.
+    """
 
     def __init__(self, tracker: Tracker) -> None:
         self.tracker = tracker
@@ -34,11 +40,19 @@ class Rig:
         self.results = Results(roles, tracker.constraints).names  # the measured columns
         self.last_pick: Array | None = saved.get("last_pick")
         self.failed: dict[int, Array] = {}
+        none = np.zeros(0, dtype=np.uint64)
+        self.measured = saved.get("measured", none).ravel()
+        self.told = saved.get("told", None if tracker.evaluations else none)
         self._changes = tracker.changes
         self._stale_below = int(tracker.pending.ids.max(initial=-1)) + 1
         if saved.get("changes") == tracker.changes:
             self._stale_below = saved["stale_below"]
             self.failed = dict(zip(saved["failed_ids"].tolist(), saved["failed"], strict=True))
+
+    def remember(self, measured: np.ndarray, told: np.ndarray | None) -> None:
+        self.measured = np.append(self.measured, measured)[-max(MARKS, len(measured)) :]
+        if told is not None:
+            self.told = told if self.told is None else np.append(self.told, told)[-MARKS:]
 
     def counts(self) -> dict[str, int]:
         names = ("evaluations", "failures", "generations", "changes")
@@ -68,6 +82,8 @@ class Rig:
         failed = [each for each in self.failed.items() if each[0] >= self._stale_below][-10_000:]
         live = {
             "last_pick": self.last_pick,
+            "measured": self.measured,
+            "told": self.told,
             "changes": self._changes,  # as loaded, so that the next load sees a change
             "stale_below": self._stale_below,
             "failed_ids": np.array([number for number, _ in failed], dtype=int),
@@ -79,7 +95,8 @@ class Rig:
 def load(path: Path) -> Rig:
     if not path.exists():
         raise InputError(f"{path} does not exist. Start with: driftopt live new {path} ...")
-    return Rig(with_named_limits(Tracker.load(path), path))
+    with intact(path):
+        return Rig(with_named_limits(Tracker.load(path), path))
 
 
 @contextmanager

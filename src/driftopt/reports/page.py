@@ -16,6 +16,7 @@ import jinja2
 import matplotlib
 from markupsafe import Markup
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from driftopt import __version__
@@ -27,6 +28,7 @@ COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#0
 _STYLE: Any = {
     "text.parse_math": False,  # a name with dollar signs stays text
     "text.usetex": False,
+    "pdf.fonttype": 42,  # TrueType: publishers refuse the default, Type 3
     "font.size": 9,
     "axes.titlesize": 9.5,
     "axes.prop_cycle": f"cycler(color={COLOURS})",
@@ -36,14 +38,33 @@ _STYLE: Any = {
     "legend.frameon": False,
     "figure.constrained_layout.use": True,
 }
+# Chinese, Japanese and Korean fonts of Windows, macOS and Linux.
+_WIDE = (
+    *("Microsoft YaHei", "SimHei", "Yu Gothic", "Malgun Gothic", "Arial Unicode MS", "Heiti TC"),
+    *("WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Droid Sans Fallback", "Noto Sans SC"),
+    *("Noto Sans CJK SC", "Noto Sans CJK JP"),
+)
+_NO_FONT = (
+    "Some letters appear as boxes in the figures: no font has them. Install one, such as Noto Sans "
+    "CJK, and delete Matplotlib's font cache; or name one as font.family in matplotlibrc."
+)
 
 
 @contextmanager
 def drawing() -> Iterator[None]:
     """The reports' style, without changing the user's own. Make figures with `Figure(...)`."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        yield
+    with matplotlib.rc_context(_STYLE | {"font.family": _fonts()}):
+        with warnings.catch_warnings(record=True) as caught:
+            yield
+        for text, kind in {(str(each.message), each.category) for each in caught}:
+            warnings.warn(_NO_FONT if text.startswith("Glyph ") else text, kind, stacklevel=1)
+
+
+def _fonts() -> list[str]:
+    """The user's own, then those installed for the letters that these lack."""
+    installed = {font.name for font in fontManager.ttflist}
+    wanted = [*matplotlib.rcParams["font.family"], *(each for each in _WIDE if each in installed)]
+    return list(dict.fromkeys(wanted))
 
 
 def plain_ticks(axis: Any) -> None:

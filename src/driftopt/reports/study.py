@@ -9,7 +9,7 @@ from typing import Any
 
 from driftopt.core.errors import InputError, check_number, lookup, unknown
 from driftopt.core.files import PathLike, csv_lines, replacing
-from driftopt.reports import tables
+from driftopt.reports import latex, tables
 from driftopt.reports.comparison import Comparison, Summary
 from driftopt.reports.study_tables import PRINTED, table_of
 from driftopt.studies.metrics import METRICS
@@ -119,8 +119,8 @@ class StudyReport:
 
     def latex(self) -> str:
         lines = [self.results.title, *self.introduction, *self.warnings]
-        head = "\n".join(f"% {tables.latex_text(line)}" for line in lines)
-        return "\n\n".join([head, *map(tables.latex, self.tables)]) + "\n"
+        head = "\n".join(f"% {latex.text(line)}" for line in lines)
+        return "\n\n".join([head, *map(latex.floats, self.tables)]) + "\n"
 
     def csv(self) -> str:
         """A line for each cell of each table, with all its numbers in full."""
@@ -193,7 +193,7 @@ class StudyReport:
         from driftopt.reports.page import drawing
 
         content = io.BytesIO()
-        with drawing(), PdfPages(content) as pages:
+        with drawing(), PdfPages(content, metadata={"Creator": "driftopt"}) as pages:
             for figure, _ in self.figures():
                 pages.savefig(figure)
             if not pages.get_pagecount():

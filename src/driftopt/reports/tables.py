@@ -1,6 +1,8 @@
-"""A table of plain text, and its forms for the terminal, Markdown and LaTeX."""
+"""A table of plain text, and its forms for the terminal and Markdown."""
 
+import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -30,6 +32,16 @@ def one_line(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
 
 
+def blocks(sizes: Sequence[float], labels: int, width: float) -> list[list[int]]:
+    """The columns in groups that fit the width. Each begins with the labels."""
+    groups: list[list[int]] = []
+    for column in range(labels, len(sizes)):
+        if not groups or sum(sizes[i] for i in [*groups[-1], column]) > width:
+            groups.append(list(range(labels)))
+        groups[-1].append(column)
+    return groups
+
+
 def terminal(table: Table, width: int | None = None, color: bool = False) -> str:
     """Columns beyond `width` continue in a block below. Without `color`, * stands for bold."""
 
@@ -48,14 +60,10 @@ def terminal(table: Table, width: int | None = None, color: bool = False) -> str
         gaps = [" " * (size - cell_len(text)) for text in texts]
         texts = [t + g if i < table.labels else g + t for t, g in zip(texts, gaps, strict=True)]
         columns.append((size + 2, [styled(t, c.bold) for t, c in zip(texts, cells, strict=True)]))
-    labels = columns[: table.labels]
-    blocks: list[list[tuple[int, list[str]]]] = []
-    for column in columns[table.labels :]:
-        if not blocks or (width and sum(size for size, _ in blocks[-1]) + column[0] - 2 > width):
-            blocks.append(labels.copy())
-        blocks[-1].append(column)
+    sizes = [size for size, _ in columns]
     lines = [styled(one_line(table.title), True)]
-    for block in blocks:
+    for chosen in blocks(sizes, table.labels, width + 2 if width else math.inf):
+        block = [columns[i] for i in chosen]
         head, *rest = ("  ".join(row).rstrip() for row in zip(*(c for _, c in block), strict=True))
         rule = "-" * (sum(size for size, _ in block) - 2)
         body, footer = rest[: len(table.body)], rest[len(table.body) :]
@@ -79,43 +87,3 @@ def markdown(table: Table) -> str:
     lines += map(line, table.body + table.footer)
     notes = " ".join(map(markdown_text, table.notes))
     return "\n\n".join([f"### {markdown_text(table.title)}", "\n".join(lines), notes]).rstrip()
-
-
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {character: f"{{{character}}}" for character in "[]*"}  # these could extend the \\ before
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-)
-
-
-def latex_text(text: str) -> str:
-    return one_line(text).translate(_LATEX)
-
-
-def latex(table: Table) -> str:
-    """A `table` float that needs no package."""
-
-    def cell(each: Text) -> str:
-        text = rf"\textbf{{{latex_text(each.text)}}}" if each.bold else latex_text(each.text)
-        return f"{text} ${each.mark}$" if each.mark else text
-
-    def lines(rows: list[list[Text]]) -> list[str]:
-        return [" & ".join(map(cell, row)) + r" \\" for row in rows] + [r"\hline"] * bool(rows)
-
-    caption = latex_text(" ".join([f"{table.title}.", *table.notes]))
-    alignment = "l" * table.labels + "r" * (len(table.header) - table.labels)
-    return "\n".join(
-        [
-            r"\begin{table}",
-            r"\centering\footnotesize",
-            rf"\caption{{{caption}}}",
-            rf"\begin{{tabular}}{{{alignment}}}",
-            r"\hline",
-            *lines([[Text(name) for name in table.header]]),
-            *lines(table.body),
-            *lines(table.footer),
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
-    )

@@ -1,5 +1,6 @@
 """What a tracking run is written as: a summary, one page, and a CSV file for each front."""
 
+import re
 from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
@@ -181,9 +182,19 @@ def write_report(result: Outcome, path: PathLike) -> None:
     )
 
 
+def front_files(folder: Path) -> list[Path]:
+    names = re.compile(r"(front|predicted)-\d{2,}\.csv")
+    return [path for path in folder.iterdir() if names.fullmatch(path.name)]
+
+
 def write_fronts(result: Outcome, folder: PathLike) -> None:
-    """front-00.csv, front-01.csv, ..., and predicted-00.csv, ... where there are predictions."""
+    """front-00.csv, front-01.csv, ..., and predicted-00.csv, ... where there are predictions.
+
+    They take the place of all such files of an earlier run.
+    """
     Path(folder).mkdir(parents=True, exist_ok=True)
+    for path in front_files(Path(folder)):
+        path.unlink()
     digits = max(2, len(str(result.clock.changes)))
     for each in result.environments:
         for stem in ("front", "predicted"):
