@@ -78,6 +78,7 @@ def _step(
         pressed = stiffness * (excess + (slopes @ step[:, :, None])[:, :, 0] > 0)
         held = wall * (np.abs(X + step - 0.5) >= 0.5)
         matrix = hessian + (slopes.mT * pressed[:, None]) @ slopes + held[:, None] * eye
+        matrix += 1e-13 * matrix.trace(axis1=1, axis2=2)[:, None, None] * eye  # never singular
         pull = gradient + ((pressed * excess)[:, None] @ slopes)[:, 0]
         pull += held * (X - (X + step > 0.5))
         previous, step = step, -np.linalg.solve(matrix, pull[:, :, None])[:, :, 0]

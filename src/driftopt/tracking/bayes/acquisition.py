@@ -17,10 +17,11 @@ from driftopt.tracking.bayes.search import SLANT, Search
 
 CANDIDATES, SAMPLES = 200, 64
 ANYWHERE = 0.2  # the share of the candidates that lie anywhere
-NEAREST, FARTHEST = 0.02, 0.35  # of the others, from the best points
+NEAREST, FARTHEST = 0.02, 0.28  # of the others, from the best points
 # A fitted model is too sure of places that it has not seen. So the samples' deviations are widened
 # by factors up to WIDEST, with weights that fall as their power -TAIL.
-WIDEST, TAIL = 4.0, 3.0
+WIDEST, TAIL = 4.0, 2.0
+COVERED = 4  # variables; few trials cannot cover more, so the two ways to look afar then fade
 PRICE = 3.0  # of a broken constraint, where it and the objectives vary by 1
 CONSTRAINT_WEIGHT, FAILURE_WEIGHT = 0.4, 0.06  # of their deviations, beside the objectives'
 SUMMED = 0.2  # the part that all objectives have in a rival's lead, beside the worst one
@@ -35,9 +36,10 @@ def next_trials(
     shorter of them than they may of the truth.
     """
     surrogate, m = search.surrogate, search.task.m
-    U = _candidates(search, best.X, max(CANDIDATES, 2 * count))
+    reach = min(COVERED / search.task.n, 1)
+    U = _candidates(search, best.X, max(CANDIDATES, 2 * count), ANYWHERE * reach**2)
     beliefs = [each.joint(surrogate.inputs(U), surrogate.period) for each in surrogate.processes]
-    widths = np.tile(np.geomspace(1, WIDEST if bold else 1, SAMPLES // 2), 2)
+    widths = np.tile(np.geomspace(1, WIDEST ** (reach * bold), SAMPLES // 2), 2)
     draws = [
         mean + widths[:, None] * joint_samples(0 * mean, covariance, SAMPLES, search.rng)
         for mean, covariance in beliefs
@@ -73,10 +75,10 @@ def next_trials(
     return U[trials[: len(U)]]
 
 
-def _candidates(search: Search, best: Array, count: int) -> Array:
+def _candidates(search: Search, best: Array, count: int, scattered: float) -> Array:
     """The best points first, then others at all distances from them, and some anywhere."""
     rng, task, levels = search.rng, search.task, np.array(search.task.levels)
-    near = round(count * (1 - ANYWHERE))
+    near = round(count * (1 - scattered))
     parents = rng.integers(len(best), size=near)
     if task.m == 1:  # the other local optima matter less
         parents[: 2 * near // 3] = 0

@@ -23,8 +23,9 @@ if TYPE_CHECKING:  # the model loads SciPy, which commands that only read a stat
     from driftopt.tracking.bayes.surrogate import Surrogate
 
 MAX_VARIABLES, MAX_RESULTS, MAX_COORDINATES = 30, 20, 100
-BATCHES = 4  # in a stretch of the usual length; more gain little and cost time
+BATCHES = 5  # in a stretch of the usual length; more gain little and cost time
 SLIGHT = 0.05  # a move of the results, in their spreads
+LEARNING = 0.6  # the share of a period that is spent before a front's own points are measured
 MAX_BATCH = 50
 FIRST_GUESS = 6  # of that length
 TRIAL_CONFIDENCE = 0.8  # trials look for the best points a little nearer to the limits
@@ -115,8 +116,9 @@ class Bayes(Method):
         search = Search(surrogate, TRIAL_CONFIDENCE, self.rng)
         best = search.best(self.best, max(8 * self.task.m, 2 * count))
         self.best = best.X
-        # The first half of a stretch is for learning, and its last batch has no time for hunches.
-        measured = situation.points[situation.current] if spent >= usual * DELIVER else None
+        # A measured front costs many rows, so it waits. The last batch has no time for hunches.
+        delivers = self.task.m == 1 or spent >= LEARNING * usual
+        measured = situation.points[situation.current] if delivers else None
         bold = not spent < usual <= spent + count
         trials = next_trials(search, best, max(count - len(repeat), 1), measured, bold)
         return np.vstack([repeat, trials])
@@ -145,9 +147,6 @@ class Bayes(Method):
         if not start or start in self.checks.detected:
             return False
         return situation.spent <= 1.5 * (self.task.budget or np.median(situation.lengths[-3:]))
-
-
-DELIVER = 0.6
 
 
 def _batch_size(usual: float, spent: int) -> int:

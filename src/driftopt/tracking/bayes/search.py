@@ -13,7 +13,7 @@ from driftopt.tracking.bayes.surrogate import Surrogate
 from driftopt.tracking.valley.geometry import neighbours
 from driftopt.tracking.valley.selection import choose_front
 
-CAUTION = 0.3  # deviations that are held against a point's objectives
+CAUTION = 0.2  # deviations that are held against a point's objectives
 MARGIN = 2e-5  # a penalty leaves a constraint broken by a little
 MAX_FREE = 50  # variables; with more, the model only chooses among the starts
 KNOWN_STARTS, RANDOM_STARTS = 100, 64

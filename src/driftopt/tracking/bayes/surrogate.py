@@ -22,8 +22,8 @@ Fit = dict[str, Any]  # what one fit leaves for the next to start from
 VARIANCES = np.array(
     [  # logarithms, for a result of unit spread: lasting, drifting, own
         [1.0, -1.0, -4.0],  # offset
-        [-0.5, -2.0, -5.0],  # plane
-        [-1.5, -4.0, -7.0],  # quadratic
+        [-1.3, -2.5, -5.5],  # plane
+        [-2.0, -4.5, -7.0],  # quadratic
         [-0.5, -4.0, -7.0],  # bowl
         [-0.5, -2.5, -6.0],  # smooth rest
     ]
@@ -36,7 +36,7 @@ PRIORS = Priors(
     scale_deviation=1e-6,
 )
 FAILURE_PRIORS = Priors(
-    variances=(VARIANCES + [[1.5], [3.5], [1], [0], [2]], np.full((5, 3), 1.0)),
+    variances=(VARIANCES + [[1.5], [4.0], [1.5], [0.0], [2.0]], np.full((5, 3), 1.0)),
     column_deviation=0.5,
     sharpness=(-0.3, 0.5),
     noise=(0.0, 1e-6),
