@@ -23,7 +23,7 @@ NEAREST, FARTHEST = 0.02, 0.28  # of the others, from the best points
 WIDEST, TAIL = 4.0, 2.0
 COVERED = 4  # variables; few trials cannot cover more, so the two ways to look afar then fade
 PRICE = 3.0  # of a broken constraint, where it and the objectives vary by 1
-CONSTRAINT_WEIGHT, FAILURE_WEIGHT = 0.4, 0.06  # of their deviations, beside the objectives'
+CONSTRAINT_WEIGHT, FAILURE_WEIGHT = 0.4, 0.03  # of their deviations, beside the objectives'
 SUMMED = 0.2  # the part that all objectives have in a rival's lead, beside the worst one
 
 

@@ -28,6 +28,7 @@ SLIGHT = 0.05  # a move of the results, in their spreads
 LEARNING = 0.6  # the share of a period that is spent before a front's own points are measured
 MAX_BATCH = 50
 FIRST_GUESS = 6  # of that length
+FRONT_CLEARANCE = 0.5  # from failures, in deviations; a front has other points if one fails
 TRIAL_CONFIDENCE = 0.8  # trials look for the best points a little nearer to the limits
 
 
@@ -70,6 +71,8 @@ class Bayes(Method):
         return self.checks.verdict(situation)
 
     def predict(self, situation: Situation, context: Array, confidence: float) -> Prediction:
+        from scipy.special import ndtri
+
         from driftopt.models.gp.calibration import INTERVAL
         from driftopt.tracking.bayes.search import Search
 
@@ -77,7 +80,9 @@ class Bayes(Method):
         with one_blas_thread():
             surrogate = self._surrogate(situation, context)[0]
             surrogate.refit()
-            search = Search(surrogate, confidence, rng)
+            search = Search(
+                surrogate, confidence, ndtri(confidence) if m == 1 else FRONT_CLEARANCE, rng
+            )
             best = search.best(self.best, self.task.population)[: 1 if m == 1 else None]
             mean, deviation = surrogate.belief(best.X)
         spread = np.sqrt(deviation**2 + surrogate.noises)
@@ -113,7 +118,7 @@ class Bayes(Method):
         spent = situation.asked_since(starts[-1])
         usual = self.task.budget or (np.diff(starts[-4:]).min() if len(starts) > 1 else FIRST_GUESS)
         count = _batch_size(usual, spent)
-        search = Search(surrogate, TRIAL_CONFIDENCE, self.rng)
+        search = Search(surrogate, TRIAL_CONFIDENCE, 0.0, self.rng)
         best = search.best(self.best, max(8 * self.task.m, 2 * count))
         self.best = best.X
         # A measured front costs many rows, so it waits. The last batch has no time for hunches.

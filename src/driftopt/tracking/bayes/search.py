@@ -15,6 +15,7 @@ from driftopt.tracking.valley.selection import choose_front
 
 CAUTION = 0.2  # deviations that are held against a point's objectives
 MARGIN = 2e-5  # a penalty leaves a constraint broken by a little
+NEARLY_BINDING = 0.1  # spreads of a constraint; the starts are not yet at the optimum
 MAX_FREE = 50  # variables; with more, the model only chooses among the starts
 KNOWN_STARTS, RANDOM_STARTS = 100, 64
 BASINS = 6  # searched at once, with one objective
@@ -23,13 +24,18 @@ SLANT = 0.02  # weight of the other objectives at a front's end, so that it is a
 
 
 class Search:
-    """Points have cautious objectives in their own units, and constraints with their margins."""
+    """Points have cautious objectives in their own units, and constraints with their margins.
 
-    def __init__(self, surrogate: Surrogate, confidence: float, rng: np.random.Generator) -> None:
+    They keep `clearance` deviations away from where evaluations fail.
+    """
+
+    def __init__(
+        self, surrogate: Surrogate, confidence: float, clearance: float, rng: np.random.Generator
+    ) -> None:
         self.surrogate, self.task, self.rng = surrogate, surrogate.task, rng
         self.confidence, m = confidence, surrogate.task.m
         self.deviations = np.full(len(surrogate.processes), ndtri(confidence))
-        self.deviations[:m] = CAUTION
+        self.deviations[:m], self.deviations[surrogate.results :] = CAUTION, clearance
         self.span = np.ones(m)
         self.real = np.array(self.task.levels) == 0
 
@@ -54,11 +60,11 @@ class Search:
 
     def _share_risk(self, found: Points) -> None:
         """Each constraint that binds at the best points takes a share of the allowed risk."""
-        if found.G.shape[1] > 1:
-            best = found[ranks(found) == 0]
-            deviation = self.surrogate.belief(best.X)[1][:, self.task.m :]
-            binding = (-2 * deviation - 0.1 < best.G).sum(axis=1).max()
-            self.deviations[self.task.m :] = ndtri(self.confidence ** (1 / max(binding, 1)))
+        if self.task.constraints > 1:
+            best, limited = found[ranks(found) == 0], slice(self.task.m, self.surrogate.results)
+            reach = 2 * self.surrogate.belief(best.X)[1][:, limited] + NEARLY_BINDING
+            binding = (best.G[:, : self.task.constraints] + reach > 0).sum(axis=1).max()
+            self.deviations[limited] = ndtri(self.confidence ** (1 / max(binding, 1)))
 
     def _optima(self, found: Points) -> Points:
         starts = found.X[_apart(found.X, self._soft_order(found), BASINS, 0.2)]
@@ -75,6 +81,7 @@ class Search:
         return np.argsort(self.surrogate.scales[0].convert(found.F[:, 0]) + found.violation)
 
     def _front(self, found: Points, size: int) -> Points:
+        """Each stage fills the gaps of the last front and moves the new points down to it."""
         m, count = self.task.m, min(size, 8 * self.task.m)
         starts = thin(found, count)
         for stage in range(2 if size <= count else 4):
@@ -100,21 +107,17 @@ class Search:
         if self.task.m == 2:
             order = scaled[:, 0].argsort()
             steps = np.abs(np.diff(scaled[order], axis=0))
+            # A gap loses hypervolume by the product of its sides.
             along = np.append(0, (np.sqrt(steps.prod(axis=1)) + 0.05 * steps.sum(axis=1)).cumsum())
-            places = np.interp(
-                (np.arange(count) + 0.5) / count * along[-1], along, range(len(order))
-            )
-            a, share = order[places.astype(int)], places[:, None] % 1
-            b = order[np.minimum(places.astype(int) + 1, len(order) - 1)]
+            wanted = (np.arange(count) + 0.5) / count * along[-1]
+            share, before = np.modf(np.interp(wanted, along, range(len(order)))[:, None])
+            a, b = order.take(before[:, 0].astype(int) + [[0], [1]], mode="clip")
         else:
             near, gaps = neighbours(scaled, min(3 * self.task.m, len(front) - 1))
             chances = gaps.ravel() ** 2 + 1e-30
             pairs = self.rng.choice(gaps.size, count, p=chances / chances.sum())
-            a, b, share = (
-                pairs // gaps.shape[1],
-                near.ravel()[pairs],
-                self.rng.uniform(-0.2, 0.6, (count, 1)),
-            )
+            a, b = pairs // gaps.shape[1], near.ravel()[pairs]
+            share = self.rng.uniform(-0.2, 0.6, (count, 1))
         X = front.X[a] + share * (front.X[b] - front.X[a])
         nearer = np.where(share < 0.5, front.X[a], front.X[b])
         return snap(np.where(self.task.unordered, nearer, X).clip(0, 1), self.task.levels)
@@ -141,36 +144,28 @@ class Search:
         all_caps[:, m:] = -MARGIN
         penalties = np.where(np.arange(outputs) < m, 1e3, 1e6)
         ordered = ~np.array(self.task.unordered)
-        for free in (
-            [ordered, self.real] if relaxed and (ordered != self.real).any() else [self.real]
-        ):
+        passes = [ordered, self.real] if relaxed and (ordered != self.real).any() else [self.real]
+        for free in passes:
             if 0 < free.sum() <= MAX_FREE:
                 U = descend(self._expand, U, all_weights, all_caps, penalties, free, ITERATIONS)
                 U = snap(U, self.task.levels)
         return self.judged(U)
 
     def _expand(self, U: Array) -> tuple[Array, Array, Array]:
-        surrogate, n = self.surrogate, self.task.n
-        Z, ordered, unit = surrogate.inputs(U), surrogate.inputs.ordered, surrogate.inputs.unit
+        """The outputs as `descend` takes them: objectives in their spans, constraints less 0."""
+        surrogate, inputs, n = self.surrogate, self.surrogate.inputs, self.task.n
+        Z, ordered = inputs(U), inputs.ordered
         values = np.empty((len(U), len(self.deviations)))
         gradients, hessians = np.zeros((*values.shape, n)), np.zeros((*values.shape, n, n))
         for i, process in enumerate(surrogate.processes):
-            # The penalty aims a little beyond the margin that is required.
-            value, gradient, hessian = process.derivatives(
-                Z, surrogate.period, self.deviations[i] * 1.02, len(ordered)
-            )
-            gradient, hessian = gradient * unit, hessian * unit**2
+            aim = 1.02 * self.deviations[i]  # a little beyond the margin that is required
+            value, gradient, hessian = process.derivatives(Z, surrogate.period, aim, len(ordered))
+            gradient, hessian = gradient * inputs.unit, hessian * inputs.unit**2
             if i < self.task.m:
-                first, second = (
-                    each[:, None] / self.span[i] for each in surrogate.scales[i].slopes(value)
-                )
-                hessian = (
-                    first[:, None] * hessian + (second * gradient)[:, None] * gradient[:, :, None]
-                )
-                value, gradient = (
-                    surrogate.scales[i].restore(value) / self.span[i],
-                    first * gradient,
-                )
+                scale, span = surrogate.scales[i], self.span[i]
+                first, second = np.array(scale.slopes(value))[:, :, None, None] / span
+                hessian = first * hessian + second * gradient[:, None] * gradient[:, :, None]
+                value, gradient = scale.restore(value) / span, first[:, 0] * gradient
             else:
                 value = value - surrogate.zeros[i]
             values[:, i], gradients[:, i, ordered] = value, gradient

@@ -35,8 +35,11 @@ PRIORS = Priors(
     noise=(-8.0, 3.0),
     scale_deviation=1e-6,
 )
+FAILURE_VARIANCES = np.array(  # beside a noise of 1, so that the edge is sharp
+    [[5.5, 0.5, -2.5], [5.5, 1.5, -1.5], [2.5, -3.0, -5.5], [2.5, -4.0, -7.0], [4.5, -0.5, -4.0]]
+)
 FAILURE_PRIORS = Priors(
-    variances=(VARIANCES + [[1.5], [4.0], [1.5], [0.0], [2.0]], np.full((5, 3), 1.0)),
+    variances=(FAILURE_VARIANCES, np.full((5, 3), 2.0)),
     column_deviation=0.5,
     sharpness=(-0.3, 0.5),
     noise=(0.0, 1e-6),
