@@ -86,8 +86,8 @@ class Bayes(Method):
             best = search.best(self.best, self.task.population)[: 1 if m == 1 else None]
             mean, deviation = surrogate.belief(best.X)
         spread = np.sqrt(deviation**2 + surrogate.noises)
-        values, low, high = surrogate.restore(mean + INTERVAL[:, None] * spread)
-        points = Points(best.X, values[:, :m], values[:, m : surrogate.results], best.violation)
+        values, low, high = surrogate.as_measured(mean + INTERVAL[:, None] * spread)
+        points = Points(best.X, values[:, :m], values[:, m:], best.violation)
         return Prediction(points, low[:, :m], high[:, :m])
 
     def inherit(self, fronts: list[Points]) -> None:

@@ -97,6 +97,7 @@ class Search:
             found = join(
                 front, self._improved(np.vstack([starts.X, ends]), weights, caps, not stage)
             )
+        found = found[np.unique(found.X, axis=0, return_index=True)[1]]
         return found[choose_front(found, size)[0]]
 
     def _between(self, front: Points, count: int) -> Array:

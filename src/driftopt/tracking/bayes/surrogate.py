@@ -88,6 +88,13 @@ class Surrogate:
         self._before, self._tree = before, Tree(before["links"], window.starts)
         self._Z, ok = self.inputs(window.points.X, window.context), window.points.ok
         self._values = window.points.values[ok].T
+        # A constraint that reads 0 wherever it is met would seem to be at its limit everywhere.
+        # So its values are moved apart, which puts the limit between those rows and the others.
+        self._gaps = np.zeros(self.results)
+        for i, y in enumerate(self._values):
+            if i >= task.m and y.min() == 0:
+                self._gaps[i] = np.median(y[y > 0]) if y.any() else 1.0
+                y += np.where(y > 0, 1, -1) * self._gaps[i]
         self._widths = before["widths"] or [FIRST_WIDTH] * self.results
         self._options = [_scales(y, i < task.m) for i, y in enumerate(self._values)]
         self.scales = [each[width] for each, width in zip(self._options, self._widths, strict=True)]
@@ -143,6 +150,11 @@ class Surrogate:
         ]
         return np.stack(columns, axis=-1)
 
+    def as_measured(self, values: Array) -> Array:
+        """The objectives and constraints alone, as `tell` would give them."""
+        results = self.restore(values[..., : self.results]) - self._gaps
+        return results.clip(np.where(self._gaps, 0, -np.inf))
+
     def surprises(self) -> tuple[Indices, Array]:
         """The present period's rows, and by how many deviations earlier ones miss each."""
         numbers = self.window.numbers[self.window.points.ok]
@@ -180,7 +192,8 @@ class Surrogate:
 
 
 def _scales(y: Array, is_objective: bool) -> list[Compressed]:
-    size = spread(y) or max(np.abs(y).max(), 1.0) * 1e-6
+    largest = np.abs(y).max() or 1.0
+    size = largest * (spread(y / largest) or 1.0)
     # What matters is where an objective is low, and where a constraint is near 0.
     origin = float(np.partition(y, len(y) // 10)[len(y) // 10]) if is_objective else 0.0
     return [Compressed(y, origin, width * size) for width in WIDTHS]

@@ -25,7 +25,8 @@ class Window:
         self.centre, spread = known.mean(axis=0), known.std(axis=0)
         self.spread = np.where(spread > 1e-9 * np.abs(self.centre), spread, np.inf)
         unlike = np.linalg.norm((measured.context - context) / self.spread, axis=1)
-        rows = _chosen(period, unlike, starts)
+        # However long a spell of failures is, some rows that worked are needed.
+        rows = np.union1d(_chosen(period, unlike, starts), np.flatnonzero(points.ok)[-2:])
 
         kept = np.union1d(period[rows], len(self.starts) - 1)
         self.points, self.context = points[rows], measured.context[rows]
@@ -75,7 +76,7 @@ def _without_penalties(points: Points, period: Indices) -> Points:
         if len(gaps):
             usual = levels[gaps[-1] + 2]
             penalized |= (column > usual) & np.isin(period, period[column <= usual])
-    if not penalized.any():
+    if not penalized.any() or penalized[points.ok].all():
         return points
     values = np.where(penalized[:, None], np.nan, values)
     return Points.measured(points.X, values[:, :m], values[:, m:])
