@@ -136,12 +136,12 @@ def test_the_command(stored, cli, tmp_path):
 
 
 def test_latex_has_only_what_pdftex_can_set_and_fits_the_page(stored):
-    names = ["ε-MOEA", "τt=5", "Señor₂", "温", "e", "f"]
+    names = ["ε-MOEA", "τt=5", "Señor₂", "温", *"efghijk"]
     tex = StudyReport(stored({"P": dict.fromkeys(names, [0.01, 0.02])}), metrics=["migd"]).latex()
     for text in (r"$\varepsilon$-MOEA", r"$\tau$t=5", r"Se\~{n}or\textsubscript{2}", "(U+6E29)"):
         assert text in tex
     columns = re.findall(r"\\begin{tabular}{l(r+)}", tex)
-    assert len(columns) > 1 and "".join(columns) == "r" * 6
+    assert len(columns) > 1 and "".join(columns) == "r" * len(names)
 
 
 def test_a_pdf_has_truetype_fonts_and_a_missing_letter_is_reported(stored):

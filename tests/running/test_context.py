@@ -160,7 +160,8 @@ def test_other_workers_repeat_no_evaluation_of_the_journal(tmp_path):
     calls, options = [], {"changes": 0, "predict": False, "checkpoint": tmp_path / "run"}
     with ThreadPoolExecutor(4) as threads, pytest.raises(KeyboardInterrupt):
         track(oven(), executor=threads, callback=interrupt, **options)
-    track(oven(lambda X, t: calls.extend(X)), resume_edited=True, **options)
+    with pytest.warns(UserWarning, match="code"):
+        track(oven(lambda X, t: calls.extend(X)), resume_edited=True, **options)
     assert len(calls) == 2
 
 

@@ -1,12 +1,13 @@
 """Tables for LaTeX. They need no package, pdfTeX can set every letter, and they fit the page."""
 
+import re
 import unicodedata
 
 from driftopt.reports.tables import Table, Text, blocks, one_line
 
 # In points: a column of a two-column paper, the text of the class `article`, the widest cell.
 COLUMN, PAGE, CELL = 240, 345, 110
-_GAP = 12
+_GAP = 8  # between columns
 
 _GREEK = (
     "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma "
@@ -65,14 +66,17 @@ def _letter(letter: str) -> str:
     if (simpler := unicodedata.normalize("NFKC", letter)) != letter:
         return text(simpler)
     # XeTeX and LuaTeX set it in the document's font. pdfTeX would stop, so it shows the code.
-    return rf"\ifdefined\Umathchar {letter}\else(U+{ord(letter):04X})\fi{{}}"
+    return rf"\ifdefined\Umathchar {letter}\else(U+{ord(letter):04X})\fi\allowbreak{{}}"
 
 
 def floats(table: Table) -> str:
     """One float, or as many as its columns need."""
     header = [Text(name) for name in table.header]
-    columns = zip(header, *table.body, *table.footer, strict=True)
+    columns = list(zip(header, *table.body, *table.footer, strict=True))
     widths = [max(map(_width, cells)) for cells in columns]
+    stacked = sum(widths) + _GAP * len(widths) > PAGE
+    if stacked:
+        widths = [max(_width(line) for cell in cells for line in _lines(cell)) for cells in columns]
     sizes = [min(width, CELL) + _GAP for width in widths]
     caption, lines = " ".join([f"{table.title}.", *table.notes]), []
     for chosen in blocks(sizes, table.labels, PAGE):
@@ -81,16 +85,26 @@ def floats(table: Table) -> str:
             f"p{{{CELL}pt}}" if widths[i] > CELL else "lr"[i >= table.labels] for i in chosen
         )
         lines += [rf"\begin{{{kind}}}", r"\centering\footnotesize", rf"\caption{{{text(caption)}}}"]
+        lines.append(rf"\setlength{{\tabcolsep}}{{{_GAP // 2}pt}}")
         lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\hline"]
         for rows in filter(None, ([header], table.body, table.footer)):
-            lines += [" & ".join(_cell(row[i]) for i in chosen) + r" \\" for row in rows]
+            lines += [" & ".join(_cell(row[i], stacked) for i in chosen) + r" \\" for row in rows]
             lines.append(r"\hline")
         lines += [r"\end{tabular}", rf"\end{{{kind}}}"]
         caption = f"{table.title}, continued."
     return "\n".join(lines)
 
 
-def _cell(cell: Text) -> str:
+def _lines(cell: Text) -> list[Text]:
+    """A mean above its deviation."""
+    if parts := re.fullmatch(r"([-\d][\d.,e+-]*) (\([^ ]*\))", cell.text):
+        return [cell._replace(text=parts[1]), cell._replace(text=parts[2], mark="")]
+    return [cell]
+
+
+def _cell(cell: Text, stacked: bool = False) -> str:
+    if stacked and len(lines := _lines(cell)) > 1:
+        return r"\begin{tabular}[t]{@{}r@{}}" + r"\\".join(map(_cell, lines)) + r"\end{tabular}"
     shown = rf"\textbf{{{text(cell.text)}}}" if cell.bold else text(cell.text)
     return f"{shown} ${cell.mark}$" if cell.mark else shown
 
