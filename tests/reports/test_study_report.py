@@ -93,11 +93,10 @@ def test_names_stay_text(stored):
     assert base64.b64decode(re.search('application/pdf;base64,([^"]*)', page)[1])[:4] == b"%PDF"
     legend = next(report.figures())[0].legends[0]
     assert [each.get_text().strip() for each in legend.get_texts()] == NASTY
-    assert [each for each in report.latex().splitlines() if each.startswith("Problem")][:2] == [
-        r"Problem & \textless{}script\textgreater{}a\&b\textless{}/script\textgreater{} "
-        r"& =SUM(A1) \\",
-        r"Problem & \_x\_\textbar{}\$\textbackslash{}input\{y\}\$ 5\% \\",
-    ]
+    assert line(report.latex(), "Problem") == (
+        r"Problem & \textless{}script\textgreater{}a\&b\textless{}/script\textgreater{} & =SUM(A1) "
+        r"& \_x\_\textbar{}\$\textbackslash{}input\{y\}\$ 5\% \\"
+    )
     assert line(report.markdown(), "| Problem") == (
         r"| Problem | &lt;script&gt;a&amp;b&lt;/script&gt; | =SUM(A1) "
         r"| \_x\_\|\$\\input{y}\$ 5% |"

@@ -7,7 +7,7 @@ from driftopt.reports.tables import Table, Text, blocks, one_line
 
 # In points: a column of a two-column paper, the text of the class `article`, the widest cell.
 COLUMN, PAGE, CELL = 240, 345, 110
-_GAP = 8  # between columns
+_GAP = 6  # between columns
 
 _GREEK = (
     "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma "
@@ -117,5 +117,5 @@ def _width(cell: Text) -> float:
             points += 42
         else:
             wide = letter.isupper() or letter in "mw+=%&<>@#" or not letter.isascii()
-            points += 3.4 if letter in " .,()-il" else 7 if wide else 4.4
+            points += 3 if letter in " .,()-il" else 7 if wide else 4.3
     return points * (1.15 if cell.bold else 1) + 10 * bool(cell.mark)
