@@ -181,7 +181,7 @@ def test_another_release_rebuilds_from_the_record(method, tmp_path):
 
 
 def test_the_saved_state_stays_bounded(tmp_path):
-    tracker, sizes = make("auto"), []
+    tracker, sizes = make("valley"), []
     for _ in range(2):
         for _ in range(70):
             tracker.notify_change()

@@ -8,7 +8,7 @@ import numpy as np
 from driftopt.core.arrays import Array
 from driftopt.core.points import Points, Steps
 from driftopt.tracking.bayes.method import Bayes, too_large
-from driftopt.tracking.method import Prediction
+from driftopt.tracking.method import Prediction, Proposer
 from driftopt.tracking.situation import Situation
 from driftopt.tracking.valley.method import Valley
 
@@ -19,7 +19,7 @@ MANY, MANY_WITH_CONTEXT = 250, 600
 MARKED = 0.3  # changes that valley detects end an episode once they add up to so many spreads
 
 
-class Auto(Valley):
+class Auto(Valley, Proposer):
     """An *episode* lasts until a new context, an announced change or a marked unannounced one.
 
     Its expected length is the budget, or else that of the latest episodes.

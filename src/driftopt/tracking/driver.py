@@ -14,7 +14,7 @@ import numpy as np
 from driftopt.core.arrays import Array, Indices
 from driftopt.core.errors import InputError
 from driftopt.core.points import Points, Steps, join
-from driftopt.tracking.method import Changed, Method
+from driftopt.tracking.method import Changed, Method, Proposer
 from driftopt.tracking.situation import Situation
 
 MAX_OFFERED = 200  # groups of rows
@@ -52,7 +52,7 @@ class Driver:
 
     def plan(self, situation: Situation, first_id: int) -> None:
         """Have the method propose rows, or run its next step up to its first batch."""
-        proposed = self.method.propose(situation)
+        proposed = self.method.propose(situation) if isinstance(self.method, Proposer) else None
         self.proposing = proposed is not None
         if proposed is None:
             self._begin()

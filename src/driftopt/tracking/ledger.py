@@ -10,7 +10,7 @@ from driftopt.core.arrays import Array, Indices
 from driftopt.core.points import Points
 from driftopt.tracking.driver import Driver
 from driftopt.tracking.frame import Frame
-from driftopt.tracking.method import Method
+from driftopt.tracking.method import Method, Proposer
 from driftopt.tracking.pending import Pending
 from driftopt.tracking.record import LATEST_ROWS, Record, Rows
 from driftopt.tracking.situation import Situation
@@ -193,6 +193,7 @@ class Ledger:
     def _after_proposed(self, told: int) -> None:
         record, size = self.record, self.frame.task.population
         self.driver.generations += record.evaluations // size - (record.evaluations - told) // size
+        assert isinstance(self.driver.method, Proposer)
         since = self.driver.method.notice(self.situation())
         if since is not None:
             measured = record.measurements()

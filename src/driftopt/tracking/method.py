@@ -23,28 +23,7 @@ class Prediction(NamedTuple):
 
 
 class Method(Part):
-    """The tracker runs `start`, then `step` again and again, and `respond` after each change.
-
-    A method that works from the record instead has `propose` and `notice`. Its rows need not come
-    back before it proposes more, and the steps get their values as measurements that were added.
-    """
-
-    def propose(self, situation: Situation) -> Array | None:
-        """The next rows to evaluate, or None to run the steps. Called before each step."""
-        return None
-
-    def notice(self, situation: Situation) -> int | None:
-        """After proposed rows are told: the number of the first that is surely past a change."""
-        return None
-
-    def predict(self, situation: Situation, context: Array, confidence: float) -> Prediction | None:
-        """The best points in `context`, changing no state. None leaves that to the tracker."""
-        return None
-
-    @property
-    def noisy(self) -> bool:
-        """Whether repeats have shown that the results are noisy."""
-        return False
+    """The tracker runs `start`, then `step` again and again, and `respond` after each change."""
 
     def start(self, known: Points) -> Steps[None]:
         """Make the first population. `known` holds any rows that are measured already."""
@@ -73,3 +52,22 @@ class Method(Part):
     def deliver(self, points: Points) -> Points:
         """The front to show, from the members and the rows told since."""
         return thin(non_dominated(points), self.task.population)
+
+
+class Proposer(Method):
+    """A method that works from the record, so its rows need not come back before it proposes more.
+
+    If it leaves a turn to its steps, they get the proposed rows' values as added measurements.
+    """
+
+    def propose(self, situation: Situation) -> Array | None:
+        """The next rows to evaluate, or None to run a step."""
+        raise NotImplementedError
+
+    def notice(self, situation: Situation) -> int | None:
+        """After proposed rows are told: the number of the first that is surely past a change."""
+        raise NotImplementedError
+
+    def predict(self, situation: Situation, context: Array, confidence: float) -> Prediction:
+        """The best points in `context`. It changes no state."""
+        raise NotImplementedError

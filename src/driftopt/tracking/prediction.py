@@ -7,8 +7,9 @@ from driftopt.core.points import Points, join
 from driftopt.tracking.bayes.method import Bayes, too_large
 from driftopt.tracking.driver import Driver
 from driftopt.tracking.front import PredictedFront
-from driftopt.tracking.method import Method, Prediction
+from driftopt.tracking.method import Method, Prediction, Proposer
 from driftopt.tracking.situation import Situation
+from driftopt.tracking.valley.method import Valley
 from driftopt.tracking.valley.selection import choose_front
 
 
@@ -19,7 +20,8 @@ def predict(
     sure = frame.task.unmeasured()
     # After many evaluations the front can be more exact than a model of some hundred rows.
     has_steps = driver.phase == "step" and not driver.proposing
-    if has_steps and not method.noisy and situation.record.is_present(context[None])[0]:
+    is_noisy = isinstance(method, Valley) and method.noisy
+    if has_steps and not is_noisy and situation.record.is_present(context[None])[0]:
         sure = method.deliver(driver.measured())
     found = Prediction(sure, sure.F, sure.F)
     if situation.points.ok.any() and not (len(sure) and too_large(frame.task)):
@@ -36,11 +38,10 @@ def predict(
 def _modelled(
     method: Method, situation: Situation, context: Array, confidence: float
 ) -> Prediction:
-    if found := method.predict(situation, context, confidence):
-        return found
-    model = Bayes()
-    model.attach(method.task, np.random.SeedSequence(0))
-    return model.predict(situation, context, confidence)
+    if not isinstance(method, Proposer):
+        task, method = method.task, Bayes()
+        method.attach(task, np.random.SeedSequence(0))
+    return method.predict(situation, context, confidence)
 
 
 def _merged(modelled: Prediction, sure: Points, size: int) -> Prediction:

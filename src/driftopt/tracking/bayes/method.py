@@ -16,7 +16,7 @@ from driftopt.core.space import snap
 from driftopt.tracking.bayes.checks import Checks
 from driftopt.tracking.bayes.periods import ROUTINE, next_cut, period_starts
 from driftopt.tracking.bayes.window import Window
-from driftopt.tracking.method import Method, Prediction
+from driftopt.tracking.method import Prediction, Proposer
 from driftopt.tracking.situation import Situation
 
 if TYPE_CHECKING:  # the model loads SciPy, which commands that only read a state need not wait for
@@ -43,7 +43,7 @@ def too_large(task: Task) -> bool:
     )
 
 
-class Bayes(Method):
+class Bayes(Proposer):
     checks: Checks = field(default_factory=Checks)
 
     def reset(self) -> None:
