@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
@@ -6,6 +8,7 @@ from scipy.spatial.distance import cdist
 from driftopt.models.gp.drift import Lineage, Walk
 from driftopt.models.gp.fit import loss
 from driftopt.models.gp.kernel import Kernel, Rows
+from driftopt.models.gp.labels import as_readings
 from driftopt.models.gp.posterior import Process, joint_samples
 from driftopt.models.gp.priors import for_chunks
 
@@ -80,3 +83,32 @@ def test_derivatives_equal_finite_differences(process):
     assert gradient == pytest.approx(approx_fprime(z, bound, 1e-6), abs=1e-4)
     numeric = approx_fprime(z, lambda each: process.derivatives(each[None], 3, 0, 4)[1][0], 1e-6)
     assert hessian == pytest.approx(numeric, abs=1e-4)
+
+
+def test_other_ties_give_the_likelihood_of_that_covariance():
+    rng, period = np.random.default_rng(0), np.repeat([0, 1, 2], [9, 9, 4])
+    rows = Rows(rng.normal(size=(22, 2)), rng.normal(size=22), period, np.ones(22))
+
+    def process(last):  # the last period's distances from the other two
+        distances = np.array([[0, 1, last[0]], [1, 0, last[1]], [*last, 0]])
+        drift, priors = Lineage(np.arange(3.0), distances), for_chunks(np.zeros(3), 0.3, 0.5, 9)
+        kernel = Kernel(np.arange(2), np.ones(2, bool), drift, np.zeros(3, bool), priors)
+        return Process(kernel, kernel.start, rows)
+
+    present = process([1.5, 0.5])
+    walk = present.kernel.drift.parts(present.parameters.drift)[1]
+    scores = present.log_likelihoods(walk[2], walk[:2], np.exp([-0.1]))[:, 0]
+    losses = [loss(p.kernel, p.theta, rows)[0] for p in (process([0.1, 1.1]), process([1.1, 0.1]))]
+    assert scores[0] - scores[1] == pytest.approx(losses[1] - losses[0])
+
+
+def test_one_label_gives_the_exact_posterior():
+    priors = for_chunks(np.zeros(1), 0.3, 0.5, 9)._replace(noise=(0.0, 1.0))
+    kernel = Kernel(np.arange(1), np.ones(1, bool), Walk(np.zeros(1)), np.zeros(1, bool), priors)
+    Z, one = np.zeros((1, 1)), np.ones(1)
+    unknown = Rows(Z, one, np.zeros(1, int), 1e12 * one)
+    prior = Process(kernel, kernel.start, unknown).predict(Z, 0)[1]
+    readings = as_readings(kernel, kernel.start, replace(unknown, noise=one))
+    mean, variance = Process(kernel, kernel.start, readings).predict(Z, 0)
+    exact = prior / np.sqrt(1 + prior) * np.sqrt(2 / np.pi)  # of a skew normal law
+    assert [*mean, *variance] == pytest.approx([*exact, *(prior - exact**2)], rel=0.01)

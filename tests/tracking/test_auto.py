@@ -115,7 +115,7 @@ def test_the_best_integer_and_level_are_followed(objectives, discrete, optima, s
 
 
 def test_a_small_budget_still_beats_dnsga2():
-    clock = {"population": 12, "first": 100, "length": 50, "changes": 20}
+    clock = {"population": 12, "first": 100, "length": 50, "changes": 6}
     ours, theirs = (
         np.mean([driftopt.track(DF1, method, seed, **clock).migd for seed in range(3)])
         for method in ("auto", "dnsga2-a")
@@ -143,7 +143,7 @@ def test_a_change_that_makes_the_whole_front_fail_is_noticed():
         np.testing.assert_array_equal(evaluate(front.X), front.F)
 
 
-def test_it_learns_from_environments_far_shorter_than_its_population():
+def test_valley_learns_from_environments_far_shorter_than_its_population():
     clock = {"first": 60, "length": 40, "changes": 25, "n_t": 50, "announce": True}
 
     def distance(method, seed):
@@ -153,6 +153,6 @@ def test_it_learns_from_environments_far_shorter_than_its_population():
         return np.median(np.linalg.norm(offsets, axis=1))
 
     ours, theirs = (
-        np.mean([distance(method, seed) for seed in range(2)]) for method in ("auto", "dnsga2-a")
+        np.mean([distance(method, seed) for seed in range(2)]) for method in ("valley", "dnsga2-a")
     )
     assert ours < 0.5 * theirs

@@ -9,6 +9,7 @@ from driftopt.models.gp.kernel import Rows
 from driftopt.models.gp.posterior import Process
 
 OUTLIER = 3.0  # deviations from what all the other rows predict
+GLITCH = 4.5
 INTERVAL = np.array([[0.0], [-1.6449], [1.6449]])  # the middle and the ends of 90 % of a normal
 
 
@@ -20,6 +21,24 @@ def discount_outliers(process: Process, ordinary: Array) -> Rows:
     # Among few rows a surprise is more often a discovery than a fault.
     excess = np.maximum(errors**2 - (OUTLIER + 200 / len(errors)) ** 2 * expected, 0.0)
     return replace(rows, noise=ordinary + excess / unit)
+
+
+def discount_glitches(process: Process) -> Rows:
+    """The same for rows with hardly any noise, where one wrong value makes its neighbours seem so.
+
+    Only the worst row is discounted at a time, and at most one in twenty.
+    """
+    for _ in range(1 + len(process.rows.y) // 20):
+        rows = process.rows
+        errors, variance = process.left_out(rows.noise)
+        sizes = np.abs(errors) / np.sqrt(variance)
+        worst = sizes.argmax()
+        if sizes[worst] < GLITCH * max(np.median(sizes) / 0.6745, 1):  # a normal law's median size
+            break
+        noise = rows.noise.copy()
+        noise[worst] += errors[worst] ** 2 / process.noise
+        process = Process(process.kernel, process.theta, replace(rows, noise=noise))
+    return process.rows
 
 
 def widening(left_out: tuple[Array, Array]) -> float:

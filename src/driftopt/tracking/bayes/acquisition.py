@@ -27,12 +27,10 @@ CONSTRAINT_WEIGHT, FAILURE_WEIGHT = 0.4, 0.03  # of their deviations, beside the
 SUMMED = 0.2  # the part that all objectives have in a rival's lead, beside the worst one
 
 
-def next_trials(
-    search: Search, best: Points, count: int, measured: Points | None, bold: bool
-) -> Array:
+def next_trials(search: Search, best: Points, count: int, taken: Array | None, bold: bool) -> Array:
     """`best` is what the search found. Unless `bold`, the model is taken at its word.
 
-    Given the rows `measured` so far, recommended points are tried themselves while those rows fall
+    Given the feasible rows `taken` so far, recommended points are tried themselves while those rows fall
     shorter of them than they may of the truth.
     """
     surrogate, m = search.surrogate, search.task.m
@@ -61,14 +59,15 @@ def next_trials(
         questions.append(Questions(covariance, surrogate.noises[i], weights, subjects))
         works = ndtr(-z) if is_failure else works
 
-    trials = [] if measured is None else _to_deliver(search, best, measured, leads @ trust, count)
+    trials = [] if taken is None else _to_deliver(search, best, taken, leads @ trust, count)
+    is_out = (np.abs(U[:, None] - surrogate.assumed).max(axis=2) < 1e-9).any(axis=1)
     for place in range(count):
         if place == len(trials):
             gains = np.array([each.gains() for each in questions])
             worth = works * gains[: surrogate.results].sum(axis=0)
             worth += gains[surrogate.results :].sum(axis=0)
             worth += 1e-9 * np.sqrt(np.abs(beliefs[0][1].diagonal()))  # if nothing is in doubt
-            worth[trials] = -np.inf
+            worth[trials] = worth[is_out] = -np.inf
             trials.append(int(worth.argmax()))
         for each in questions:
             each.assume(trials[place])
@@ -106,14 +105,12 @@ def _rivals(search: Search, best: Points, draws: Array, held: Indices) -> tuple[
     return scores.argmin(axis=1), scores[samples, held] - scores.min(axis=1)
 
 
-def _to_deliver(
-    search: Search, best: Points, measured: Points, regret: float, count: int
-) -> list[int]:
-    """The recommended points that the measured ones miss by more than `regret`, worst first."""
+def _to_deliver(search: Search, best: Points, taken: Array, regret: float, count: int) -> list[int]:
+    """The recommended points that those `taken` miss by more than `regret`, worst first."""
     F = best.F[: len(best) if search.task.m > 1 else 1] / search.span
     missed, chosen = np.full(len(F), np.inf), list[int]()
-    if len(feasible := measured.X[measured.violation == 0]):
-        missed = (search.judged(feasible).F[:, None] / search.span - F).max(axis=2).min(axis=0)
+    if len(taken):
+        missed = (search.judged(taken).F[:, None] / search.span - F).max(axis=2).min(axis=0)
     while len(chosen) < count and missed.max() > regret:
         chosen.append(int(missed.argmax()))
         missed = np.minimum(missed, (F[chosen[-1]] - F).max(axis=1))

@@ -123,9 +123,12 @@ class Bayes(Proposer):
         self.best = best.X
         # A measured front costs many rows, so it waits. The last batch has no time for hunches.
         delivers = self.task.m == 1 or spent >= LEARNING * usual
-        measured = situation.points[situation.current] if delivers else None
+        points = situation.points
+        taken = np.vstack([points.X[situation.current & (points.violation == 0)], assumed])
         bold = not spent < usual <= spent + count
-        trials = next_trials(search, best, max(count - len(repeat), 1), measured, bold)
+        trials = next_trials(
+            search, best, max(count - len(repeat), 1), taken if delivers else None, bold
+        )
         return np.vstack([repeat, trials])
 
     def _surrogate(self, situation: Situation, context: Any) -> tuple["Surrogate", Indices, bool]:
@@ -133,7 +136,7 @@ class Bayes(Proposer):
         from driftopt.tracking.bayes.surrogate import Surrogate
 
         def with_cuts(cuts: Indices) -> Surrogate:
-            starts = period_starts(situation, cuts, self.checks.detected)
+            starts = period_starts(situation, cuts)
             return Surrogate(self.task, Window(situation, context, starts), context, self.fit)
 
         low, high = self.checks.proven

@@ -6,22 +6,17 @@ from driftopt.core.arrays import Array, Indices
 from driftopt.tracking.situation import Situation
 
 SHORTEST = 4  # rows; a context that moves sooner stays in the period
-ROUTINE = 8  # rows after which a cut is tried without a reason
+ROUTINE = 6  # rows after which a cut is tried without a reason
 SURPRISE = 3.0  # deviations from what the earlier rows predict
 
 
-def period_starts(situation: Situation, cuts: Indices, detected: Indices) -> Indices:
-    """Periods begin with the record's stretches, and at the `cuts` made within them.
-
-    A change that was `detected` came earlier, so a cut since the last stretch stands for it.
-    """
+def period_starts(situation: Situation, cuts: Indices) -> Indices:
+    """Periods begin with the record's stretches, and at the `cuts` made within them."""
     measured, record = situation.measured, situation.record
     stretches, first = np.unique(np.append(measured.stretch, record.stretch), return_index=True)
     environments = np.append(measured.environment, record.changes)[first]
-    is_cut = np.diff(cuts.searchsorted(stretches, side="right"), prepend=0) > 0
-    kept = ~(is_cut & np.isin(stretches, detected))
     starts, environment = [int(stretches[0])], environments[0]
-    for start, own in zip(stretches[kept].tolist(), environments[kept].tolist(), strict=True):
+    for start, own in zip(stretches.tolist(), environments.tolist(), strict=True):
         if start - starts[-1] >= (SHORTEST if own == environment else 1):
             starts.append(start)
         environment = own
@@ -34,7 +29,7 @@ def next_cut(numbers: Indices, errors: Array, seen: int) -> tuple[int | None, bo
     `numbers` are the present period's rows, with their `errors`. Those from `seen` on are new.
     """
     new = numbers >= seen
-    new[:2] = False
+    new[:1] = False
     surprising = numbers[new & (errors > SURPRISE)]
     if len(surprising):
         return int(surprising[0]), True

@@ -7,6 +7,7 @@ import numpy as np
 
 from driftopt.core.arrays import Array, Indices
 from driftopt.core.parts import Task
+from driftopt.models.gp.calibration import discount_glitches
 from driftopt.models.gp.drift import Lineage
 from driftopt.models.gp.fit import tune
 from driftopt.models.gp.kernel import Kernel, Rows
@@ -85,6 +86,7 @@ class Surrogate:
     def __init__(self, task: Task, window: Window, context: Array, before: Fit) -> None:
         self.task, self.window, self.results = task, window, task.m + task.constraints
         self.inputs, self.period = Inputs(task, window, context), len(window.kept) - 1
+        self.assumed = np.zeros((0, task.n))
         self._before, self._tree = before, Tree(before["links"], window.starts)
         self._Z, ok = self.inputs(window.points.X, window.context), window.points.ok
         self._values = window.points.values[ok].T
@@ -111,7 +113,11 @@ class Surrogate:
             with suppress(np.linalg.LinAlgError):  # the usual step then stands
                 self._tree.place_last(window.kept, self.processes)
         kernel, steps = self._kernel(PRIORS), FIRST_STEPS if is_first else LATER_STEPS
-        self.processes = [_tuned(kernel, each.theta, each.rows, steps) for each in self.processes]
+        for i, each in enumerate(self.processes):
+            rows = (
+                each.rows if is_first else discount_glitches(Process(kernel, each.theta, each.rows))
+            )
+            self.processes[i] = _tuned(kernel, each.theta, rows, steps)
         widths = [*map(_next_width, self.processes, self._values, self._options, self._widths)]
         if not window.points.ok.all():
             kernel, labels = self._kernel(FAILURE_PRIORS), np.where(window.points.ok, -1.0, 1.0)
@@ -172,7 +178,7 @@ class Surrogate:
 
     def assume(self, U: Array) -> None:
         """Count rows that are still out as measured, with the values that are expected."""
-        Z = self.inputs(U)
+        Z, self.assumed = self.inputs(U), U
         self.processes = [
             each.extended(Z, each.mean(Z, self.period), self.period) for each in self.processes
         ]
