@@ -1,16 +1,18 @@
 """Whole runs through ask/tell on one core, beside pymoo's D-NSGA-II.
 
-    python benchmarks/tracking_speed.py [standard] [sizes] [memory] [changes] [saving]
+    python benchmarks/tracking_speed.py [standard] [sizes] [memory] [changes] [few] [saving]
 
 pymoo evaluates the same functions, and each pair of runs spends the same number of evaluations.
 """
 
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 import peer
+import psutil
 from measure import geometric_mean, process, seconds, show
 from threadpoolctl import threadpool_limits
 
@@ -57,7 +59,7 @@ def sizes():
         )
         show(f"population {population}, {n} variables, {m} objectives: pymoo", theirs, "s")
         counts |= {"first": round(10.9 * population), "length": 12 * population}
-        for method, target in (("dnsga2-a", 3), ("auto", None)):
+        for method, target in (("dnsga2-a", 3), ("valley", None)):
             ours = seconds(lambda p=problem, c=counts, k=method: run(p, k, **c), repeats)
             show(f"  {method} ({ours:.3f} s), times as fast", theirs / ours, at_least=target)
 
@@ -69,7 +71,7 @@ def memory():
         for name, call in {
             "pymoo": f"peer.fronts('dnsga2_a', {problem}, 7, {size}, 1, 3, 3)",
             "dnsga2-a": f"run({problem}, 'dnsga2-a', {size}, 1, {3 * size}, {4 * size})",
-            "auto": f"run({problem}, 'auto', {size}, 1, {3 * size}, {4 * size})",
+            "valley": f"run({problem}, 'valley', {size}, 1, {3 * size}, {4 * size})",
         }.items():
             code = f"from tracking_speed import *; {call}"
             peak = process("-c", code, cwd=Path(__file__).parent)[1]
@@ -89,26 +91,46 @@ def bowls(n, m):
 def changes():
     times = []
     for count in (1_000, 10_000):
-        code = f"from tracking_speed import *; run(bowls(10, 2), 'auto', 20, {count}, 200, 100)"
+        code = f"from tracking_speed import *; run(bowls(10, 2), 'valley', 20, {count}, 200, 100)"
         elapsed, megabytes = process("-c", code, cwd=Path(__file__).parent)
-        show(f"auto, {count:,} changes of 100 evaluations ({megabytes:.0f} MB)", elapsed, "s")
+        show(f"valley, {count:,} changes of 100 evaluations ({megabytes:.0f} MB)", elapsed, "s")
         times.append(elapsed)
     show("  ten times the changes costs", times[1] / times[0], "x", at_most=12)
 
 
+def few():
+    """The reactor with five evaluations an environment, its decay starting over now and then."""
+    reactor = driftopt.problems.get("reactor")
+    tracker = driftopt.Tracker(reactor.space, 1, 2, seed=7, context=reactor.context_names, budget=5)
+    start = time.process_time()
+    for k in range(1, 1001):
+        tracker.notify_change()
+        while tracker.evaluations < 5 * k:
+            X = tracker.ask(5 * k - tracker.evaluations, reactor.context_of(k, k % 50))
+            tracker.tell(X, *reactor.evaluate(X, k % 50))
+        if k % 100 == 0:
+            megabytes = psutil.Process().memory_info().rss / 2**20
+            each, start = (time.process_time() - start) * 2, time.process_time()
+            show(
+                f"auto, environments {k - 99} to {k}, an evaluation ({megabytes:.0f} MB)",
+                each,
+                "ms",
+            )
+
+
 def saving():
     for population, n in ((100, 10), (1000, 100)):
-        tracker = run(bowls(n, 2), "auto", population, 10, 5 * population, 5 * population)
+        tracker = run(bowls(n, 2), "valley", population, 10, 5 * population, 5 * population)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "run")
             saved = seconds(lambda t=tracker, p=path: t.save(p))
             size = path.stat().st_size / 1e6
-            show(f"save auto, population {population}, {n} variables ({size:.1f} MB)", saved, "s")
+            show(f"save valley, population {population}, {n} variables ({size:.1f} MB)", saved, "s")
             show("  load", seconds(lambda p=path: driftopt.Tracker.load(p)), "s")
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (standard, sizes, memory, changes, saving)}
+    parts = {each.__name__: each for each in (standard, sizes, memory, changes, few, saving)}
     for method in TARGETS:  # warm-up; it also loads every BLAS, so that the limit reaches them
         run(bowls(4, 2), method, 20, 1, 100, 100)
     with threadpool_limits(1):

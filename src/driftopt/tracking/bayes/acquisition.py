@@ -30,8 +30,8 @@ SUMMED = 0.2  # the part that all objectives have in a rival's lead, beside the 
 def next_trials(search: Search, best: Points, count: int, taken: Array | None, bold: bool) -> Array:
     """`best` is what the search found. Unless `bold`, the model is taken at its word.
 
-    Given the feasible rows `taken` so far, recommended points are tried themselves while those rows fall
-    shorter of them than they may of the truth.
+    Given the feasible rows `taken` so far, recommended points are tried themselves as long as those
+    rows fall shorter of them than they may of the truth.
     """
     surrogate, m = search.surrogate, search.task.m
     reach = min(COVERED / search.task.n, 1)
