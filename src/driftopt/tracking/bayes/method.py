@@ -85,8 +85,9 @@ class Bayes(Proposer):
             )
             best = search.best(self.best, self.task.population)[: 1 if m == 1 else None]
             mean, deviation = surrogate.belief(best.X)
-        spread = np.sqrt(deviation**2 + surrogate.noises)
-        values, low, high = surrogate.as_measured(mean + INTERVAL[:, None] * spread)
+        values, low, high = surrogate.as_measured(
+            mean + INTERVAL[:, None] * surrogate.scatter(deviation)
+        )
         points = Points(best.X, values[:, :m], values[:, m:], best.violation)
         return Prediction(points, low[:, :m], high[:, :m])
 

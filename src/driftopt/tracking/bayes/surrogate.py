@@ -7,7 +7,7 @@ import numpy as np
 
 from driftopt.core.arrays import Array, Indices
 from driftopt.core.parts import Task
-from driftopt.models.gp.calibration import discount_glitches
+from driftopt.models.gp.calibration import discount_glitches, widening
 from driftopt.models.gp.drift import Lineage
 from driftopt.models.gp.fit import tune
 from driftopt.models.gp.kernel import Kernel, Rows
@@ -47,6 +47,8 @@ FAILURE_PRIORS = Priors(
     scale_deviation=1e-6,
 )
 WIDTHS = 2.0 ** np.arange(-3, 4)  # of the compression, in spreads of the result
+RESTART_GAPS = 5, 50  # evaluations
+SELECTION = 1.5  # widens the model's own error, as a search ends where that is in its favour
 FIRST_WIDTH = 4  # the index among them
 FIRST_STEPS, LATER_STEPS, FAILURE_STEPS = 25, 10, 4  # evaluations of the likelihood in a fit
 
@@ -107,29 +109,41 @@ class Surrogate:
 
     def refit(self) -> Fit:
         """Place the present period, tune the parameters, and model the failures."""
-        window, is_first = self.window, not self._before["thetas"]
+        window, before, is_first = self.window, self._before, not self._before["thetas"]
         period = self.processes[0].rows.period
         if not is_first and period[0] < period[-1] == self.period:
             with suppress(np.linalg.LinAlgError):  # the usual step then stands
                 self._tree.place_last(window.kept, self.processes)
-        kernel, steps = self._kernel(PRIORS), FIRST_STEPS if is_first else LATER_STEPS
+        kernel, newest = self._kernel(PRIORS), int(window.numbers[-1])
+        # Few rows can settle on a wrong account, such as drift for what the context does. So the
+        # parameters also start afresh now and then, and the more probable ones are kept.
+        afresh = is_first or newest - before["afresh"] >= np.clip(newest / 4, *RESTART_GAPS)
         for i, each in enumerate(self.processes):
             rows = (
                 each.rows if is_first else discount_glitches(Process(kernel, each.theta, each.rows))
             )
-            self.processes[i] = _tuned(kernel, each.theta, rows, steps)
+            fits = [tune(kernel, kernel.start, rows, FIRST_STEPS)] if afresh else []
+            fits += [] if is_first else [tune(kernel, each.theta, rows, LATER_STEPS)]
+            self.processes[i] = Process(kernel, min(fits, key=lambda fit: fit[1])[0], rows)
         widths = [*map(_next_width, self.processes, self._values, self._options, self._widths)]
         if not window.points.ok.all():
             kernel, labels = self._kernel(FAILURE_PRIORS), np.where(window.points.ok, -1.0, 1.0)
             theta = self._resumed(kernel, self.results)
             rows = as_readings(kernel, theta, Rows(self._Z, labels, window.period, labels**2))
-            self.processes.append(_tuned(kernel, theta, rows, FAILURE_STEPS))
+            self.processes.append(
+                Process(kernel, tune(kernel, theta, rows, FAILURE_STEPS)[0], rows)
+            )
             self.scales.append(Compressed(np.array([-1.0, 1.0]), 0.0, 1e3))
         self.zeros = np.array([scale.convert(0.0) for scale in self.scales])
         self.units = np.array([scale.slopes(np.zeros(1))[0][0] for scale in self.scales])
         self.noises = np.array([process.noise for process in self.processes])
         thetas = [each.theta[_lasting(kernel)] for each in self.processes]
-        return {"thetas": thetas, "widths": widths, "links": self._tree.links}
+        return {
+            "thetas": thetas,
+            "widths": widths,
+            "links": self._tree.links,
+            "afresh": newest if afresh else before["afresh"],
+        }
 
     def steady_since(self, U: Array, tolerance: float) -> int:
         """The evaluation since which no result has moved at U by more than that many spreads."""
@@ -155,6 +169,11 @@ class Surrogate:
             scale.restore(values[..., i]) for i, scale in enumerate(self.scales[: values.shape[-1]])
         ]
         return np.stack(columns, axis=-1)
+
+    def scatter(self, deviation: Array) -> Array:
+        """The deviation of a new measurement, widened as far as left-out rows ask for."""
+        factors = [widening(each.left_out(each.rows.noise)) for each in self.processes]
+        return np.sqrt((SELECTION * deviation) ** 2 + self.noises) * np.maximum(factors, 1)
 
     def as_measured(self, values: Array) -> Array:
         """The objectives and constraints alone, as `tell` would give them."""
@@ -203,10 +222,6 @@ def _scales(y: Array, is_objective: bool) -> list[Compressed]:
     # What matters is where an objective is low, and where a constraint is near 0.
     origin = float(np.partition(y, len(y) // 10)[len(y) // 10]) if is_objective else 0.0
     return [Compressed(y, origin, width * size) for width in WIDTHS]
-
-
-def _tuned(kernel: Kernel, theta: Array, rows: Rows, steps: int) -> Process:
-    return Process(kernel, tune(kernel, theta, rows, steps)[0], rows)
 
 
 def _lasting(kernel: Kernel) -> Indices:
