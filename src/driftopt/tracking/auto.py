@@ -9,6 +9,7 @@ from driftopt.core.arrays import Array
 from driftopt.core.points import Points, Steps
 from driftopt.tracking.bayes.method import Bayes, too_large
 from driftopt.tracking.method import Prediction, Proposer
+from driftopt.tracking.readings import among
 from driftopt.tracking.situation import Situation
 from driftopt.tracking.valley.method import Valley
 
@@ -35,6 +36,10 @@ class Auto(Valley, Proposer):
         self.spread = np.zeros(self.task.m + self.task.constraints)
         self.moved = 0.0  # in this episode
         self.guess, self.anchors = np.zeros((0, self.task.n)), self.task.unmeasured()
+
+    @property
+    def noise(self) -> Array:
+        return self.bayes.noise if self.modelling else self.detector.noise
 
     def propose(self, situation: Situation) -> Array | None:
         if situation.record.stretch != self.stretch:
@@ -70,6 +75,11 @@ class Auto(Valley, Proposer):
     def respond(self, announced: bool) -> Steps[None]:
         yield from super().respond(announced)
         self._take_over()
+
+    def withdraw(self, X: Array) -> None:
+        super().withdraw(X)
+        self.bayes.withdraw(X)
+        self.anchors = self.anchors[~among(self.anchors.X, X)]
 
     def _take_over(self) -> None:
         """The model's front replaces the forecast, and old rows show any change since then."""

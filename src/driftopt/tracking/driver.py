@@ -14,7 +14,8 @@ import numpy as np
 from driftopt.core.arrays import Array, Indices
 from driftopt.core.errors import InputError
 from driftopt.core.points import Points, Steps, join
-from driftopt.tracking.method import Changed, Method, Proposer
+from driftopt.tracking.method import Audited, Changed, Method, Proposer
+from driftopt.tracking.readings import among
 from driftopt.tracking.situation import Situation
 
 MAX_OFFERED = 200  # groups of rows
@@ -120,6 +121,16 @@ class Driver:
         """The population, if it belongs to the current environment, and the rows told since."""
         self._wake()
         return join(self._members(), *self._told_since())
+
+    def front(self) -> Points:
+        """Between steps, the rows from which the front is drawn; cheaply, if nothing is offered."""
+        return self.method.deliver(self.measured()) if self.offered else self._members()
+
+    def withdraw(self, X: Array) -> None:
+        """Between steps, drop what was measured at these rows."""
+        self.offered = [each[~among(each.X, X)] for each in self.offered]
+        assert isinstance(self.method, Audited)
+        self.method.withdraw(X)
 
     def announce(self) -> None:
         """Give up the running step, keeping what it measured, and respond next."""

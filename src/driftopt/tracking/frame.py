@@ -61,14 +61,18 @@ class Frame:
         return Points.measured(self.to_cube(X), self.minimized(F), G)
 
     def rows(self, points: Points, originals: Array) -> Rows:
-        """Sorted by the first objective. `originals`, the user's rows, keep every digit."""
+        """Sorted by the first objective."""
         points = points[points.F[:, 0].argsort(kind="stable")]
-        X = self.to_user(points.X)
+        return self.as_given(points.X, originals), points.F * self.objectives.signs, points.G
+
+    def as_given(self, U: Array, originals: Array) -> Array:
+        """In the user's units. Rows that came from `originals` keep every digit."""
+        X = self.to_user(U)
         if len(originals):
             exact = dict(zip(map(bytes, self.to_cube(originals)), originals, strict=True))
-            for row, key in enumerate(map(bytes, points.X)):
+            for row, key in enumerate(map(bytes, U)):
                 X[row] = exact.get(key, X[row])
-        return X, points.F * self.objectives.signs, points.G
+        return X
 
     def as_front(self, X: Array, F: Array, constraints: Array) -> Front:
         G = self.results.as_measured(constraints)

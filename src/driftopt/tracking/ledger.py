@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from driftopt.core.arrays import Array, Indices
-from driftopt.core.points import Points
+from driftopt.core.dominance import dominates, non_dominated
+from driftopt.core.points import Points, join
+from driftopt.tracking.audit import Audit, Repeat
 from driftopt.tracking.driver import Driver
 from driftopt.tracking.frame import Frame
-from driftopt.tracking.method import Method, Proposer
+from driftopt.tracking.method import Audited, Method, Proposer
 from driftopt.tracking.pending import Pending
+from driftopt.tracking.readings import among
 from driftopt.tracking.record import LATEST_ROWS, Record, Rows
 from driftopt.tracking.situation import Situation
 
@@ -24,6 +27,7 @@ class Ledger:
         task, variables = frame.task, len(frame.space)
         self.record = Record((variables, task.m, task.constraints, task.contexts))
         self.driver = self._new_driver(frame)
+        self.audit = _new_audit(frame)
         self.pending = self._none_pending = Pending.none(variables, task.contexts)
         self._originals = self.pending.X  # added rows that may be in the front
         self._idle_asks = 0
@@ -53,7 +57,12 @@ class Ledger:
                 return self._none_pending.X
             self._first_awaited = record.asked
         self._plan(limit)
-        return self.frame.to_user(driver.hand_out(limit))
+        if not self.audit.planned:
+            return self.frame.to_user(driver.hand_out(limit))
+        X = self.frame.as_given(self.audit.hand_out(record.asked, limit), self._originals)
+        if len(X) == limit:
+            return X
+        return np.concatenate([X, self.frame.to_user(driver.hand_out(limit and limit - len(X)))])
 
     def note_asked(self, X: Array) -> None:
         self.pending = self.pending.extended(self.record.asked, X, self.record.context)
@@ -66,20 +75,28 @@ class Ledger:
             self._plan(None)
 
     def is_whole_batch(self, X: Array) -> bool:
-        """The usual call: the batch comes back at once and in order, and nothing else is out."""
-        batch, pending = self.driver.batch, self.pending
+        """The usual call: the batch comes back at once and in order, after the audit's rows."""
+        batch, pending, repeats = self.driver.batch, self.pending, self.audit.out
         return (
             batch is not None
-            and len(X) == len(batch.U)
+            and len(X) == len(repeats) + len(batch.U)
             and X.tobytes() == pending.X.tobytes()
-            and pending.ids.item(0) == batch.first_id
+            and pending.ids.item(len(repeats)) == batch.first_id
+            and all(each.id == pending.ids.item(i) for i, each in enumerate(repeats))
         )
 
     def tell_whole_batch(self, rows: Rows) -> None:
         assert self.driver.batch is not None
-        points = self._measure(self.driver.batch.U, rows, self.pending.ids)
+        U, ids, repeats = self.driver.batch.U, self.pending.ids, len(self.audit.out)
+        if repeats:
+            U = np.concatenate([*(each.old.X for each in self.audit.out), U])
+        points = self._measure(U, rows, ids)
+        if repeats:
+            self.audit.receive(points, ids[:repeats])
+            points = points[repeats:]
         self.pending, self._idle_asks = self._none_pending, 0
         self.driver.advance(points, self.record.asked)
+        self._review()
 
     def tell(self, places: Indices | slice, rows: Rows, context: Array) -> None:
         """The results of the pending rows at `places`."""
@@ -97,6 +114,7 @@ class Ledger:
         if other.any():
             self.offer(_some(rows, other), ids[other], context[other])
         if batch is None:
+            self._review()
             if other.any() and self.driver.proposing:
                 self._after_proposed(int(other.sum()))
             return
@@ -105,6 +123,7 @@ class Ledger:
             points = self._measure(batch.U.take(within, 0), _some(rows, awaited), ids[awaited])
             self.driver.receive(within, points, record.asked)
         self._give_up(ids[in_batch & ~awaited])
+        self._review()
 
     def cancel(self, places: Indices) -> None:
         ids, self.pending = self.pending.ids[places], self.pending.without(places)
@@ -113,8 +132,11 @@ class Ledger:
     def offer(self, rows: Rows, ids: Indices | None, context: Array) -> None:
         """Rows of the current environment that no step waits for."""
         self._count_failures(Points.measured(*rows))
-        self.record.measure(rows, ids, context)
-        self._hand_over(_some(rows, self.record.is_present(context)))
+        times = self.record.measure(rows, ids, context)
+        present = self.record.is_present(context)
+        rows, times = _some(rows, present), times[present]
+        self._note(points := self.frame.points(*rows), times)
+        self._hand_over(_some(rows, ~self.audit.receive(points, times)))
 
     def enter(self, context: Array) -> None:
         """Make `context` the present one. To a method with steps, that is an announced change."""
@@ -131,7 +153,7 @@ class Ledger:
         self._end_stretch(self.driver.measured())
         if frame and driver:
             driver.generations = self.driver.generations
-            self.frame, self.driver = frame, driver
+            self.frame, self.driver, self.audit = frame, driver, _new_audit(frame)
             self._rebuild()
         else:
             self.driver.announce()
@@ -145,6 +167,7 @@ class Ledger:
             "pending_context": self.pending.context,
             "working": {
                 "driver": self.driver.to_tree(),
+                "audit": self.audit.snapshot(),
                 "originals": self._originals,
                 "idle_asks": self._idle_asks,
                 "first_awaited": self._first_awaited,
@@ -166,6 +189,10 @@ class Ledger:
             self._hand_over(tree["front"])
             self._rebuild()
         self.driver.generations = tree["generations"]
+        if self._loaded and "audit" in working:
+            self.audit.restore(working["audit"])
+        else:
+            self._note_current()
 
     def _new_driver(self, frame: Frame) -> Driver:
         method = self._make_method()
@@ -187,8 +214,43 @@ class Ledger:
         return not patience or self._idle_asks <= patience * (1 if told else 10)
 
     def _plan(self, limit: int | None) -> None:
-        while self.driver.batch is None and not len(self.driver.proposed):
-            self.driver.plan(self.situation(limit), self.record.asked)
+        driver, audit = self.driver, self.audit
+        if driver.batch or len(driver.proposed):
+            return
+        self._review()
+        situation = self.situation(limit)
+        if isinstance(driver.method, Audited) and (driver.proposing or driver.phase == "step"):
+            audit.plan(driver.front(), situation, many=not driver.proposing)
+        if audit.planned and driver.proposing:  # a wrong row would mislead the next proposals
+            return
+        while driver.batch is None and not len(driver.proposed):
+            driver.plan(situation, self.record.asked + len(audit.planned))
+
+    def _review(self) -> None:
+        """Act on the audit's new readings, once the running step has had its say."""
+        audit, driver = self.audit, self.driver
+        if not audit.told or driver.batch:
+            return
+        assert isinstance(driver.method, Audited)
+        if wrong := audit.judge(driver.method.noise):
+            self._withdraw(wrong)
+            audit.follow_up(wrong, driver.front(), driver.method.noise)
+        if audit.proves_change:
+            self.change(None)
+
+    def _withdraw(self, wrong: list[Repeat]) -> None:
+        """The new readings take the place of the old, and the rows that those beat come back."""
+        situation, old = self.situation(), join(*(each.old for each in wrong))
+        points, measured = situation.points, situation.measured
+        same = situation.current & among(points.X, old.X)
+        outdated = same & (measured.ids < wrong[0].id)
+        recent = measured.ids >= self.audit.due_before(self.record.asked)
+        rest = situation.current & recent & ~outdated
+        best = non_dominated(points[rest])
+        beaten = among(points.X, best.X[dominates(old, best).any(axis=0)])
+        self.record.rewrite(measured.take(~outdated))
+        self.driver.withdraw(old.X)
+        self._hand_over(measured.take(rest & (same | beaten)).rows)
 
     def _after_proposed(self, told: int) -> None:
         record, size = self.record, self.frame.task.population
@@ -204,12 +266,23 @@ class Ledger:
     def _end_stretch(self, points: Points, changed: bool = True, since: int | None = None) -> None:
         self.record.end_stretch(self.best_of(points), changed, since)
         self._originals, self._first_awaited = self._originals[:0], self.record.asked
+        self.audit.reset()
 
     def _begin_stretch(self) -> None:
         """Rows that already hold in it go to the method and the front."""
         self.driver.announce()
+        self._hand_over(self._note_current())
+
+    def _note_current(self) -> Rows:
+        """Show the audit the rows that hold now, and return them."""
         measured = self.record.measurements()
-        self._hand_over(measured.take(self.record.holds_now(measured)).rows)
+        measured = measured.take(self.record.holds_now(measured))
+        self._note(self.frame.points(*measured.rows), measured.ids)
+        return measured.rows
+
+    def _note(self, points: Points, ids: Array | Indices) -> None:
+        if isinstance(self.driver.method, Audited):
+            self.audit.note(points, ids)
 
     def _give_up(self, ids: Indices) -> None:
         """The step goes on without these rows."""
@@ -222,6 +295,7 @@ class Ledger:
         points = Points.measured(U, self.frame.minimized(rows[1]), rows[2])
         self._count_failures(points)
         self.record.measure(rows, ids)
+        self._note(points, ids)
         return points
 
     def _hand_over(self, rows: Rows) -> None:
@@ -237,6 +311,12 @@ class Ledger:
     def _count_failures(self, points: Points) -> None:
         if len(points.X) and points.violation.item(points.violation.argmax()) == np.inf:
             self.record.failures += int(np.count_nonzero(~points.ok))
+
+
+def _new_audit(frame: Frame) -> Audit:
+    audit = Audit()
+    audit.attach(frame.task, np.random.SeedSequence(0))
+    return audit
 
 
 def _some(rows: Rows, chosen: Any) -> Rows:

@@ -54,7 +54,20 @@ class Method(Part):
         return thin(non_dominated(points), self.task.population)
 
 
-class Proposer(Method):
+class Audited(Method):
+    """A method whose front the tracker measures again. Published methods are left as they are."""
+
+    @property
+    def noise(self) -> Array:
+        """The standard deviation of each objective and constraint, as far as repeats show it."""
+        raise NotImplementedError
+
+    def withdraw(self, X: Array) -> None:
+        """Forget what was measured at these rows in the current environment, between steps."""
+        raise NotImplementedError
+
+
+class Proposer(Audited):
     """A method that works from the record, so its rows need not come back before it proposes more.
 
     If it leaves a turn to its steps, they get the proposed rows' values as added measurements.

@@ -7,9 +7,8 @@ from driftopt.core.points import Points, join
 from driftopt.tracking.bayes.method import Bayes, too_large
 from driftopt.tracking.driver import Driver
 from driftopt.tracking.front import PredictedFront
-from driftopt.tracking.method import Method, Prediction, Proposer
+from driftopt.tracking.method import Audited, Method, Prediction, Proposer
 from driftopt.tracking.situation import Situation
-from driftopt.tracking.valley.method import Valley
 from driftopt.tracking.valley.selection import choose_front
 
 
@@ -20,7 +19,7 @@ def predict(
     sure = frame.task.unmeasured()
     # After many evaluations the front can be more exact than a model of some hundred rows.
     has_steps = driver.phase == "step" and not driver.proposing
-    is_noisy = isinstance(method, Valley) and method.noisy
+    is_noisy = isinstance(method, Audited) and method.noise.any()
     if has_steps and not is_noisy and situation.record.is_present(context[None])[0]:
         sure = method.deliver(driver.measured())
     found = Prediction(sure, sure.F, sure.F)

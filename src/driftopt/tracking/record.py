@@ -55,18 +55,24 @@ class Record:
         self._latest: deque[tuple[Array, Array, Array, Any, Array | None, int]] = deque()
         self._rows = 0
 
-    def measure(self, rows: Rows, ids: Indices | None, context: Array | None = None) -> None:
-        """Count and keep rows of the current environment, by default in the present context."""
-        self._keep(
-            rows,
-            np.full(len(rows[0]), self.asked - 0.5) if ids is None else ids,
-            context,
-            self.evaluations,
-        )
+    def measure(self, rows: Rows, ids: Indices | None, context: Array | None = None) -> Any:
+        """Count and keep rows of the current environment, by default in the present context.
+
+        Returns their ids, which added rows get here.
+        """
+        kept = np.full(len(rows[0]), self.asked - 0.5) if ids is None else ids
+        self._keep(rows, kept, context, self.evaluations)
         self.evaluations += len(rows[0])
+        return kept
 
     def measurements(self) -> Measurements:
         return _joined(self._earlier, self._present())
+
+    def rewrite(self, measured: Measurements) -> None:
+        """Keep these `measurements` in place of all. The counts stay."""
+        self._latest.clear()
+        self._rows, self._earlier = 0, measured.take(measured.number < self.stretch)
+        self._keep_all(measured.take(measured.number >= self.stretch))
 
     def holds_now(self, measured: Measurements) -> Mask:
         """Which rows are of the current environment and the present context."""

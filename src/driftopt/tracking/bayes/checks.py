@@ -6,7 +6,8 @@ import numpy as np
 
 from driftopt.core.arrays import Array
 from driftopt.core.parts import Part
-from driftopt.tracking.detectors.sentinels import rounding
+from driftopt.core.points import Points
+from driftopt.tracking.readings import among, rounding
 from driftopt.tracking.situation import Situation
 
 SHORTEST_WAIT, LONGEST_WAIT = 8, 32  # evaluations between two checks
@@ -40,6 +41,10 @@ class Checks(Part):
 
     def is_open(self, situation: Situation) -> bool:
         return self.stretch == situation.record.stretch
+
+    def withdraw(self, X: Array) -> None:
+        if among(self.row.X, X).any():
+            self._close()
 
     def consider(self, situation: Situation, surprised: bool) -> None:
         """Open a check if one is due."""
@@ -79,7 +84,7 @@ class Checks(Part):
             return None
         self.read, readings = len(rows), points.values[rows[points.ok[rows]]]
         if len(readings):
-            changed = self._differs(readings, len(points))
+            changed = self._differs(readings, points)
         else:  # what worked now fails, and chance would hardly do that every time
             rare = np.mean(~points.ok[numbers < self.begun]) < 0.1
             changed = True if rare and len(rows) >= MOST_REPEATS else None
@@ -94,12 +99,12 @@ class Checks(Part):
         self._close()
         return first
 
-    def _differs(self, readings: Array, rows: int) -> bool | None:
+    def _differs(self, readings: Array, known: Points) -> bool | None:
         """None if another repeat is needed to tell."""
         from scipy.special import stdtrit
 
         reference = self.row.values[0]
-        slack = rounding(reference)
+        slack = rounding(reference, np.ptp(known.values[known.ok], axis=0))
         gap = np.maximum(np.abs(readings[-1] - reference) - slack, 0)
         if not gap.any():
             self._learn(gap)
@@ -115,7 +120,7 @@ class Checks(Part):
         if not self.freedom:
             return None
         variance = np.maximum(self.variance, self.modelled) * (1 + 1 / len(readings)) + slack**2
-        z, freedom = (gap / np.sqrt(variance + 1e-300)).max(), self.freedom + rows / 10
+        z, freedom = (gap / np.sqrt(variance + 1e-300)).max(), self.freedom + len(known) / 10
         if z > (-stdtrit(freedom, FALSE_ALARMS / gap.size) if self.variance.any() else CLEAR):
             return True
         if z < 2.5 and self.variance.any():

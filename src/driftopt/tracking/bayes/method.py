@@ -52,6 +52,10 @@ class Bayes(Proposer):
         self.seen = self.steady = 0  # evaluations: at the last fit, and since which little moved
         self.best = np.zeros((0, self.task.n))  # where the last search ended
 
+    @property
+    def noise(self) -> Array:
+        return np.sqrt(self.checks.variance)
+
     def propose(self, situation: Situation) -> Array:
         task, worked = self.task, int(situation.points.ok.sum())
         if too_large(task):
@@ -96,6 +100,9 @@ class Bayes(Proposer):
 
     def absorb(self, points: Points) -> None:
         """All that it needs is in the record."""
+
+    def withdraw(self, X: Array) -> None:
+        self.checks.withdraw(X)
 
     def _trials(self, situation: Situation) -> Array:
         from driftopt.tracking.bayes.acquisition import next_trials

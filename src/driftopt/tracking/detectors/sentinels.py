@@ -6,6 +6,7 @@ from driftopt.core.arrays import Array, Indices
 from driftopt.core.points import Points, Steps
 from driftopt.tracking.detectors.base import Detector
 from driftopt.tracking.method import Changed
+from driftopt.tracking.readings import among, rounding
 
 BASELINE = 5  # measurements that fix a sentinel's reference value
 REPEATS = 3  # measurements of each sentinel that settle a suspicion under noise
@@ -36,6 +37,10 @@ class Sentinels(Detector):
     def adopt(self, points: Points) -> None:
         """Make sentinels of rows that were measured in this environment."""
         self.X, self.readings = points.X, [row[None] for row in points.values]
+
+    def withdraw(self, X: Array) -> None:
+        kept = np.flatnonzero(~among(self.X, X))
+        self.X, self.readings = self.X[kept], [self.readings[k] for k in kept]
 
     @property
     def noise(self) -> Array:
@@ -81,11 +86,11 @@ class Sentinels(Detector):
             self.calm = self.age
             return
         reference, counts = self._reference(probed)
-        gap = np.abs(values - reference)
-        odd = gap > 3 * np.sqrt(self.variance * (1 + 1 / counts)) + rounding(reference)
+        gap, slack = np.abs(values - reference), self._rounding(reference)
+        odd = gap > 3 * np.sqrt(self.variance * (1 + 1 / counts)) + slack
         if not odd.any():
             self.calm = self.age
-            self._learn((gap > rounding(reference)) * gap**2 / (1 + 1 / counts), len(gap))
+            self._learn((gap > slack) * gap**2 / (1 + 1 / counts), len(gap))
             self._extend(probed, values[:, None])
             return
         restless = self.freedom and self.calm < self.task.population / 2
@@ -94,9 +99,9 @@ class Sentinels(Detector):
         if not self.variance.any():  # without noise, two equal repeats settle it
             suspect = odd.any(axis=1).argmax()
             first, second = (yield self.X[probed[[suspect, suspect]]]).values
-            if (np.abs(first - second) <= rounding(first)).all():
+            if (np.abs(first - second) <= self._rounding(first)).all():
                 self.freedom = max(self.freedom, 1.0)
-                if (np.abs(first - reference[suspect]) > rounding(first)).any():
+                if (np.abs(first - reference[suspect]) > self._rounding(first)).any():
                     self._report(probed, values)
         yield from self._settle()
 
@@ -119,13 +124,13 @@ class Sentinels(Detector):
         sizes = np.array([[len(rows)] for rows in repeats])
         level = np.array([np.median(rows, axis=0) for rows in repeats])
         own = np.array([rows.var(axis=0, ddof=1) for rows in repeats])
-        own[own <= rounding(level) ** 2] = 0.0
+        own[own <= self._rounding(level) ** 2] = 0.0
         # A change in the midst of these repeats inflates one sentinel's variance; cap that.
         typical = np.maximum(np.median(own, axis=0), self.variance)
         self._learn(np.minimum(own, 20 * typical), int((sizes - 1).sum()))
         reference, counts = self._reference(probed)
         spread = np.sqrt(np.maximum(self.variance, own) * 1.3 * (1 / sizes + 1 / counts))
-        z = (level - reference) / (spread + rounding(reference))
+        z = (level - reference) / (spread + self._rounding(reference))
         # About the 1e-5 tail of a chi-square, widened while the noise is poorly known.
         if np.sqrt(np.mean(z**2)) > (1 + 3.3 / np.sqrt(z.size)) * (1 + 4 / self.freedom):
             self._report(probed, level)
@@ -135,6 +140,9 @@ class Sentinels(Detector):
         readings = [self.readings[k] for k in probed]
         levels = [rows[0] if len(rows) == 1 else np.median(rows, axis=0) for rows in readings]
         return np.array(levels), np.array([[float(len(rows))] for rows in readings])
+
+    def _rounding(self, values: Array) -> Array:
+        return rounding(values, np.ptp([rows[0] for rows in self.readings], axis=0))
 
     def _learn(self, variances: Array, freedom: int) -> None:
         share = freedom / (freedom + self.freedom * self.variance.any())
@@ -152,8 +160,3 @@ class Sentinels(Detector):
             Points.measured(X, each[:, :m], each[:, m:]) for each in (reference, values)
         )
         raise Changed
-
-
-def rounding(values: Array) -> Array:
-    """Differences this small come from the order of floating-point operations."""
-    return 1e-11 * np.abs(values) + 1e-300

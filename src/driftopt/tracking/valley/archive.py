@@ -3,8 +3,10 @@
 import numpy as np
 
 from driftopt.core.arrays import Array, Mask
+from driftopt.core.dominance import non_dominated
 from driftopt.core.parts import Part
 from driftopt.core.points import Points, join
+from driftopt.tracking.readings import among
 from driftopt.tracking.valley.geometry import heights_above, span
 from driftopt.tracking.valley.model import ValleyModel
 from driftopt.tracking.valley.selection import choose_front, choose_scouts
@@ -47,6 +49,13 @@ class Archive(Part):
             data, heights = data[rows], heights[rows]
         self.data, self.heights = data, heights
         return kept
+
+    def withdraw(self, X: Array) -> None:
+        kept = ~among(self.data.X, X)
+        self.data, self.heights = self.data[kept], self.heights[kept]
+        self.front, self.scouts = (each[~among(each.X, X)] for each in (self.front, self.scouts))
+        if not len(self.front):
+            self.front, self.scouts = non_dominated(self.scouts), self.front
 
     def heights_of(self, points: Points) -> Array:
         """How far the rows are from the front, in the objectives or beyond the constraints."""

@@ -11,7 +11,7 @@ from driftopt.core.compiled import compiled
 def span(F: Array) -> Array:
     """Each column's range, or a small stand-in where the column is constant."""
     width, size = F.max(axis=0) - F.min(axis=0), np.abs(F[0])
-    return np.where(width > 1e-12 * size, width, 1e-6 * size + 1e-100)
+    return np.where(width > 1e-14 * size, width, 1e-6 * size + 1e-100)
 
 
 def positions(scaled: Array) -> Array:

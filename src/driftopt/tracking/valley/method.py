@@ -13,7 +13,7 @@ from driftopt.core.sampling import latin_hypercube
 from driftopt.core.space import snap
 from driftopt.core.variation import clip
 from driftopt.tracking.detectors.sentinels import Sentinels
-from driftopt.tracking.method import Method
+from driftopt.tracking.method import Audited
 from driftopt.tracking.valley.archive import Archive
 from driftopt.tracking.valley.descent import Descent
 from driftopt.tracking.valley.forecast import Forecast
@@ -22,7 +22,7 @@ from driftopt.tracking.valley.offspring import FILL, JUMP, Breeder
 from driftopt.tracking.valley.selection import choose_front
 
 
-class Valley(Method):
+class Valley(Audited):
     detector: Sentinels = field(default_factory=Sentinels)
     forecast: Forecast = field(default_factory=Forecast)
     breeder: Breeder = field(default_factory=Breeder)
@@ -40,8 +40,8 @@ class Valley(Method):
         self.unexplored = False  # whether a change has yet to be met with a forecast
 
     @property
-    def noisy(self) -> bool:
-        return bool(self.detector.variance.any())
+    def noise(self) -> Array:
+        return self.detector.noise
 
     def start(self, known: Points) -> Steps[None]:
         landmarks = self.forecast.landmarks
@@ -82,6 +82,10 @@ class Valley(Method):
     def absorb(self, points: Points) -> None:
         self.spent += len(points)
         self._keep(points)
+
+    def withdraw(self, X: Array) -> None:
+        self.archive.withdraw(X)
+        self.detector.withdraw(X)
 
     def inherit(self, fronts: list[Points]) -> None:
         for front in fronts:

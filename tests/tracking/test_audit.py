@@ -1,0 +1,132 @@
+"""No wrong value lasts: delivered rows are measured again, and those that do not hold leave."""
+
+import numpy as np
+import pytest
+
+from driftopt import Space, Tracker
+
+SPACE = Space.box([0] * 4, [1] * 4)
+POPULATION, INTERVAL = 25, 500
+
+
+def curve(X):
+    g = 1 + ((X[:, 1:] - 0.3) ** 2).sum(axis=1)
+    return np.column_stack([X[:, 0] * g, (1 - np.sqrt(X[:, 0])) * g])
+
+
+def make(method, seed=1, constraints=0, population=POPULATION):
+    return Tracker(SPACE, 2, constraints, method, population, seed)
+
+
+def spend(tracker, evaluations, evaluate=curve):
+    """`evaluate` gives F and G side by side. Returns the rows asked for."""
+    end, asked = tracker.evaluations + evaluations, [np.zeros((0, 4))]
+    while tracker.evaluations < end:
+        asked.append(X := tracker.ask(end - tracker.evaluations))
+        tracker.tell(X, *np.hsplit(evaluate(X), [2]))
+    return np.vstack(asked)
+
+
+def error(tracker, truth=curve):
+    front = tracker.front
+    return np.abs(np.hstack([front.F, front.G]) - truth(front.X)).max(initial=0)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_wrong_value_outlasts_the_interval(seed):
+    rng = np.random.default_rng(seed)
+    noise, column = [0, 0, 0.002][seed % 3], rng.integers(3)
+    low, width, step = rng.uniform(0, 0.8), rng.uniform(0.02, 0.2), rng.uniform(0.2, 2)
+
+    def truth(X, changed=True):
+        values = np.column_stack([curve(X), np.full(len(X), -0.1)])
+        values[(np.abs(X[:, 0] - low - width / 2) < width / 2) & changed, column] += step
+        return values
+
+    def glitching(X):
+        glitches = (rng.random((len(X), 1)) < 0.01) * rng.uniform(-1, 1, (len(X), 3))
+        return rng.normal(truth(X, False), noise) + glitches
+
+    tracker = make("valley" if seed else "auto", seed, constraints=1)
+    spend(tracker, rng.integers(300, 900), glitching)
+    spend(tracker, INTERVAL, lambda X: rng.normal(truth(X), noise))
+    for _ in range(8):
+        assert error(tracker, truth) <= 12 * noise + 1e-9
+        spend(tracker, 25, lambda X: rng.normal(truth(X), noise))
+    assert len(tracker.front) or len(tracker.previous_front)
+
+
+@pytest.mark.parametrize(("population", "interval"), [(10, INTERVAL), (100, 2000)])
+def test_every_delivered_row_was_measured_within_the_interval(population, interval):
+    tracker = make("valley", population=population)
+    asked = spend(tracker, interval)
+    for _ in range(10):
+        asked = np.vstack([asked, spend(tracker, interval // 7)])
+        assert set(map(bytes, tracker.front.X)) <= set(map(bytes, asked[-interval:]))
+    assert tracker.changes == 0
+
+
+def test_bayes_measures_old_rows_again_too():
+    tracker = make("bayes")
+    spend(tracker, 20)
+    old = tracker.front.X
+    tracker._ledger.record.asked += INTERVAL  # to model so many rows would take long
+    while len(tracker.pending) < len(old) + 5:
+        tracker.ask()
+    assert set(map(bytes, old)) <= set(map(bytes, tracker.pending.X))
+
+
+def test_a_change_in_a_part_of_the_front_is_counted():
+    tracker = make("auto")
+    spend(tracker, 800)
+    spend(tracker, 800, lambda X: curve(X) + (X[:, [0]] < 0.2) * [0, 0.01])
+    assert tracker.changes == 1
+
+
+@pytest.mark.parametrize(("method", "before"), [("auto", 600), ("valley", 600), ("bayes", 24)])
+def test_one_absurd_reading_is_measured_again_at_once_and_leaves_no_trace(method, before, tmp_path):
+    tracker = make(method)
+    while tracker.evaluations < before:
+        tracker.tell(X := tracker.ask(), curve(X))
+    X = tracker.ask()
+    F, row = curve(X), len(X) // 2
+    size, F[row] = len(tracker.front), -0.1
+    tracker.tell(X, F)
+    for _ in range(3):  # a step that is under way ends first
+        tracker.save(tmp_path / "run")
+        tracker = Tracker.load(tmp_path / "run")
+        tracker.tell(again := tracker.ask(), curve(again))
+    assert error(tracker) == 0 and len(tracker.front) >= 0.8 * size
+    assert tracker.changes == 0
+    assert tracker.measurements[1].min() >= 0
+    assert tracker.predicted_front().F.sum(axis=1).min() > 0.5
+
+
+@pytest.mark.parametrize(
+    ("method", "before", "after"),
+    [("auto", 0, 20), ("bayes", 24, 20), ("valley", 0, 120), ("valley", 600, 120)],
+)
+def test_added_rows_that_are_out_of_date_leave(method, before, after):
+    tracker = make(method)
+    spend(tracker, before)
+    X = np.column_stack([np.linspace(0.1, 0.9, 5), np.full((5, 3), 0.3)])
+    tracker.add(X, curve(X) - 0.3)
+    spend(tracker, after)
+    assert error(tracker) == 0 and tracker.changes == 0
+    np.testing.assert_array_equal(tracker.measurements[1], curve(tracker.measurements[0]))
+
+
+def test_a_row_that_now_always_fails_leaves():
+    tracker = make("valley")
+    spend(tracker, 600)
+    gone = tracker.front.X[5:8]
+    spend(tracker, 600, lambda X: np.where(np.isin(X[:, [0]], gone[:, 0]), np.nan, curve(X)))
+    assert not np.isin(tracker.front.X[:, 0], gone[:, 0]).any()
+
+
+@pytest.mark.parametrize(("method", "length"), [("valley", 300), ("bayes", 45)])
+def test_an_offset_hides_no_change(method, length):
+    tracker = make(method)
+    for t in range(3):
+        spend(tracker, length, lambda X, t=t: curve(X) + 0.1 * t + 1e12)
+    assert tracker.changes == 2 and len(tracker.front) > 5
