@@ -54,10 +54,11 @@ class Auto(Valley, Proposer):
         if left > 0 or self.bayes.checks.is_open(situation):
             return self.bayes.propose(situation)[: max(left, 1)]
         if spent:
-            current = situation.points[situation.current & situation.points.ok]
+            points = situation.plausible
+            current = points[situation.current & points.ok]
             if len(current) < 3:  # they failed, or keep being measured in other contexts
                 return self.bayes.propose(situation)
-            self.spread = situation.points.values[situation.points.ok].std(axis=0)
+            self.spread = points.values[points.ok].std(axis=0)
             self.anchors, self.guess = current[np.arange(3) * len(current) // 6], self.bayes.best
         self.modelling = False
         return None

@@ -7,6 +7,7 @@ from driftopt.core.dominance import non_dominated
 from driftopt.core.parts import Part
 from driftopt.core.points import Points, Steps
 from driftopt.core.selection import thin
+from driftopt.tracking.penalties import without_penalties
 from driftopt.tracking.situation import Situation
 
 
@@ -65,6 +66,9 @@ class Audited(Method):
     def withdraw(self, X: Array) -> None:
         """Forget what was measured at these rows in the current environment, between steps."""
         raise NotImplementedError
+
+    def deliver(self, points: Points) -> Points:
+        return super().deliver(without_penalties(points))
 
 
 class Proposer(Audited):

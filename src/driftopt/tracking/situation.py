@@ -8,6 +8,7 @@ import numpy as np
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.points import Points
 from driftopt.tracking.frame import Frame
+from driftopt.tracking.penalties import as_failed, penalized
 from driftopt.tracking.record import Measurements, Record
 
 
@@ -34,6 +35,11 @@ class Situation:
         """The rows of `measured`. Those from before the bounds changed may lie outside the cube."""
         X, F, G = self.measured.rows
         return Points.measured(self.frame.to_unit(X), self.frame.minimized(F), G)
+
+    @cached_property
+    def plausible(self) -> Points:
+        """`points`, with penalties as failed rows."""
+        return as_failed(self.points, penalized(self.points, self.measured.stretch))
 
     @cached_property
     def current(self) -> Mask:

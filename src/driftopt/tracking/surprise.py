@@ -29,7 +29,7 @@ def ahead_of_record(situation: Situation, cleared: list[float]) -> tuple[Points,
     This spares evaluations: a gain that another row shares is believed. Rows that were added
     together have one id, so they do not vouch for each other.
     """
-    points, ids = situation.points, situation.measured.ids
+    points, ids = situation.plausible, situation.measured.ids
     feasible = points.violation == 0
     current, judged = feasible & situation.current, []
     best = np.isin(points.F[:, 0], non_dominated(points[current]).F[:, 0]) & current

@@ -51,7 +51,7 @@ class Checks(Part):
         record, measured = situation.record, situation.measured
         if self.stretch not in (-1, record.stretch):
             self._close()
-        rows = np.flatnonzero(situation.current & situation.points.ok)
+        rows = np.flatnonzero(situation.current & situation.plausible.ok)
         if len(self.row) or not len(rows):
             return
         oldest = measured.number[rows[0]]
@@ -77,7 +77,7 @@ class Checks(Part):
         """The evaluation that first showed a change, once the repeats confirm it."""
         if not self.is_open(situation):
             return None
-        points, numbers = situation.points, situation.measured.number
+        points, numbers = situation.plausible, situation.measured.number
         same = (np.abs(points.X - self.row.X) < 1e-9).all(axis=1) & (numbers >= self.begun)
         rows = np.flatnonzero(same & situation.current)
         if len(rows) == self.read:

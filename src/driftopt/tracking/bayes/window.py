@@ -3,14 +3,12 @@
 import numpy as np
 
 from driftopt.core.arrays import Array, Indices
-from driftopt.core.points import Points
-from driftopt.data.columns import LARGEST_VALUE
+from driftopt.tracking.penalties import as_failed, penalized
 from driftopt.tracking.situation import Situation
 
 MAX_ROWS = 200
 MAX_PERIODS = 40
 PRESENT_ROWS, EARLIER_ROWS = 120, 40  # at most, of the present period and of each other
-PENALTY = 1e4  # a gap between sorted values, in ranges of those below it
 
 
 class Window:
@@ -19,7 +17,7 @@ class Window:
     def __init__(self, situation: Situation, context: Array, starts: Indices) -> None:
         measured, self.starts = situation.measured, starts
         period = self.starts.searchsorted(measured.number, side="right") - 1
-        points = _without_penalties(situation.points, period)
+        points = as_failed(situation.points, penalized(situation.points, period, least=-np.inf))
         seen = measured.context if np.ptp(measured.context, axis=0).any() else [context]
         known = np.unique(np.vstack([measured.context, seen]), axis=0)
         self.centre, spread = known.mean(axis=0), known.std(axis=0)
@@ -64,19 +62,3 @@ def _sample(rows: Indices, count: int) -> Indices:
     latest = count // 3
     spaced = np.linspace(0, len(rows) - latest - 1, count - latest).astype(np.intp)
     return np.append(rows[spaced], rows[len(rows) - latest :])
-
-
-def _without_penalties(points: Points, period: Indices) -> Points:
-    """Values far above all others are no measurements. A whole period may be offset, though."""
-    values, m = points.values, points.F.shape[1]
-    penalized = np.abs(values).max(axis=1) > LARGEST_VALUE
-    for column in values.T:
-        levels = np.unique(column[points.ok & ~penalized])
-        gaps = np.flatnonzero(np.diff(levels)[2:] > PENALTY * (levels[2:-1] - levels[:1]))
-        if len(gaps):
-            usual = levels[gaps[-1] + 2]
-            penalized |= (column > usual) & np.isin(period, period[column <= usual])
-    if not penalized.any() or penalized[points.ok].all():
-        return points
-    values = np.where(penalized[:, None], np.nan, values)
-    return Points.measured(points.X, values[:, :m], values[:, m:])

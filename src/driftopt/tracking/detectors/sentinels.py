@@ -6,6 +6,7 @@ from driftopt.core.arrays import Array, Indices
 from driftopt.core.points import Points, Steps
 from driftopt.tracking.detectors.base import Detector
 from driftopt.tracking.method import Changed
+from driftopt.tracking.penalties import without_penalties
 from driftopt.tracking.readings import among, rounding
 
 BASELINE = 5  # measurements that fix a sentinel's reference value
@@ -55,7 +56,7 @@ class Sentinels(Detector):
         """Evaluate X, unless a change falls before its last row: that raises `Changed`."""
         self.age += len(X)
         if not self.readings:
-            points = yield (X if len(X) else members.X[:4])
+            points = yield from _measure(X if len(X) else members.X[:4], members)
             self.adopt(points[points.ok][: 4 if self.task.population >= 40 else 3])
             return points[: len(X)]
         self.turn += 1
@@ -64,11 +65,11 @@ class Sentinels(Detector):
         newcomer = X[:0]
         if self.turn % RENEWAL == 3 and members.ok.any():
             newcomer = self.rng.choice(members.X[members.ok], 1)
-        points = yield np.concatenate([X, newcomer, self.X[probed]])
+        points = yield from _measure(np.concatenate([X, newcomer, self.X[probed]]), members)
         probes = points[len(X) + len(newcomer) :]
         if not probes.ok.any():
             probed = np.arange(len(self.X))
-            probes = yield self.X
+            probes = yield from _measure(self.X, members)
         self.dark = 0 if probes.ok.any() else self.dark + bool(points.ok.any())
         if self.dark >= 3:  # the region in which evaluations work has moved
             self._report(probed[:0], probes.values[:0])
@@ -98,12 +99,14 @@ class Sentinels(Detector):
             return
         if not self.variance.any():  # without noise, two equal repeats settle it
             suspect = odd.any(axis=1).argmax()
-            first, second = (yield self.X[probed[[suspect, suspect]]]).values
+            first, second = (
+                yield from _measure(self.X[probed[[suspect, suspect]]], members)
+            ).values
             if (np.abs(first - second) <= self._rounding(first)).all():
                 self.freedom = max(self.freedom, 1.0)
                 if (np.abs(first - reference[suspect]) > self._rounding(first)).any():
                     self._report(probed, values)
-        yield from self._settle()
+        yield from self._settle(members)
 
     def _drifted_far(self, gap: Array, members: Points) -> bool:
         """Under steady drift every batch differs, and a method would do nothing but respond.
@@ -114,8 +117,9 @@ class Sentinels(Detector):
         extent = np.ptp(np.vstack([members.values[members.ok], *self.readings]), axis=0)
         return generations >= 4 or (generations >= 1 and bool((gap > 0.1 * extent).any()))
 
-    def _settle(self) -> Steps[None]:
-        fresh = (yield np.repeat(self.X, REPEATS, axis=0)).values.reshape(len(self.X), REPEATS, -1)
+    def _settle(self, members: Points) -> Steps[None]:
+        points = yield from _measure(np.repeat(self.X, REPEATS, axis=0), members)
+        fresh = points.values.reshape(len(self.X), REPEATS, -1)
         repeats = [rows[~np.isnan(rows[:, 0])] for rows in fresh]
         probed = np.flatnonzero([len(rows) > 1 for rows in repeats])
         if not len(probed):
@@ -160,3 +164,7 @@ class Sentinels(Detector):
             Points.measured(X, each[:, :m], each[:, m:]) for each in (reference, values)
         )
         raise Changed
+
+
+def _measure(X: Array, members: Points) -> Steps[Points]:
+    return without_penalties((yield X), members)

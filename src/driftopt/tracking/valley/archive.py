@@ -6,6 +6,7 @@ from driftopt.core.arrays import Array, Mask
 from driftopt.core.dominance import non_dominated
 from driftopt.core.parts import Part
 from driftopt.core.points import Points, join
+from driftopt.tracking.penalties import as_failed, may_have_penalties, penalized
 from driftopt.tracking.readings import among
 from driftopt.tracking.valley.geometry import heights_above, span
 from driftopt.tracking.valley.model import ValleyModel
@@ -26,6 +27,12 @@ class Archive(Part):
         self, points: Points, informative: Mask, axes: Array, valley: ValleyModel | None
     ) -> Mask:
         """Returns which rows joined the front. Those and the `informative` ones join the data."""
+        if may_have_penalties(points) or may_have_penalties(self.data):
+            # Among the first few rows a penalty does not show, so the kept ones are judged anew.
+            known = join(points, self.front, self.scouts, self.data)
+            if (wrong := penalized(known)).any():
+                self.withdraw(known.X[len(points) :][wrong[len(points) :]])
+                points = as_failed(points, wrong[: len(points)])
         ok, kept = points.ok.nonzero()[0], np.zeros(len(points), dtype=bool)
         if not len(ok):
             return kept

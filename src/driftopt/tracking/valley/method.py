@@ -14,6 +14,7 @@ from driftopt.core.space import snap
 from driftopt.core.variation import clip
 from driftopt.tracking.detectors.sentinels import Sentinels
 from driftopt.tracking.method import Audited
+from driftopt.tracking.penalties import without_penalties
 from driftopt.tracking.valley.archive import Archive
 from driftopt.tracking.valley.descent import Descent
 from driftopt.tracking.valley.forecast import Forecast
@@ -94,7 +95,7 @@ class Valley(Audited):
     def deliver(self, points: Points) -> Points:
         if self.detector.variance[: self.task.m].any() and len(self.archive.front):
             points = self.archive.front  # newer rows are not yet checked for luck
-        points = non_dominated(points)
+        points = non_dominated(without_penalties(points))
         return points[choose_front(points, self.task.population)[0]] if len(points) else points
 
     def _predict(self) -> Steps[None]:

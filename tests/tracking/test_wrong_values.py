@@ -7,6 +7,7 @@ from driftopt import Space, Tracker
 
 SPACE = Space.box([0] * 4, [1] * 4)
 POPULATION, INTERVAL = 25, 500
+PENALTIES = [1e6, 1e30, np.finfo(float).max]
 
 
 def curve(X):
@@ -130,3 +131,36 @@ def test_an_offset_hides_no_change(method, length):
     for t in range(3):
         spend(tracker, length, lambda X, t=t: curve(X) + 0.1 * t + 1e12)
     assert tracker.changes == 2 and len(tracker.front) > 5
+
+
+def penalizing(penalty, where):
+    return lambda X: np.where(where(X)[:, None] & [False, True], penalty, curve(X))
+
+
+@pytest.mark.parametrize(
+    ("method", "evaluations", "penalty"),
+    [*(("valley", 800, each) for each in PENALTIES), ("auto", 300, 1e30), ("bayes", 45, 1.7e308)],
+)
+def test_the_front_is_as_with_failures_there(method, evaluations, penalty):
+    tracker = make(method)
+    spend(tracker, evaluations, penalizing(penalty, lambda X: X[:, 0] < 0.2))
+    front = tracker.front
+    assert len(front) >= (5 if method == "bayes" else 22) and tracker.changes == 0
+    assert front.X[:, 0].min() >= 0.2
+    assert np.median(np.abs(front.X[:, 1:] - 0.3)) < 0.05
+
+
+@pytest.mark.parametrize("penalty", PENALTIES)
+def test_penalties_at_random_neither_hide_changes_nor_count_as_ones(penalty):
+    rng, tracker = np.random.default_rng(0), make("valley")
+    evaluate = penalizing(penalty, lambda X: rng.random(len(X)) < 0.05)
+    for t in range(4):
+        spend(tracker, 400, lambda X, t=t: rng.normal(evaluate(X), 0.001) + 0.1 * t)
+        assert tracker.changes == t and tracker.front.F.max() < 10
+
+
+def test_a_leap_of_all_values_is_a_change():
+    tracker = make("valley")
+    for offset in (0, 1e9):
+        spend(tracker, 400, lambda X, offset=offset: curve(X) + offset)
+    assert tracker.changes == 1 and len(tracker.front) > 20
