@@ -164,3 +164,34 @@ def test_a_leap_of_all_values_is_a_change():
     for offset in (0, 1e9):
         spend(tracker, 400, lambda X, offset=offset: curve(X) + offset)
     assert tracker.changes == 1 and len(tracker.front) > 20
+
+
+def noisy_limit(limit, deviation):
+    rng = np.random.default_rng(0)
+    return lambda X: np.column_stack([curve(X), rng.normal(limit - X[:, 1], deviation)])
+
+
+@pytest.mark.parametrize(
+    ("method", "length", "deviation"),
+    [("valley", 300, 0.01), ("valley", 300, 0.05), ("bayes", 12, 0.02)],
+)
+def test_under_noise_feasible_rows_meet_the_constraint_with_confidence(method, length, deviation):
+    tracker, evaluate, settings = make(method, constraints=1), noisy_limit(0.5, deviation), []
+    spend(tracker, max(length, 45), evaluate)
+    for _ in range(4):
+        spend(tracker, length, evaluate)
+        settings += tracker.front.X[tracker.front.feasible, 1].tolist()
+    assert len(settings) > 20 and np.mean(np.less(settings, 0.5)) <= 0.1
+    assert np.median(settings) < 0.5 + 5 * deviation
+
+
+def test_rows_that_are_feasible_only_by_luck_are_not_called_so(tmp_path):
+    tracker = make("valley", constraints=1)
+    spend(tracker, 800, noisy_limit(1.02, 0.02))
+    tracker.ask()
+    tracker.save(tmp_path / "run")
+    tracker = Tracker.load(tmp_path / "run")
+    assert tracker.measurements[2].min() < 0
+    assert len(tracker.front) and not tracker.front.feasible.any()
+    tracker.notify_change()
+    assert not len(tracker.front) and not tracker.previous_front.feasible.any()

@@ -26,6 +26,7 @@ class Task:
     zeros: tuple[float, ...] = ()  # for each variable, where the user's 0 lies; often outside
     contexts: int = 0  # measured inputs that cannot be set
     budget: int | None = None  # about how many evaluations an environment allows
+    confidence: float = 0.9  # with which a feasible row must be so under noise
 
     def unmeasured(self, X: Array | None = None) -> Points:
         """Points without values, which count as failed. By default, none."""

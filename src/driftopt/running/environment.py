@@ -85,6 +85,7 @@ class Environment:
 
     def to_tree(self) -> dict[str, Any]:
         tree = vars(self) | {"front": [self.front.X, self.front.F, self.front.G]}
+        tree["assured"] = self.front.assured
         if self.predicted is not None:
             names = ("X", "F", "G", "low", "high", "assured")
             tree["predicted"] = {name: getattr(self.predicted, name) for name in names}
@@ -94,7 +95,9 @@ class Environment:
     def from_tree(cls, tree: dict[str, Any], like: Front) -> "Environment":
         """`like` lends the fronts its space, objectives and limits."""
         X, F, G = tree["front"]
-        parts: dict[str, Any] = {"front": replace(like, X=X, F=F, G=G)}
+        tree = dict(tree)
+        assured = tree.pop("assured", True)
+        parts: dict[str, Any] = {"front": replace(like, X=X, F=F, G=G, assured=assured)}
         if tree.get("predicted"):
             parts["predicted"] = PredictedFront(**vars(like) | tree["predicted"])
         parts |= {name: Check(**tree[name]) for name in ("followed", "held") if tree.get(name)}

@@ -5,6 +5,7 @@ A new reading that differs replaces the old one. That does little harm if the ne
 one, so it needs no proof. Only the claim that the problem has changed does.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from driftopt.core.arrays import Array, Indices, Mask
 from driftopt.core.parts import Part
 from driftopt.core.points import Points, join
+from driftopt.tracking.penalties import may_have_penalties, penalized
 from driftopt.tracking.readings import among, reading_keys, rounding
 from driftopt.tracking.situation import Situation
 from driftopt.tracking.surprise import ahead_of_front, ahead_of_record
@@ -83,12 +85,14 @@ class Audit(Part):
             self._stamp(points, ids)
             self.began, self.latest = min(self.began, ids.item(ids.argmin())), points
 
-    def plan(self, front: Points, situation: Situation, many: bool) -> None:
+    def plan(self, get_front: Callable[[], Points], situation: Situation, many: bool) -> None:
         """Choose rows for the next batch. Unless evaluations are `many`, only those that must."""
         now = situation.record.asked
         self.out = [each for each in self.out if each.id > now - LEEWAY * self.interval]  # or lost
-        if not len(front) or not len(self.latest):
+        if not len(self.latest):
             return
+        is_late = self.began < (due := self.due_before(now))
+        front = get_front() if many or is_late else self.latest[:0]  # it may take a model's fit
         if many:
             self._plan(ahead_of_front(front, self.fronts[1], self.latest), SUSPECT)
             self.fronts = [self.fronts[1], front]
@@ -96,7 +100,7 @@ class Audit(Part):
             suspect, judged = ahead_of_record(situation, self.cleared)
             self.cleared = [*self.cleared[-self.interval :], *judged]
             self._plan(suspect, SUSPECT)
-        if self.began < (due := self.due_before(now)):
+        if is_late:
             self._make_keys()
             self._plan(front[~np.isin(reading_keys(front), self.keys[self.times >= due])], ROUTINE)
         if many and now >= self.next_spot_check and not self.planned:
@@ -125,7 +129,7 @@ class Audit(Part):
         """The told repeats whose old readings no longer hold."""
         told, self.told, wrong = sorted(self.told, key=lambda each: each.id), [], []
         for each in told:
-            failed = each.new.violation.item() == np.inf
+            failed = each.new.violation.item() == np.inf or self._is_penalty(each.new)
             if failed and each.reason != RETRY:
                 self._plan(each.old, RETRY)
             elif failed or self._differ(each, noise):
@@ -179,6 +183,9 @@ class Audit(Part):
             self.keys = np.append(self.keys, reading_keys(join(*points)))[-2 * self.interval :]
             self.times = np.concatenate([self.times, *times])[-2 * self.interval :]
             self.unkeyed = []
+
+    def _is_penalty(self, row: Points) -> bool:
+        return may_have_penalties(row) and penalized(join(row, self.latest, self.fronts[1]))[0]
 
     def _differ(self, repeat: Repeat, noise: Array, deviations: float = DIFFERENT) -> bool:
         old, new = repeat.old.values, repeat.new.values

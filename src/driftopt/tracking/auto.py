@@ -66,6 +66,9 @@ class Auto(Valley, Proposer):
     def notice(self, situation: Situation) -> int | None:
         return self.bayes.notice(situation)
 
+    def judge(self, points: Points, situation: Situation) -> Points:
+        return self.bayes.judge(points, situation)
+
     def predict(self, situation: Situation, context: Array, confidence: float) -> Prediction:
         return self.bayes.predict(situation, context, confidence)
 

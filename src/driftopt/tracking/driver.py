@@ -122,9 +122,14 @@ class Driver:
         self._wake()
         return join(self._members(), *self._told_since())
 
-    def front(self) -> Points:
+    def deliver(self, points: Points, situation: Situation) -> Points:
+        if self.proposing and isinstance(self.method, Proposer):
+            points = self.method.judge(points, situation)
+        return self.method.deliver(points)
+
+    def front(self, situation: Situation) -> Points:
         """Between steps, the rows from which the front is drawn; cheaply, if nothing is offered."""
-        return self.method.deliver(self.measured()) if self.offered else self._members()
+        return self.deliver(self.measured(), situation) if self.offered else self._members()
 
     def withdraw(self, X: Array) -> None:
         """Between steps, drop what was measured at these rows."""

@@ -21,7 +21,9 @@ from driftopt.tracking.record import Rows
 class Frame:
     """Variables with equal bounds are no part of the cube."""
 
-    def __init__(self, roles: Roles, unnamed: int, population: int, budget: int | None) -> None:
+    def __init__(
+        self, roles: Roles, unnamed: int, population: int, budget: int | None, confidence: float
+    ) -> None:
         self.roles, self.results = roles, Results(roles, unnamed)
         self.space, self.objectives = space, objectives = roles.space, roles.objectives
         self.free = np.flatnonzero(space.upper > space.lower)
@@ -39,6 +41,7 @@ class Frame:
             zeros=tuple(space.to_unit(np.zeros(len(space)))[self.free].tolist()),
             contexts=len(roles.context),
             budget=budget,
+            confidence=confidence,
         )
 
     def to_user(self, U: Array) -> Array:
@@ -74,9 +77,9 @@ class Frame:
                 X[row] = exact.get(key, X[row])
         return X
 
-    def as_front(self, X: Array, F: Array, constraints: Array) -> Front:
+    def as_front(self, X: Array, F: Array, constraints: Array, assured: bool = True) -> Front:
         G = self.results.as_measured(constraints)
-        return Front(X, F, G, self.space, self.objectives, self.results)
+        return Front(X, F, G, self.space, self.objectives, self.results, assured=assured)
 
     def settings(self, X: Any) -> Array:
         """An array, or a table with a column for each variable, as a matrix."""

@@ -29,15 +29,19 @@ class Front:
     space: Space = field(repr=False)
     objectives: Objectives = field(repr=False)
     results: Results | None = field(default=None, repr=False)
+    assured: bool = field(default=True, repr=False, kw_only=True)  # or noise leaves it in doubt
 
     def __len__(self) -> int:
         return len(self.X)
 
     @property
     def feasible(self) -> Mask:
-        """For each row, whether it meets every constraint. Either all rows do, or none."""
+        """For each row, whether it meets every constraint. Either all rows do, or none.
+
+        Under noise, a row must do so with the tracker's `confidence`.
+        """
         G = self.results.as_constraints(self.F, self.G) if self.results else self.G
-        return np.asarray((G <= 0).all(axis=1))
+        return np.asarray((G <= 0).all(axis=1) & self.assured)
 
     def pick(
         self,
@@ -99,7 +103,6 @@ class PredictedFront(Front):
 
     low: Array
     high: Array
-    assured: bool = field(repr=False)
 
     @property
     def feasible(self) -> Mask:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,18 +33,20 @@ class Ledger:
         self._originals = self.pending.X  # added rows that may be in the front
         self._idle_asks = 0
         self._first_awaited = 0  # earlier ids are of another stretch, or too late to wait for
-        self._loaded: dict[int, Rows] = {}  # a loaded front, under the count of evaluations
+        self._loaded: dict[int, tuple[Rows, bool]] = {}  # a front, under its count of evaluations
 
     def situation(self, limit: int | None = None) -> Situation:
         return Situation(self.record, self.frame, self._awaited(), limit)
 
-    def front(self) -> Rows:
+    def front(self) -> tuple[Rows, bool]:
         if self.driver.asleep and self.record.evaluations in self._loaded:
             return deepcopy(self._loaded[self.record.evaluations])
         return self.best_of(self.driver.measured())
 
-    def best_of(self, points: Points) -> Rows:
-        return self.frame.rows(self.driver.method.deliver(points), self._originals)
+    def best_of(self, points: Points) -> tuple[Rows, bool]:
+        """The rows to deliver, and whether they are feasible in spite of any noise."""
+        best = self.driver.deliver(points, self.situation())
+        return self.frame.rows(best, self._originals), not best.violation.any()
 
     def next_rows(self, limit: int | None, patience: int | None) -> Array:
         """Empty if the method waits for rows that are out."""
@@ -159,10 +162,12 @@ class Ledger:
             self.driver.announce()
 
     def to_tree(self) -> dict[str, Any]:
+        front, assured = self.front()
         return {
             "record": self.record.to_tree(),
             "generations": self.driver.generations,
-            "front": self.front(),
+            "front": front,
+            "assured": assured,
             "pending": [self.pending.ids, self.pending.X],
             "pending_context": self.pending.context,
             "working": {
@@ -181,7 +186,7 @@ class Ledger:
         self.pending = Pending(ids, X, tree.get("pending_context", X[:, :0]))
         if same_method and self.driver.method.fits(working["driver"]["method"]):
             self.driver.restore(working["driver"])
-            self._loaded = {self.record.evaluations: tree["front"]}
+            self._loaded = {self.record.evaluations: (tree["front"], tree.get("assured", True))}
             self._originals, self._idle_asks = working["originals"], working["idle_asks"]
             self._first_awaited = working["first_awaited"]
         else:
@@ -220,7 +225,7 @@ class Ledger:
         self._review()
         situation = self.situation(limit)
         if isinstance(driver.method, Audited) and (driver.proposing or driver.phase == "step"):
-            audit.plan(driver.front(), situation, many=not driver.proposing)
+            audit.plan(partial(driver.front, situation), situation, many=not driver.proposing)
         if audit.planned and driver.proposing:  # a wrong row would mislead the next proposals
             return
         while driver.batch is None and not len(driver.proposed):
@@ -234,7 +239,7 @@ class Ledger:
         assert isinstance(driver.method, Audited)
         if wrong := audit.judge(driver.method.noise):
             self._withdraw(wrong)
-            audit.follow_up(wrong, driver.front(), driver.method.noise)
+            audit.follow_up(wrong, driver.front(self.situation()), driver.method.noise)
         if audit.proves_change:
             self.change(None)
 
@@ -264,7 +269,7 @@ class Ledger:
             self._begin_stretch()
 
     def _end_stretch(self, points: Points, changed: bool = True, since: int | None = None) -> None:
-        self.record.end_stretch(self.best_of(points), changed, since)
+        self.record.end_stretch(*self.best_of(points), changed, since)
         self._originals, self._first_awaited = self._originals[:0], self.record.asked
         self.audit.reset()
 

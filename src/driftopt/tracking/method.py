@@ -85,6 +85,10 @@ class Proposer(Audited):
         """After proposed rows are told: the number of the first that is surely past a change."""
         raise NotImplementedError
 
+    def judge(self, points: Points, situation: Situation) -> Points:
+        """The rows, with a violation also where noise leaves too much doubt of a constraint."""
+        raise NotImplementedError
+
     def predict(self, situation: Situation, context: Array, confidence: float) -> Prediction:
         """The best points in `context`. It changes no state."""
         raise NotImplementedError

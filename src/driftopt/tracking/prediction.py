@@ -29,9 +29,9 @@ def predict(
 
     order, signs = found.points.F[:, 0].argsort(kind="stable"), frame.objectives.signs
     points, ends = found.points[order], np.array([found.low, found.high])[:, order] * signs
-    front = frame.as_front(frame.to_user(points.X), points.F * signs, points.G)
-    low, high, assured = ends.min(axis=0), ends.max(axis=0), not points.violation.any()
-    return PredictedFront(**vars(front), low=low, high=high, assured=assured)
+    assured = not points.violation.any()
+    front = frame.as_front(frame.to_user(points.X), points.F * signs, points.G, assured)
+    return PredictedFront(**vars(front), low=ends.min(axis=0), high=ends.max(axis=0))
 
 
 def _modelled(

@@ -30,7 +30,7 @@ def rounding(values: Array, spread: Array) -> Array:
     What a value has beyond the `spread` of its column is an offset, which costs only last digits.
     """
     size = np.abs(values)
-    return 1e-11 * np.minimum(size, 1e3 * spread) + 1e-15 * size + 1e-300
+    return np.minimum(1e-11 * size, 1e-8 * spread) + 1e-15 * size + 1e-300
 
 
 @cache

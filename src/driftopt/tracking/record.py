@@ -48,6 +48,7 @@ class Record:
         self.stretch = 0  # evaluations before the present stretch
         self.context: Array | None = None if widths[3] else np.zeros(0)
         self.past: deque[Rows] = deque(maxlen=PAST_FRONTS)
+        self.last_assured = True  # whether the last of them was feasible in spite of any noise
         X, F, G, context = (np.zeros((0, width)) for width in widths)
         self._earlier = Measurements(
             X, F, G, context, np.zeros(0), *np.zeros((3, 0), dtype=np.intp)
@@ -81,7 +82,9 @@ class Record:
     def is_present(self, context: Array) -> Mask:
         return np.asarray((context == self.context).all(axis=1))
 
-    def end_stretch(self, front: Rows, changed: bool, since: int | None = None) -> None:
+    def end_stretch(
+        self, front: Rows, assured: bool, changed: bool, since: int | None = None
+    ) -> None:
         """Begin the next stretch now, or with the evaluation number `since`."""
         ended, self.stretch = self._present(), self.evaluations if since is None else since
         self._latest.clear()
@@ -95,6 +98,7 @@ class Record:
         self._earlier = self._earlier.take(slice(-EARLIER_ROWS, None))
         if len(front[0]):
             self.past.append(front)
+            self.last_assured = assured
         if changed:
             self.changes += 1
             self.first_current_id = self.asked
@@ -104,6 +108,7 @@ class Record:
         return {
             **{name: getattr(self, name) for name in _COUNTS},
             "past": list(self.past),
+            "last_assured": self.last_assured,
             "latest": present.rows if len(present.X) else None,
             "latest_labels": present[3:],
             "earlier": self._earlier,
@@ -115,6 +120,7 @@ class Record:
         for name in _COUNTS:
             setattr(self, name, int(tree[name]))
         self.past.extend(tree["past"])
+        self.last_assured = tree.get("last_assured", True)
         if "earlier" not in tree:
             self._restore_from_fronts(tree["latest"])
             return

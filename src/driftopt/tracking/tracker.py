@@ -44,8 +44,8 @@ class Tracker:
 
     `context` names measured inputs that cannot be set; `ask` takes their values. `budget` is about
     how many evaluations an environment allows. `limits` bounds named results, as in
-    {"pressure": (None, 6)}. `start` has the settings in use, which are asked for first. Predicted
-    points meet the constraints and limits with probability `confidence`.
+    {"pressure": (None, 6)}. `start` has the settings in use, which are asked for first. Points
+    that are predicted, or measured under noise, are `feasible` with probability `confidence`.
 
     `patience` is how many times in a row `ask` comes back empty before the method goes on without
     the rows that are still out (ten times as many if none of the batch came back; None to wait for
@@ -85,7 +85,7 @@ class Tracker:
         check_number("The number of context columns", len(self.context), high=MAX_CONTEXT)
         self.budget = None if budget is None else check_number("budget", budget, 1, whole=True)
         self.confidence = check_number("confidence", confidence, 0.5, 0.999)
-        frame = Frame(roles, self.constraints, self.population, self.budget)
+        frame = Frame(roles, self.constraints, self.population, self.budget, self.confidence)
         self.start = None if start is None else frame.checked_start(start)
         self._ledger = Ledger(frame, partial(_fresh, self.method), self.seed)
         self._log = Log()
@@ -129,14 +129,15 @@ class Tracker:
     @property
     def front(self) -> Front:
         """The best points measured in the present context since the last known change."""
-        return self._ledger.frame.as_front(*self._ledger.front())
+        rows, assured = self._ledger.front()
+        return self._ledger.frame.as_front(*rows, assured)
 
     @property
     def previous_front(self) -> Front:
         """The last front that a change or a new context ended. Its values are stale."""
         ledger, past = self._ledger, self._ledger.record.past
-        rows = deepcopy(past[-1]) if past else ledger.best_of(ledger.frame.task.unmeasured())
-        return ledger.frame.as_front(*rows)
+        rows = deepcopy(past[-1]) if past else ledger.best_of(ledger.frame.task.unmeasured())[0]
+        return ledger.frame.as_front(*rows, ledger.record.last_assured)
 
     @property
     def measurements(self) -> Rows:
@@ -250,7 +251,7 @@ class Tracker:
             self._ledger.change(None)
             return
         roles = Roles(space, self.objectives, self.context, self.limits)
-        frame = Frame(roles, self.constraints, self.population, self.budget)
+        frame = Frame(roles, self.constraints, self.population, self.budget, self.confidence)
         self._ledger.frame.check_successor(space)
         self._ledger.change(frame)
         self.start = None  # it may lie outside the new bounds

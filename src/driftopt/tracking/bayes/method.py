@@ -16,6 +16,7 @@ from driftopt.core.space import snap
 from driftopt.tracking.bayes.checks import Checks
 from driftopt.tracking.bayes.periods import ROUTINE, next_cut, period_starts
 from driftopt.tracking.bayes.window import Window
+from driftopt.tracking.margins import deviations_for, doubted
 from driftopt.tracking.method import Prediction, Proposer
 from driftopt.tracking.situation import Situation
 
@@ -73,6 +74,17 @@ class Bayes(Proposer):
 
     def notice(self, situation: Situation) -> int | None:
         return self.checks.verdict(situation)
+
+    def judge(self, points: Points, situation: Situation) -> Points:
+        noisy = self.task.m + np.flatnonzero(self.noise[self.task.m :])
+        if not len(noisy) or not points.ok.any():
+            return points
+        with one_blas_thread():
+            surrogate = self._surrogate(situation, situation.record.context)[0]
+            surrogate.refit()
+            mean, deviation = surrogate.belief(points.X)
+        margin = deviations_for(self.task.confidence, len(noisy)) * deviation
+        return doubted(points, (mean + margin - surrogate.zeros)[:, noisy])
 
     def predict(self, situation: Situation, context: Array, confidence: float) -> Prediction:
         from scipy.special import ndtri

@@ -66,6 +66,8 @@ class Sentinels(Detector):
         if self.turn % RENEWAL == 3 and members.ok.any():
             newcomer = self.rng.choice(members.X[members.ok], 1)
         points = yield from _measure(np.concatenate([X, newcomer, self.X[probed]]), members)
+        if self._drop_penalized(points):
+            return points[: len(X)]
         probes = points[len(X) + len(newcomer) :]
         if not probes.ok.any():
             probed = np.arange(len(self.X))
@@ -79,6 +81,17 @@ class Sentinels(Detector):
             self.X = np.concatenate([self.X[:place], newcomer, self.X[place + 1 :]])
             self.readings[place : place + 1] = [points.values[len(X)][None]]
         return points[: len(X)]
+
+    def _drop_penalized(self, batch: Points) -> bool:
+        """Among the first few rows a penalty does not show, so it may have become a reference."""
+        if self.turn > 1:
+            return False
+        values, m = np.array([rows[0] for rows in self.readings]), self.task.m
+        first = Points.measured(self.X, values[:, :m], values[:, m:])
+        wrong = ~without_penalties(first, batch).ok
+        if wrong.any():
+            self.withdraw(self.X[wrong])
+        return bool(wrong.any())
 
     def _judge(self, probed: Indices, values: Array, members: Points) -> Steps[None]:
         if not len(probed):

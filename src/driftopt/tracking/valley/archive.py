@@ -6,6 +6,7 @@ from driftopt.core.arrays import Array, Mask
 from driftopt.core.dominance import non_dominated
 from driftopt.core.parts import Part
 from driftopt.core.points import Points, join
+from driftopt.tracking.margins import doubted
 from driftopt.tracking.penalties import as_failed, may_have_penalties, penalized
 from driftopt.tracking.readings import among
 from driftopt.tracking.valley.geometry import heights_above, span
@@ -39,6 +40,10 @@ class Archive(Part):
         pool, size = join(self.front, self.scouts, points[ok]), self.task.population
         # Under noise the model judges the rows, or the lucky ones would take over the front.
         judged = valley.denoised(pool) if valley and valley.noise else pool
+        if valley and valley.margins.any():
+            as_read = Points.measured(judged.X, judged.F, judged.G)
+            judged = doubted(as_read, valley.constraints_at(pool) + valley.margins)
+            pool = Points(pool.X, pool.F, pool.G, judged.violation)
         best, rest = choose_front(judged, size)
         self.front = pool[best]
         if self.scouting:

@@ -46,12 +46,14 @@ class Descent(Part):
             rows = np.vstack([self.guide, archive.front.X])
             self.guide = self._slid(np.resize(rows, (self.task.population, self.task.n)), 0.6)
 
-    def fit(self, archive: Archive, noise: Array) -> ValleyModel:
+    def fit(self, archive: Archive, noise: Array, margins: Array) -> ValleyModel:
         front, scouts = archive.front, archive.scouts
         lagging = 2 + (archive.heights_of(scouts) / 0.035) ** 2
         doubt = np.concatenate([np.ones(len(front)), lagging, np.full(len(self.guide), 2.5)])
         spine = Spine(np.vstack([front.X, scouts.X, self.guide]), self.axes, doubt)
-        valley = ValleyModel(archive.data, archive.heights, spine, self.walls, archive.scale, noise)
+        valley = ValleyModel(
+            archive.data, archive.heights, spine, self.walls, archive.scale, noise, margins
+        )
         if self.learn_walls:
             self.walls = valley.walls
         return valley

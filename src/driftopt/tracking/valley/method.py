@@ -13,8 +13,10 @@ from driftopt.core.sampling import latin_hypercube
 from driftopt.core.space import snap
 from driftopt.core.variation import clip
 from driftopt.tracking.detectors.sentinels import Sentinels
+from driftopt.tracking.margins import deviations_for, doubted
 from driftopt.tracking.method import Audited
 from driftopt.tracking.penalties import without_penalties
+from driftopt.tracking.readings import reading_keys
 from driftopt.tracking.valley.archive import Archive
 from driftopt.tracking.valley.descent import Descent
 from driftopt.tracking.valley.forecast import Forecast
@@ -93,8 +95,10 @@ class Valley(Audited):
             self.forecast.remember(front)
 
     def deliver(self, points: Points) -> Points:
-        if self.detector.variance[: self.task.m].any() and len(self.archive.front):
-            points = self.archive.front  # newer rows are not yet checked for luck
+        if self.detector.variance.any():  # rows beyond the archive are not yet checked for luck
+            front = self.archive.front
+            front = front[np.isin(reading_keys(front), reading_keys(points))]
+            points = front if len(front) else self._wary(points)
         points = non_dominated(without_penalties(points))
         return points[choose_front(points, self.task.population)[0]] if len(points) else points
 
@@ -108,9 +112,20 @@ class Valley(Audited):
         around = yield from self._evaluate(self.rng.normal(centres, 0.03))
         self._keep(join(probes, around))
 
+    def _margins(self) -> Array:
+        """How far below 0 each constraint must lie, for its noise."""
+        noise = self.noise[self.task.m :]
+        noisy = np.count_nonzero(noise)
+        return noise * deviations_for(self.task.confidence, noisy) if noisy else noise
+
+    def _wary(self, points: Points) -> Points:
+        """Without a model, a single reading has to keep the margin."""
+        margins = self._margins()
+        return doubted(points, points.G + margins) if margins.any() else points
+
     def _keep(self, points: Points) -> None:
         with one_blas_thread():
-            self.archive.update(points, points.ok, self.descent.axes, None)
+            self.archive.update(self._wary(points), points.ok, self.descent.axes, None)
 
     def _batch(self, count: int) -> Steps[None]:
         archive, descent = self.archive, self.descent
@@ -126,12 +141,12 @@ class Valley(Audited):
             # The axes show only while the rows scatter well off the front.
             if age < 3 or quantile(archive.heights, 0.5) > 0.03:
                 descent.orient(archive)
-            valley = descent.fit(archive, self.detector.noise)
+            valley = descent.fit(archive, self.noise, self._margins())
             brood = self.breeder.breed(
                 pool, len(archive.front), archive.scale, descent.axes, count, age
             )
             X, moved = descent.improve(brood, valley)
-        points = yield from self._evaluate(X)
+        points = self._wary((yield from self._evaluate(X)))
         with one_blas_thread():
             self.breeder.credit(brood, points, archive.front, archive.scale)
             kept = archive.update(points, brood.kinds != JUMP, descent.axes, valley)

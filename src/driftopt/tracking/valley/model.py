@@ -29,12 +29,23 @@ MAX_POSITIONS = 11  # dimensions in which the kernel is valid
 
 
 class ValleyModel:
-    """`walls` is the Hessian as known so far, up to scale; the attribute is its next version."""
+    """`walls` is the Hessian as known so far, up to scale; the attribute is its next version.
+
+    `noise` has a deviation for each result. The floor keeps `margins` from the constraints.
+    """
 
     def __init__(
-        self, data: Points, heights: Array, spine: Spine, walls: Array, scale: Array, noise: Array
+        self,
+        data: Points,
+        heights: Array,
+        spine: Spine,
+        walls: Array,
+        scale: Array,
+        noise: Array,
+        margins: Array,
     ) -> None:
         self.spine, self.scale = spine, scale
+        self.margins, self.constraint_noise = margins, noise[len(scale) :]
         self.noise = float(np.linalg.norm(noise[: len(scale)] / scale) / len(scale))
         along = spine.axes @ spine.axes.T
         across = np.eye(len(along)) - along
@@ -83,6 +94,14 @@ class ValleyModel:
         luck = np.clip(expected - scaled.mean(axis=1), -3 * self.noise, 3 * self.noise)
         return Points(points.X, points.F + luck[:, None] * self.scale, points.G, points.violation)
 
+    def constraints_at(self, points: Points) -> Array:
+        """What the model expects of the rows' constraints, as far as noise goes."""
+        places = self.spine.place(points.X)
+        z = (points.X - self.spine.at(places)) @ self.sphere
+        expected = self.level + self._kernel(places, self.places, places, z) @ self.limits
+        most = 4 * self.constraint_noise
+        return points.G + np.clip(expected - points.G, -most, most)
+
     def least_scatter(self) -> float:
         """The offset at which the walls rise clear of the noise."""
         if self.curvature <= 0:
@@ -125,7 +144,10 @@ class ValleyModel:
         terms = (self.limits[:, :, None] * self.z[:, None]).reshape(len(self.z), -1)
         normals = (mix @ terms).reshape(len(z), -1, z.shape[1])
         norms = np.linalg.norm(normals, axis=2) + 1e-100
-        normals, room = normals / norms[..., None], -(course + self.level) / norms - 0.02
+        normals, room = (
+            normals / norms[..., None],
+            -(course + self.level + self.margins) / norms - 0.02,
+        )
         wanted, push = z, np.zeros(room.shape)
         for _ in range(12):
             inside = (clip(spine + self.radius * z @ self.scatter) - spine) @ self.sphere

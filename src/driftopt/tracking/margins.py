@@ -1,0 +1,21 @@
+"""Keeping clear of constraints whose readings are noisy."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from driftopt.core.arrays import Array
+from driftopt.core.points import Points
+
+SELECTION = 0.5  # deviations; a front is made of the rows that seem nearest to the limit
+
+
+def deviations_for(confidence: float, constraints: int) -> float:
+    """How far within each of so many constraints a row must lie to meet them all."""
+    return NormalDist().inv_cdf(confidence ** (1 / constraints)) + SELECTION
+
+
+def doubted(points: Points, bounds: Array) -> Points:
+    """The rows, with more violation where the upper `bounds` of their constraints exceed 0."""
+    violation = points.violation + np.maximum(bounds, 0).sum(axis=1)
+    return Points(points.X, points.F, points.G, np.where(points.ok, violation, np.inf))
