@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from driftopt.core.arrays import Array, Indices
+from driftopt.core.arrays import Array, Indices, Mask
 from driftopt.core.dominance import dominates, non_dominated
 from driftopt.core.points import Points, join
 from driftopt.tracking.audit import Audit, Repeat
@@ -16,7 +16,7 @@ from driftopt.tracking.frame import Frame
 from driftopt.tracking.method import Audited, Method, Proposer
 from driftopt.tracking.pending import Pending
 from driftopt.tracking.readings import among
-from driftopt.tracking.record import LATEST_ROWS, Record, Rows
+from driftopt.tracking.record import LATEST_ROWS, Record, Rows, some, without
 from driftopt.tracking.situation import Situation
 
 
@@ -113,9 +113,9 @@ class Ledger:
         other = ~awaited & ~stale
         if stale.any():
             record.evaluations += int(stale.sum())
-            self._count_failures(Points.measured(*_some(rows, stale)))
+            self._count_failures(Points.measured(*some(rows, stale)))
         if other.any():
-            self.offer(_some(rows, other), ids[other], context[other])
+            self.offer(some(rows, other), ids[other], context[other])
         if batch is None:
             self._review()
             if other.any() and self.driver.proposing:
@@ -123,7 +123,7 @@ class Ledger:
             return
         if awaited.any():
             within = ids[awaited] - batch.first_id
-            points = self._measure(batch.U.take(within, 0), _some(rows, awaited), ids[awaited])
+            points = self._measure(batch.U.take(within, 0), some(rows, awaited), ids[awaited])
             self.driver.receive(within, points, record.asked)
         self._give_up(ids[in_batch & ~awaited])
         self._review()
@@ -137,9 +137,24 @@ class Ledger:
         self._count_failures(Points.measured(*rows))
         times = self.record.measure(rows, ids, context)
         present = self.record.is_present(context)
-        rows, times = _some(rows, present), times[present]
+        rows, times = some(rows, present), times[present]
         self._note(points := self.frame.points(*rows), times)
-        self._hand_over(_some(rows, ~self.audit.receive(points, times)))
+        self._hand_over(some(rows, ~self.audit.receive(points, times)))
+
+    def retracted(self) -> Pending:
+        rows = self.record.retracted.take(self.record.retracted.ids.argsort())
+        return Pending(rows.ids.astype(np.intp), rows.X, rows.context)
+
+    def retract(self, wrong: Mask) -> None:
+        """Take these of the record's measurements out."""
+        front = without(self.front()[0], self.record.measurements().take(wrong).rows)
+        self.record.retract(wrong)
+        self._restart(front)
+
+    def correct(self, ids: Indices, rows: Rows, context: Array) -> None:
+        front = self.front()[0]
+        self.record.correct(ids, rows, context)
+        self._restart(front)
 
     def enter(self, context: Array) -> None:
         """Make `context` the present one. To a method with steps, that is an announced change."""
@@ -203,6 +218,17 @@ class Ledger:
         method = self._make_method()
         method.attach(frame.task, np.random.SeedSequence([self._seed, self.record.asked]))
         return Driver(method, self._end_stretch)
+
+    def _restart(self, front: Rows) -> None:
+        """After the record was revised. Only a new method is sure to keep no trace of the old."""
+        generations, self.driver = self.driver.generations, self._new_driver(self.frame)
+        self.driver.generations, self._first_awaited = generations, self.record.asked
+        self._loaded = {}
+        self.audit.reset()
+        current = self._note_current()
+        self._hand_over(without(front, current))  # rows that are older than the record
+        self._hand_over(current)
+        self._rebuild()
 
     def _rebuild(self) -> None:
         """Give a new method the past fronts. Without rows of the present, it responds first."""
@@ -322,7 +348,3 @@ def _new_audit(frame: Frame) -> Audit:
     audit = Audit()
     audit.attach(frame.task, np.random.SeedSequence(0))
     return audit
-
-
-def _some(rows: Rows, chosen: Any) -> Rows:
-    return rows[0][chosen], rows[1][chosen], rows[2][chosen]

@@ -35,6 +35,11 @@ class Pending:
         pairs: Any = ((self.ids, ids), (self.X, X), (self.context, context))
         return Pending(*map(np.concatenate, pairs))
 
+    def merged(self, other: Pending) -> Pending:
+        order = np.concatenate([self.ids, other.ids]).argsort()
+        pairs: Any = ((self.ids, other.ids), (self.X, other.X), (self.context, other.context))
+        return Pending(*(np.concatenate(pair)[order] for pair in pairs))
+
     def without(self, places: Indices | slice) -> Pending:
         columns: tuple[Any, ...] = (self.ids, self.X, self.context)
         if isinstance(places, slice):
@@ -43,9 +48,7 @@ class Pending:
 
     def find_ids(self, ids: Any) -> Indices:
         """The places of the rows with these ids."""
-        wanted = np.atleast_1d(ids)
-        if wanted.ndim != 1 or wanted.dtype.kind not in "iuf":
-            raise InputError(f"ids must be a list of numbers from tracker.pending.ids: {ids!r}.")
+        wanted = as_ids(ids)
         places = self.ids.searchsorted(wanted)
         for missing in wanted[np.append(self.ids, np.nan)[places] != wanted][:1]:
             raise InputError(
@@ -72,3 +75,10 @@ class Pending:
                 )
             places.append(waiting[tuple(row)].popleft())
         return np.array(places, dtype=np.intp)
+
+
+def as_ids(ids: Any) -> Any:
+    given = np.atleast_1d(ids)
+    if given.ndim != 1 or given.dtype.kind not in "iuf" or (given % 1 != 0).any():
+        raise InputError(f"ids must be a list of numbers from tracker.pending.ids: {ids!r}.")
+    return given

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from driftopt.core.arrays import Array, Indices, Mask
+from driftopt.core.errors import InputError
 
 LATEST_ROWS = 2_000  # of the present stretch
 EARLIER_ROWS = 2_000  # of all before it
@@ -53,8 +54,15 @@ class Record:
         self._earlier = Measurements(
             X, F, G, context, np.zeros(0), *np.zeros((3, 0), dtype=np.intp)
         )
+        self.retracted = self._earlier  # rows that may still be corrected
+        self.revisions = 0  # rows retracted or corrected
         self._latest: deque[tuple[Array, Array, Array, Any, Array | None, int]] = deque()
         self._rows = 0
+
+    @property
+    def entries(self) -> int:
+        """How many rows a log of the whole run has."""
+        return self.evaluations + self.revisions
 
     def measure(self, rows: Rows, ids: Indices | None, context: Array | None = None) -> Any:
         """Count and keep rows of the current environment, by default in the present context.
@@ -74,6 +82,50 @@ class Record:
         self._latest.clear()
         self._rows, self._earlier = 0, measured.take(measured.number < self.stretch)
         self._keep_all(measured.take(measured.number >= self.stretch))
+
+    def retract(self, wrong: Mask) -> None:
+        """Take these of the `measurements` out, also of the past fronts."""
+        measured = self.measurements()
+        gone = measured.take(wrong)
+        self.rewrite(measured.take(~wrong))
+        fronts = [without(front, gone.rows) for front in self.past]
+        self.past = deque((front for front in fronts if len(front[0])), PAST_FRONTS)
+        asked = gone.take(gone.ids % 1 == 0)
+        self.retracted = _joined(self.retracted, asked).take(slice(-LATEST_ROWS, None))
+        self.revisions += len(gone.X)
+
+    def correct(self, ids: Indices, rows: Rows, context: Array) -> None:
+        """Put retracted rows back in their places, with other values."""
+        old = self.retracted.take((ids[:, None] == self.retracted.ids).argmax(axis=1))
+        measured = _joined(self.measurements(), old._replace(F=rows[1], G=rows[2], context=context))
+        self.rewrite(measured.take(measured.number.argsort(kind="stable")))
+        self.retracted = self.retracted.take(~np.isin(self.retracted.ids, ids))
+        self.revisions += len(ids)
+
+    def environments_of(self, ids: Indices) -> list[int | str]:
+        """For rows that are being told. That of a row from before the last change is not known."""
+        known = dict(
+            zip(self.retracted.ids.tolist(), self.retracted.environment.tolist(), strict=True)
+        )
+        return [
+            known.get(each, self.changes if each >= self.first_current_id else "")
+            for each in ids.tolist()
+        ]
+
+    def find(self, ids: Indices) -> Mask:
+        """The `measurements` with these ids. A failed one comes with rows added in its place."""
+        measured = self.measurements()
+        for missing in ids[~np.isin(ids, measured.ids)][:1]:
+            raise InputError(
+                f"Id {missing} has no result in the record: it was not told, is retracted already, "
+                "or is too old to matter."
+            )
+        found = np.isin(measured.ids, ids)
+        failed = found & ~np.isfinite(np.hstack([measured.F, measured.G])).all(axis=1)
+        for x, number in zip(measured.X[failed], measured.number[failed], strict=True):
+            is_added = (measured.ids % 1 != 0) & (measured.number > number)
+            found |= is_added & (x == measured.X).all(axis=1)
+        return found
 
     def holds_now(self, measured: Measurements) -> Mask:
         """Which rows are of the current environment and the present context."""
@@ -112,6 +164,8 @@ class Record:
             "latest": present.rows if len(present.X) else None,
             "latest_labels": present[3:],
             "earlier": self._earlier,
+            "retracted": self.retracted,
+            "revisions": self.revisions,
             "stretch": self.stretch,
             "context": self.context,
         }
@@ -126,6 +180,8 @@ class Record:
             return
         self.stretch, self.context = int(tree["stretch"]), tree["context"]
         self._earlier = Measurements(*tree["earlier"])
+        self.retracted = Measurements(*tree.get("retracted", self.retracted))
+        self.revisions = tree.get("revisions", 0)
         if tree["latest"]:
             self._keep_all(Measurements(*tree["latest"], *tree["latest_labels"]))
 
@@ -175,6 +231,17 @@ class Record:
 
 
 _COUNTS = ("evaluations", "failures", "changes", "asked", "first_current_id")
+
+
+def some(rows: Rows, chosen: Any) -> Rows:
+    return rows[0][chosen], rows[1][chosen], rows[2][chosen]
+
+
+def without(rows: Rows, others: Rows) -> Rows:
+    """Rows are known by their values, as settings may have lost last digits in the unit cube."""
+    values = set(map(bytes, np.hstack(others[1:])))
+    kept = [i for i, row in enumerate(np.hstack(rows[1:])) if bytes(row) not in values]
+    return some(rows, kept)
 
 
 def _joined(*parts: Measurements) -> Measurements:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from driftopt import __version__
-from driftopt.core.arrays import Array, Indices
+from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError, check_number
 from driftopt.core.files import PathLike
 from driftopt.core.objectives import Objectives
@@ -25,14 +25,15 @@ from driftopt.tracking.front import Front, PredictedFront
 from driftopt.tracking.ledger import Ledger
 from driftopt.tracking.log import Log, header
 from driftopt.tracking.method import Method
-from driftopt.tracking.pending import Pending
+from driftopt.tracking.pending import Pending, as_ids
 from driftopt.tracking.prediction import predict
 from driftopt.tracking.recipes import describe, rebuild, recipe
-from driftopt.tracking.record import LATEST_ROWS, Rows
+from driftopt.tracking.record import LATEST_ROWS, Rows, some
 
 MAX_POPULATION = 20_000
 MAX_CONSTRAINTS = 1_000
 MAX_CONTEXT = 200
+RETRACTED = "retracted"  # in the log, in place of the environment
 _SETTINGS = (
     *("constraints", "population", "seed", "patience", "log"),
     *("context", "budget", "limits", "start", "confidence"),
@@ -121,6 +122,11 @@ class Tracker:
         return deepcopy(self._ledger.pending)
 
     @property
+    def retracted(self) -> Pending:
+        """Like `pending`, the rows that were retracted and not yet corrected."""
+        return self._ledger.retracted()
+
+    @property
     def present_context(self) -> dict[str, float] | None:
         """The context that was last given to `ask`; None before the first."""
         values = self._ledger.record.context
@@ -182,13 +188,12 @@ class Tracker:
         self._ledger.prepare()
 
     def tell(self, X: Any, F: Any, G: Any = None, ids: Any = None, context: Any = None) -> None:
-        """Give the values of pending rows. With `ids`, X may be rounded, or None.
+        """Give the values of pending or retracted rows. With `ids`, X may be rounded, or None.
 
         G has the unnamed constraints, then the limited results. X, F and G may be tables, which
         are read by name; one table F may hold all results. `context` is that in which the rows
         were measured, if it differs from the one in which they were asked for.
         """
-        places: Indices | slice
         ledger = self._ledger
         frame, pending = ledger.frame, ledger.pending
         if ids is None:
@@ -199,9 +204,11 @@ class Tracker:
                     self._write_log([self.changes] * len(X), rows, pending.context)
                 ledger.tell_whole_batch(rows)
                 return
-            places = pending.find_rows(X)
-        else:
-            places = pending.find_ids(ids)
+        try:
+            places = pending.find_rows(X) if ids is None else pending.find_ids(ids)
+        except InputError:
+            pending = pending.merged(ledger.retracted())
+            places = pending.find_rows(X) if ids is None else pending.find_ids(ids)
         ids, asked = pending.ids[places], pending.X[places]
         if not isinstance(places, slice) and X is not None:
             frame.check_same_rows(X, asked, ids)
@@ -213,9 +220,29 @@ class Tracker:
         if not len(ids):
             return
         if self.log:
-            current = ids >= ledger.record.first_current_id
-            self._write_log([self.changes if each else "" for each in current], rows, context)
-        ledger.tell(places, rows, context)
+            self._write_log(ledger.record.environments_of(ids), rows, context)
+        if pending is ledger.pending:
+            ledger.tell(places, rows, context)
+            return
+        new = np.isin(ids, ledger.pending.ids)
+        ledger.correct(ids[~new], some(rows, ~new), context[~new])
+        if new.any():
+            ledger.tell(ledger.pending.find_ids(ids[new]), some(rows, new), context[new])
+
+    def retract(self, ids: Any) -> None:
+        """Withdraw wrong results, by the ids that they had while pending.
+
+        They leave the record and the fronts, and the method starts again from the record. They
+        still count as evaluations. `tell` takes their corrected values, if there are any.
+        """
+        record = self._ledger.record
+        wrong = record.find(as_ids(ids))
+        if not wrong.any():
+            return
+        if self.log:
+            gone = record.measurements().take(wrong)
+            self._write_log([RETRACTED] * len(gone.X), gone.rows, gone.context)
+        self._ledger.retract(wrong)
 
     def cancel(self, ids: Any) -> None:
         """Give pending rows up. They count as neither evaluations nor failures."""
@@ -268,7 +295,7 @@ class Tracker:
         tree["working"] |= {"release": __version__, "method": describe(self._ledger.driver.method)}
         write_state(path, "tracker", tree)
         if self.log:
-            self._log.saved(self.log, path, self.evaluations)
+            self._log.saved(self.log, path, self._ledger.record.entries)
 
     @classmethod
     def load(cls, path: PathLike, method: str | Method | None = None) -> Tracker:
@@ -285,7 +312,7 @@ class Tracker:
             except InputError as error:
                 raise InputError(f"Cannot load {path}. {error}") from error
             tracker.extra, tracker.log = tree["extra"], log and str(Path(log))
-            tracker._log.loaded(path, tracker.evaluations)
+            tracker._log.loaded(path, tracker._ledger.record.entries)
             _ = tracker.front, tracker.previous_front, len(tracker.pending)  # damage shows here
         return tracker
 
