@@ -195,3 +195,12 @@ def test_rows_that_are_feasible_only_by_luck_are_not_called_so(tmp_path):
     assert len(tracker.front) and not tracker.front.feasible.any()
     tracker.notify_change()
     assert not len(tracker.front) and not tracker.previous_front.feasible.any()
+
+
+def test_under_steady_drift_there_is_a_front_at_any_time():
+    tracker = make("valley", population=12)
+    while tracker.evaluations < 1500:
+        X = tracker.ask()
+        tracker.tell(X, curve(X) + 1e-3 * (tracker.evaluations + np.arange(len(X)))[:, None])
+        assert len(tracker.front)
+    assert tracker.changes > 10

@@ -106,11 +106,14 @@ class Driver:
             self.generations += self.phase in ("start", "step") and end.value is not False
             self._end("step")
         except Changed:
-            # The rows told in this step may lie on either side of the change.
+            # The rows told in this step may lie on either side of the change. Only the last batch
+            # of an audited method, which confirmed it, is surely past it.
             old = self._members()
             self._end("detected")
             self.offered = []
             self.on_change(old)
+            if isinstance(self.method, Audited) and points is not None and points.ok.any():
+                self.offered = [points[points.ok]]
         except BaseException:
             self._start_over()  # after an interrupt, or a fault in a user's part
             raise

@@ -110,16 +110,17 @@ class Sentinels(Detector):
         restless = self.freedom and self.calm < self.task.population / 2
         if restless and not self._drifted_far(gap, members):
             return
+        # If the repeats confirm a change, a row of the old front among them begins the new one.
+        middle = members.X[members.F[:, 0].argsort()[len(members) // 2 :][:1]]
         if not self.variance.any():  # without noise, two equal repeats settle it
             suspect = odd.any(axis=1).argmax()
-            first, second = (
-                yield from _measure(self.X[probed[[suspect, suspect]]], members)
-            ).values
+            X = np.vstack([middle, self.X[probed[[suspect, suspect]]]])
+            first, second = (yield from _measure(X, members)).values[-2:]
             if (np.abs(first - second) <= self._rounding(first)).all():
                 self.freedom = max(self.freedom, 1.0)
                 if (np.abs(first - reference[suspect]) > self._rounding(first)).any():
                     self._report(probed, values)
-        yield from self._settle(members)
+        yield from self._settle(middle, members)
 
     def _drifted_far(self, gap: Array, members: Points) -> bool:
         """Under steady drift every batch differs, and a method would do nothing but respond.
@@ -130,9 +131,9 @@ class Sentinels(Detector):
         extent = np.ptp(np.vstack([members.values[members.ok], *self.readings]), axis=0)
         return generations >= 4 or (generations >= 1 and bool((gap > 0.1 * extent).any()))
 
-    def _settle(self, members: Points) -> Steps[None]:
-        points = yield from _measure(np.repeat(self.X, REPEATS, axis=0), members)
-        fresh = points.values.reshape(len(self.X), REPEATS, -1)
+    def _settle(self, further: Array, members: Points) -> Steps[None]:
+        points = yield from _measure(np.vstack([further, self.X.repeat(REPEATS, 0)]), members)
+        fresh = points.values[len(further) :].reshape(len(self.X), REPEATS, -1)
         repeats = [rows[~np.isnan(rows[:, 0])] for rows in fresh]
         probed = np.flatnonzero([len(rows) > 1 for rows in repeats])
         if not len(probed):

@@ -115,7 +115,7 @@ class Valley(Audited):
     def _margins(self) -> Array:
         """How far below 0 each constraint must lie, for its noise."""
         noise = self.noise[self.task.m :]
-        noisy = np.count_nonzero(noise)
+        noisy = int(np.count_nonzero(noise))
         return noise * deviations_for(self.task.confidence, noisy) if noisy else noise
 
     def _wary(self, points: Points) -> Points:
