@@ -252,3 +252,25 @@ def test_a_damaged_state_is_one_message(live, entry):
     write_state("s", "tracker", read_state("s", "tracker") | {entry: None})
     done = live("status")
     assert done.code == 2 and "s is damaged" in done.err
+
+
+def test_a_typo_is_retracted_and_corrected(live):
+    Path("s").unlink()
+    live("new", *NEW, "--method", "auto", "--log", "log.csv")
+    right = measured(live.rows("ask"))
+    typed = [right[0] | {"cost": "12.5"}, *right[1:]]
+    live("tell", write(typed[:-1]))
+    assert min(live.status()["front"]["cost"]) == 12.5
+    assert "`retract` its id first" in live("tell", write(right[:1])).err
+    assert live("retract", "0", "77").code == 2
+
+    assert live("retract", "0").code == 0
+    assert live("tell", write(typed), "--skip-told").code == 0  # the typo still stands there
+    assert min(live.status()["front"]["cost"]) >= 100
+    assert live("tell", write(right), "--skip-told").code == 0
+    assert live.status()["evaluations"] == len(right)
+    costs = Tracker.load("s", method="rtlp").measurements[1][:, 0]
+    assert costs.tolist() == [float(row["cost"]) for row in right]
+    logged = [*csv.DictReader(Path("log.csv").read_text("utf-8").splitlines())]
+    assert [row["environment"] for row in logged if row["cost"] == "12.5"] == ["0", "retracted"]
+    assert logged[-1]["cost"] == right[0]["cost"]

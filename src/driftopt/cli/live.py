@@ -175,6 +175,17 @@ def cancel(
 
 
 @app.command()
+def retract(state: State, ids: Annotated[list[int], typer.Argument(help="The rows' ids.")]) -> None:
+    """Withdraw wrong results. `tell` then takes the corrected ones."""
+    from driftopt.live.rig import changing
+
+    with changing(state) as rig:
+        rig.tracker.retract(ids)
+        rig.failed = {number: row for number, row in rig.failed.items() if number not in ids}
+    print(f"Retracted {len(set(ids)):,} results. To correct them, tell the same ids again.")
+
+
+@app.command()
 def change(
     state: State,
     bounds: Annotated[Texts, several("--bounds", "NAME=LOW:HIGH", "A new range.")] = None,

@@ -45,8 +45,11 @@ def tell(rig: Rig, file: Path, dialect: Dialect, skip_told: bool = False) -> Rec
     rows = np.flatnonzero(kept)
     for row in np.delete(rows, np.unique(ids[rows], return_index=True)[1])[:1]:
         raise InputError(f"{table.place(row)}: id {ids[row]:.0f} stands twice. Nothing was told.")
-    pending = tracker.pending
+    pending = tracker.pending.merged(tracker.retracted)
     awaited = np.isin(ids, pending.ids)
+    if skip_told and rig.told is not None and (again := np.isin(ids, tracker.retracted.ids)).any():
+        # A sheet that is told as it fills up may still hold the wrong result.
+        awaited &= ~(again & np.isin(_sheet_marks(rig, table), rig.told))
     repaired = np.isin(ids, list(rig.failed)) & complete & ~awaited
     told = kept & ~awaited & ~repaired
     if told.any() and (not skip_told or (told == kept).all()):
@@ -54,7 +57,7 @@ def tell(rig: Rig, file: Path, dialect: Dialect, skip_told: bool = False) -> Rec
         hint = " --skip-told takes the file's other rows." if (told != kept).any() else ""
         raise InputError(
             f"{table.place(row)}: id {ids[row]:.0f} was told already, given up or never asked "
-            f"for. Nothing was told.{hint}"
+            f"for. Nothing was told.{hint} To correct a result, `retract` its id first."
         )
     skipped.leave_out(table, kept, told, "told already")
     if not kept.any():
