@@ -1,8 +1,8 @@
 """Speed plumbing: Numba with a disk cache, and one BLAS thread for small matrices."""
 
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, wraps
 from typing import Any, TypeVar, cast
 
@@ -63,9 +63,19 @@ def _numba() -> Any:
     return numba
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
     """Within this context BLAS uses one thread; the user's setting returns after it."""
-    return _blas("scipy.linalg" in sys.modules).limit(limits=1)
+    # The controller's own `limit` describes every library first, which takes longer than this.
+    libraries = _blas("scipy.linalg" in sys.modules).lib_controllers
+    before = [(each, count) for each in libraries if (count := each.num_threads) != 1]
+    for each, _ in before:
+        each.set_num_threads(1)
+    try:
+        yield
+    finally:
+        for each, count in before:
+            each.set_num_threads(count)
 
 
 @cache

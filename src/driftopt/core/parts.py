@@ -116,7 +116,7 @@ def _copy(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return value.copy()
     if isinstance(value, list):
-        return [_copy(each) for each in value]
+        return [each if type(each) is Points else _copy(each) for each in value]
     if isinstance(value, dict):
         return {key: _copy(each) for key, each in value.items()}
     return value

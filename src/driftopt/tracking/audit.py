@@ -129,6 +129,9 @@ class Audit(Part):
         """The told repeats whose old readings no longer hold."""
         told, self.told, wrong = sorted(self.told, key=lambda each: each.id), [], []
         for each in told:
+            if each.old.values.tobytes() == each.new.values.tobytes():  # the usual case
+                self.control_held |= each.reason == CONTROL
+                continue
             failed = each.new.violation.item() == np.inf or self._is_penalty(each.new)
             if failed and each.reason != RETRY:
                 self._plan(each.old, RETRY)
@@ -136,8 +139,7 @@ class Audit(Part):
                 wrong.append(each)
             else:
                 self.control_held |= each.reason == CONTROL
-                if each.old.values.tobytes() != each.new.values.tobytes():
-                    self._stamp(each.old, np.array([each.id]))
+                self._stamp(each.old, np.array([each.id]))
         return wrong
 
     def follow_up(self, wrong: list[Repeat], front: Points, noise: Array) -> None:
@@ -189,8 +191,6 @@ class Audit(Part):
 
     def _differ(self, repeat: Repeat, noise: Array, deviations: float = DIFFERENT) -> bool:
         old, new = repeat.old.values, repeat.new.values
-        if old.tobytes() == new.tobytes():
-            return False
         slack = rounding(old, np.ptp(join(self.latest, self.fronts[1], repeat.old).values, axis=0))
         return bool((np.abs(new - old) > deviations * noise + slack).any())
 

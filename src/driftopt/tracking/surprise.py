@@ -11,7 +11,7 @@ from driftopt.tracking.valley.geometry import heights_above
 SURPRISING = 0.2  # a lead over the other rows' front, in its extents
 SURPRISING_IF_ADDED = 0.1  # such rows may be old, or of another rig
 ABSURD = 2.0  # a lead over the rows of all environments and contexts
-ENOUGH, ENOUGH_IF_ADDED = 15, 3  # rows to compare with; among few, large gains are usual
+ENOUGH, ENOUGH_IF_ADDED = 20, 3  # rows to compare with; among few, large gains are usual
 
 
 def ahead_of_front(front: Points, before: Points, usual: Points) -> Points:

@@ -120,8 +120,9 @@ class Valley(Audited):
 
     def _wary(self, points: Points) -> Points:
         """Without a model, a single reading has to keep the margin."""
-        margins = self._margins()
-        return doubted(points, points.G + margins) if margins.any() else points
+        if self.task.constraints and (margins := self._margins()).any():
+            return doubted(points, points.G + margins)
+        return points
 
     def _keep(self, points: Points) -> None:
         with one_blas_thread():
