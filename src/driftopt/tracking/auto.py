@@ -99,7 +99,10 @@ class Auto(Valley, Proposer):
         many = MANY_WITH_CONTEXT if self.task.contexts else MANY
         if expected is None:  # whoever would take so many rows at once has no lack of them
             return 0 if limit and limit >= many else OPENING
-        return 0 if expected >= many else max(MANY, 2 * int(expected))
+        if expected < many:
+            return max(MANY, 2 * int(expected))
+        # A whole front is slow to change its basin or level, which the context often foretells.
+        return OPENING if self.task.contexts and self.task.m > 1 else 0
 
     def _begin_stretch(self, situation: Situation) -> None:
         """Of a change that bayes detected, its model tells whether it was marked."""

@@ -25,10 +25,10 @@ if TYPE_CHECKING:  # the model loads SciPy, which commands that only read a stat
 
 MAX_VARIABLES, MAX_RESULTS, MAX_COORDINATES = 30, 20, 100
 BATCHES = 5  # in a stretch of the usual length; more gain little and cost time
+FIRST_GUESS = 6  # of that length
+MAX_BATCH = 16  # or that share of the rows so far; larger batches learn less from each row
 SLIGHT = 0.05  # a move of the results, in their spreads
 LEARNING = 0.6  # the share of a period that is spent before a front's own points are measured
-MAX_BATCH = 50
-FIRST_GUESS = 6  # of that length
 FRONT_CLEARANCE = 0.5  # from failures, in deviations; a front has other points if one fails
 TRIAL_CONFIDENCE = 0.8  # trials look for the best points a little nearer to the limits
 
@@ -181,4 +181,5 @@ def _batch_size(usual: float, spent: int) -> int:
     """Equal shares of what is left of a usual stretch; after that, a share of what it has taken."""
     size = max(usual / BATCHES, spent / BATCHES, 2)
     left = usual - spent
-    return min(math.ceil(left / max(round(left / size), 1)) if left > 0 else round(size), MAX_BATCH)
+    size = math.ceil(left / max(round(left / size), 1)) if left > 0 else round(size)
+    return min(size, max(MAX_BATCH, spent // MAX_BATCH))
