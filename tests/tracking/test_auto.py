@@ -115,7 +115,7 @@ def test_the_best_integer_and_level_are_followed(objectives, discrete, optima, s
 
 
 def test_a_small_budget_still_beats_dnsga2():
-    clock = {"population": 12, "first": 100, "length": 50, "changes": 6}
+    clock = {"population": 12, "first": 100, "length": 50, "changes": 6, "predict": False}
     ours, theirs = (
         np.mean([driftopt.track(DF1, method, seed, **clock).migd for seed in range(3)])
         for method in ("auto", "dnsga2-a")
@@ -148,7 +148,7 @@ def test_valley_learns_from_environments_far_shorter_than_its_population():
 
     def distance(method, seed):
         """From the Pareto set. How much of the front so few rows cover is a matter of chance."""
-        last = driftopt.track(DF1, method, seed, **clock).environments[-5:]
+        last = driftopt.track(DF1, method, seed, predict=False, **clock).environments[-5:]
         offsets = np.vstack([(each.front.X - DF1.pareto_set(each.t)[0])[:, 1:] for each in last])
         return np.median(np.linalg.norm(offsets, axis=1))
 

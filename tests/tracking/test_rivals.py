@@ -12,6 +12,7 @@ from driftopt import InputError, Space, Tracker
 from driftopt.core.objectives import Objectives
 from driftopt.core.parts import Task
 from driftopt.core.points import Points
+from driftopt.data.roles import Roles
 from driftopt.optimizers import OPTIMIZERS
 from driftopt.tracking import (
     DCOEA,
@@ -85,7 +86,8 @@ def test_pps_keeps_the_centre_when_the_forecast_leaves_the_box():
 
 
 def test_pps_forecasts_about_the_problems_own_zero():
-    response, frame = PPS(order=1), Frame(Space.box([0, -1], [1, 1]), Objectives.parse(2), 0, 20)
+    roles = Roles(Space.box([0, -1], [1, 1]), Objectives.parse(2), None, None)
+    response, frame = PPS(order=1), Frame(roles, 0, 20, None, 0.9)
     response.attach(frame.task, np.random.SeedSequence(0))
     respond(response, line(0.55))  # 0.1 and then 0.2 in the user's units, so 0.4 comes next
     np.testing.assert_allclose(respond(response, line(0.6))[0].X, line(0.7).X, atol=1e-9)
