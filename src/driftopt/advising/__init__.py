@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from driftopt.advising import backtest as backtest
     from driftopt.advising.advice import Advice as Advice
     from driftopt.advising.advice import Estimate as Estimate
+    from driftopt.advising.advice import Lag as Lag
     from driftopt.advising.advice import Option as Option
     from driftopt.advising.advisor import Advisor as Advisor
     from driftopt.advising.parts import Band as Band
@@ -20,7 +21,7 @@ _HOMES = {
     "Advisor": "advisor",
     "METHODS": "recipes",
     "backtest": None,
-    **dict.fromkeys(["Advice", "Estimate", "Option"], "advice"),
+    **dict.fromkeys(["Advice", "Estimate", "Lag", "Option"], "advice"),
     **dict.fromkeys(["Band", "Decision", "Recipe", "Surrogate"], "parts"),
 }
 __all__ = list(_HOMES)

@@ -23,6 +23,18 @@ class Option:
     predicted: dict[str, Estimate]
 
 
+@dataclass(frozen=True)
+class Lag:
+    """How late a result follows its causes: in seconds for dates, else in time's unit or rows."""
+
+    delay: float
+    """Until it begins to answer."""
+    settling: float
+    """How gradually it answers from then on."""
+    text: str
+    """The same in words."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Advice:
     """Everything is in the user's names, units and signs, and holds for the latest chunk."""
@@ -41,6 +53,8 @@ class Advice:
     """Each objective's mean improvement over `current`: positive is better, also when minimized."""
     limit_probability: dict[str, float] = field(default_factory=dict)
     """The chance that a new measurement meets each limit (`auto` only)."""
+    delays: dict[str, Lag] = field(default_factory=dict)
+    """The results that follow their causes late, as given or as estimated (`auto` only)."""
     weights: list[float]
     """Each chunk's share in the model of the first objective, oldest first. They sum to 1."""
     method: str

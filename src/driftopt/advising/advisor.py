@@ -16,13 +16,14 @@ from driftopt.advising.parts import Recipe, Surrogate
 from driftopt.advising.recipes import METHODS
 from driftopt.advising.record import Chunk, Record
 from driftopt.advising.request import Request, Values
-from driftopt.core.arrays import Array
+from driftopt.core.arrays import Array, Indices
 from driftopt.core.compiled import one_blas_thread
 from driftopt.core.errors import InputError, check_number, lookup
 from driftopt.core.files import PathLike
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Space
 from driftopt.core.state import intact, read_state, write_state
+from driftopt.data.columns import as_columns
 from driftopt.data.roles import Limits
 from driftopt.data.rules import Rules
 
@@ -35,6 +36,10 @@ class Advisor:
     `context` names the columns that matter and cannot be set. Text columns are categories; to
     decide yourself, give {"line": "category", "load": "number"}. `limits` bounds measured columns,
     which `auto` meets with probability `confidence`. `rules` are texts like "A + B = 100".
+
+    `time` names a column of dates or numbers; without it, rows are in time order. `delays` says
+    how late results follow their causes, as in {"silica": "4h"}. A plain number is in seconds for
+    dates, in the unit of a numeric time, and in rows without a time.
     """
 
     def __init__(
@@ -48,9 +53,13 @@ class Advisor:
         *,
         rules: Sequence[str] = (),
         confidence: float = 0.9,
+        time: str | None = None,
+        delays: Mapping[str, Any] | None = None,
     ) -> None:
         context = () if context is None else context
-        self.record = Record(space, Objectives.parse(objectives), context, limits or {})
+        self.record = Record(
+            space, Objectives.parse(objectives), context, limits or {}, time, delays
+        )
         self.recipe = method if isinstance(method, Recipe) else lookup("method", method, METHODS)
         if len(self.record.objectives) > 1 and not self.recipe.several_objectives:
             raise InputError(
@@ -72,7 +81,7 @@ class Advisor:
 
     @property
     def chunks(self) -> tuple[Chunk, ...]:
-        """Each has a `label`, its number of `rows` and the number `dropped` for lack of a value."""
+        """Each has a `label`, its number of `rows`, and those `dropped` for lack of an input."""
         return self.record.chunks
 
     def tables(self) -> list[dict[str, np.ndarray]]:
@@ -81,21 +90,33 @@ class Advisor:
 
     def find(self, table: Any) -> Chunk | None:
         """The chunk that holds the same rows as `table`, if one was added."""
-        return self._twin(self.record.with_table(table, None).chunks[-1])
+        return self._twin(self._added(self.record.with_table(table, None)))
 
-    def add(self, table: Any, label: str | None = None) -> None:
-        """Take the next chunk. A refusal changes nothing; a repeat is skipped, with a warning."""
-        longer = self.record.with_table(table, label)
-        chunk = longer.chunks[-1]
+    def add(
+        self, table: Any, label: str | None = None, *, row_numbers: Indices | None = None
+    ) -> None:
+        """Take the next chunk. A refusal changes nothing; a repeat is skipped, with a warning.
+
+        Warnings name a row by its place in `table`, from 1, or else by its entry in `row_numbers`.
+        """
+        longer = self.record.with_table(table, label, row_numbers=row_numbers)
+        chunk = self._added(longer)
         if twin := self._twin(chunk):
             warnings.warn(f"Skipped {chunk.label}: it repeats {twin.label}.", stacklevel=2)
             return
         if chunk.dropped:
             warnings.warn(
                 f"Left out {chunk.dropped:,} of {chunk.dropped + chunk.rows:,} rows of "
-                f"{chunk.label}: a cell in use is blank or not a number.",
+                f"{chunk.label}: a control, the context or the time is blank or unreadable.",
                 stacklevel=2,
             )
+        if absent := [name for name in longer.targets if name not in as_columns(table)]:
+            warnings.warn(
+                f"{chunk.label} has no column {', '.join(map(repr, absent))}, so no such readings.",
+                stacklevel=2,
+            )
+        if chunk is not longer.chunks[-1]:  # the first so many chunks are now others
+            self._models, self._populations = {}, {}
         self.record = longer
 
     def recommend(
@@ -111,6 +132,7 @@ class Advisor:
         count = len(self.chunks)
         if not count:
             raise InputError("There is nothing to advise from: add a chunk first.")
+        self.record.check_readings()
         request = Request(
             self.record, self.rules, self.confidence, context, current, max_move, pinned, candidates
         )
@@ -132,9 +154,11 @@ class Advisor:
         """The model fitted to the first `count` chunks; by default to all."""
         count = len(self.chunks) if count is None else count
         if count not in self._models:
+            record = self.record.until(count)
+            record.check_readings()
             with one_blas_thread():
                 rng = np.random.default_rng([self.seed, count, _FIT])
-                self._models = {count: self.recipe.surrogate(self.record.until(count), rng)}
+                self._models = {count: self.recipe.surrogate(record, rng)}
         return self._models[count]
 
     def explain(self, advice: Advice) -> Explanation:
@@ -149,18 +173,29 @@ class Advisor:
         other.metadata = dict(self.metadata)
         for chunk in self.chunks:
             table = self.record.table(chunk)
-            other.record = other.record.with_table(table, chunk.label, chunk.dropped)
+            other.record = other.record.with_table(
+                table, chunk.label, chunk.dropped, chunk.row_numbers
+            )
         return other
 
     def save(self, path: PathLike) -> None:
         arguments = self._arguments()
         name = self.recipe.name if METHODS.get(self.recipe.name) is self.recipe else None
         arguments |= {"space": self.space.to_json(), "method": name}
+        # What is not in use is not written, so that a plain record keeps the form of 0.1.0.
+        arguments = {k: v for k, v in arguments.items() if v or k not in ("time", "delays")}
         chunks = [
             {"label": chunk.label, "dropped": chunk.dropped, "values": chunk.values}
+            | ({} if chunk.times is None else {"times": chunk.times})
             for chunk in self.chunks
         ]
-        record = {"arguments": arguments, "levels": self.record.levels, "chunks": chunks}
+        record = {
+            "arguments": arguments,
+            "levels": self.record.levels,
+            "chunks": chunks,
+            "dated": self.record.dated,
+            "row_numbers": [chunk.row_numbers for chunk in self.chunks],
+        }
         working = {"release": __version__, "populations": list(self._populations.items())}
         write_state(
             path, "advisor", {"record": record, "metadata": self.metadata, "working": working}
@@ -179,9 +214,11 @@ class Advisor:
             advisor = cls(**{**arguments, "method": method or arguments["method"]})
             advisor.metadata = saved["metadata"]
             advisor.record.levels = record["levels"]
-            for each in record["chunks"]:
-                table = advisor.record.table(Chunk(**each))
-                advisor.record = advisor.record.with_table(table, each["label"], each["dropped"])
+            advisor.record.dated = record.get("dated", False)
+            numbers = record.get("row_numbers", [None] * len(record["chunks"]))
+            for each, rows in zip(record["chunks"], numbers, strict=True):
+                table, label = advisor.record.table(Chunk(**each)), each["label"]
+                advisor.record = advisor.record.with_table(table, label, each["dropped"], rows)
             if working["release"] == __version__ and method is None:
                 advisor._populations = dict(working["populations"])
         return advisor
@@ -196,7 +233,14 @@ class Advisor:
             "seed": self.seed,
             "rules": self.rules.texts,
             "confidence": self.confidence,
+            "time": self.record.time,
+            "delays": self.record.given_delays(),
         }
+
+    def _added(self, longer: Record) -> Chunk:
+        """The new chunk of a longer record. With a time, it need not be the last."""
+        pairs = zip(longer.chunks, (*self.chunks, None), strict=True)
+        return next(new for new, old in pairs if new is not old)
 
     def _twin(self, chunk: Chunk) -> Chunk | None:
         return next((each for each in self.chunks if each.repeats(chunk)), None)
@@ -205,20 +249,25 @@ class Advisor:
         count = len(request.record.chunks)
         if not self.recipe.carries_population:
             return self._evolved(request, None)
-        if request.is_routine():
-            return self._carried(count)
+        if request.is_routine() and (population := self._carried(count)) is not None:
+            return population
         return self._evolved(request, self._carried(count - 1) if count > 1 else None)
 
-    def _carried(self, count: int) -> Array:
+    def _carried(self, count: int) -> Array | None:
         """The population after `count` chunks: it advances once per chunk, at its last context."""
         known = max((each for each in self._populations if each <= count), default=0)
         for step in range(known + 1, count + 1):
-            routine = Request(self.record.until(step), self.rules, self.confidence)
+            record = self.record.until(step)
+            try:
+                record.check_readings()
+            except InputError:  # it starts once every target has been read
+                continue
+            routine = Request(record, self.rules, self.confidence)
             before = self._populations.get(step - 1)
             self._populations = {step: self._evolved(routine, before)}
             if before is not None:
                 self._populations[step - 1] = before
-        return self._populations[count]
+        return self._populations.get(count)
 
     def _evolved(self, request: Request, start: Array | None) -> Array:
         count = len(request.record.chunks)

@@ -39,9 +39,10 @@ def write_advice(
             for name, direction in record.objectives.directions.items()
         },
         limit_probability={name: chances[name] for name in record.limits if name in chances},
+        delays=dict(model.delays),
         weights=model.weights.tolist(),
         method=method,
-        warnings=[*_doubts(request), *decision.warnings],
+        warnings=[*record.screening.warnings, *_doubts(request), *decision.warnings],
         notes=[
             *(f"{name} is taken at its latest value." for name in context if name not in given),
             *model.notes,
@@ -76,5 +77,9 @@ def _doubts(request: Request) -> list[str]:
             doubts.append(f"{name} is constant in the data, so they cannot show what improves it.")
     rows = sum(chunk.rows for chunk in record.chunks)
     if rows <= len(record.inputs) + 1:
-        doubts.append(f"Too few rows ({rows}) to tell the effects of the columns apart.")
-    return doubts
+        return [*doubts, f"Too few rows ({rows}) to tell the effects of the columns apart."]
+    return doubts + [
+        f"Too few readings of {name} ({count}) to tell the effects of the columns apart."
+        for name, count in record.readings().items()
+        if count <= len(record.inputs) + 1
+    ]

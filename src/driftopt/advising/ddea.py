@@ -10,6 +10,7 @@ import numpy as np
 
 from driftopt.advising.ktspi import ranking
 from driftopt.advising.parts import Surrogate
+from driftopt.advising.readings import complete_tables
 from driftopt.advising.record import Record
 from driftopt.advising.request import Request
 from driftopt.advising.scaling import UnitCube
@@ -29,17 +30,21 @@ class Pool(Surrogate):
     """Networks on random halves of the newest chunk. It predicts the mean of them all."""
 
     def __init__(self, record: Record, rng: np.random.Generator, size: int, width: Width) -> None:
-        X, Y = np.hsplit(record.chunks[-1].values, [len(record.inputs)])
         self.cube = UnitCube(record)
-        bags = [_bag(rng, len(X)) for _ in range(size)]
-        self.networks = fit_networks(self.cube(X), Y, bags, X.shape[1], rng, width)
-        self._mean = self.networks.blend(np.full((size, 1), 1 / size))
-        self.weights = np.append(np.zeros(len(record.chunks) - 1), 1.0)
-        if len(X) > 2 * BAG_ROWS:
-            self.notes = (f"Each network saw {BAG_ROWS:,} random rows of the newest chunk.",)
+        self.networks = []  # of the targets that were read in the same rows, the objective first
+        groups = complete_tables(record)
+        for tables in groups:
+            X, Y = np.hsplit(tables[max(tables)], [len(record.inputs)])
+            bags = [_bag(rng, len(X)) for _ in range(size)]
+            self.networks.append(fit_networks(self.cube(X), Y, bags, X.shape[1], rng, width))
+            if len(X) > 2 * BAG_ROWS:
+                self.notes = (f"Each network saw {BAG_ROWS:,} random rows of the newest chunk.",)
+        self._means = [each.blend(np.full((size, 1), 1 / size)) for each in self.networks]
+        self.weights = (np.arange(len(record.chunks)) == max(groups[0])).astype(float)
 
     def predict(self, inputs: Array) -> Array:
-        return self._mean(self.cube(inputs))
+        X = self.cube(inputs)
+        return np.hstack([mean(X) for mean in self._means])
 
 
 def _bag(rng: np.random.Generator, rows: int) -> Indices:
@@ -84,20 +89,20 @@ class SelectiveSearch:
         self, pool: Pool, request: Request, start: Array | None, rng: np.random.Generator
     ) -> Array:
         U = latin_hypercube(rng, self.population, len(request.current))
-        models = rng.permutation(len(pool.networks.bias))
+        models = rng.permutation(len(pool.networks[0].bias))
         groups = min(self.ensemble, len(models))
         edges = np.arange(groups + 1) * len(models) // groups
         tried = [U]
         for _ in range(self.generations):
-            chosen = pool.networks[models[rng.integers(edges[:-1], edges[1:])]]
-            fitness = chosen.blend(np.full((groups, 1), 1 / groups))
+            chosen = models[rng.integers(edges[:-1], edges[1:])]
+            means = [each[chosen].blend(np.full((groups, 1), 1 / groups)) for each in pool.networks]
             mates = U[tournament(rng, np.arange(len(U)), len(U))]  # U is sorted, best first
             U = np.vstack([U, sbx(rng, U, mates, ETA), mutate(rng, U, ETA)])
             X = request.settings(U)
             inputs = pool.cube(request.inputs(X))
-            order = ranking(request, X, fitness(inputs))
+            order = ranking(request, X, np.hstack([mean(inputs) for mean in means]))
             U = U[order[: self.population]]
             tried.append(U[:1])
             # The next ensemble spans the pool's opinions of the best point.
-            models = pool.networks.predict(inputs[order[:1]])[:, 0, 0].argsort()
+            models = pool.networks[0].predict(inputs[order[:1]])[:, 0, 0].argsort()
         return np.vstack(tried) if request.record.limits else U[:1]

@@ -8,7 +8,7 @@ import numpy as np
 
 from driftopt.advising.parts import Surrogate
 from driftopt.advising.request import Request
-from driftopt.core.arrays import Array
+from driftopt.core.arrays import Array, Indices
 
 CURVE_POINTS = 41
 SHOWN_ROWS = 400
@@ -40,7 +40,7 @@ class ChunkSummary:
     rows: int
     weight: float
     mean: dict[str, float]
-    """Each target's mean as logged."""
+    """Each target's mean as logged. This and the next two are NaN if it has no reading."""
     shift: dict[str, float]
     """The drift in level: how far the targets lay above what today's model gives for its rows."""
     misfit: dict[str, float]
@@ -56,27 +56,47 @@ class Explanation:
 def explain(model: Surrogate, request: Request) -> Explanation:
     """`request.current` holds the advised settings."""
     record, inputs = request.record, len(request.record.inputs)
-    summaries, shown, residuals = [], [], []
-    for chunk, weight in zip(record.chunks, model.weights.tolist(), strict=True):
-        rows = chunk.spaced(ROWS_PER_CHUNK)
-        errors = rows[:, inputs:] - model.predict(rows[:, :inputs])
-        figures = chunk.values[:, inputs:].mean(axis=0), errors.mean(axis=0), errors.std(axis=0)
+    summaries, shown, residuals, extents = [], [], [], []
+    masks = np.split(record.screening.usable, np.cumsum([each.rows for each in record.chunks]))
+    for chunk, usable, weight in zip(record.chunks, masks, model.weights.tolist(), strict=False):
+        values = chunk.values if usable.all() else chunk.values[usable]
+        rows = values[_read_rows(values[:, inputs:], ROWS_PER_CHUNK)]
+        errors = (
+            rows[:, inputs:] - model.predict(rows[:, :inputs]) if len(rows) else rows[:, inputs:]
+        )
+        shift = _mean(errors)
+        figures = _mean(values[:, inputs:]), shift, np.sqrt(_mean((errors - shift) ** 2))
         named = (dict(zip(record.targets, each.tolist(), strict=True)) for each in figures)
         summaries.append(ChunkSummary(chunk.label, chunk.rows, weight, *named))
-        step = math.ceil(len(rows) / max(weight * SHOWN_ROWS, 1))
-        shown.append(rows[::step])
-        residuals.append((errors - errors.mean(axis=0))[::step])
-    logged, residual = np.vstack(shown), np.vstack(residuals)
+        drawn = _read_rows(errors, max(math.ceil(weight * SHOWN_ROWS), 1))
+        shown.append(rows[drawn])
+        residuals.append((errors - shift)[drawn])
+        extents += [values.min(axis=0), values.max(axis=0)] if len(values) else []
+    logged, residual, seen = np.vstack(shown), np.vstack(residuals), np.array(extents)
     effects = [
         effect
         for column in range(len(record.space))
-        for effect in _effects(model, request, column, logged[:, column], residual)
+        for effect in _effects(model, request, column, seen[:, column], logged[:, column], residual)
     ]
     return Explanation(effects, summaries)
 
 
+def _read_rows(targets: Array, most: int) -> Indices:
+    """At most so many evenly spaced rows among those that have each target."""
+    picks = []
+    for column in targets.T:
+        read = np.flatnonzero(~np.isnan(column))
+        picks.append(read[np.linspace(0, len(read) - 1, min(most, len(read))).astype(int)])
+    return np.unique(np.concatenate(picks))
+
+
+def _mean(values: Array) -> Array:
+    counts = np.count_nonzero(~np.isnan(values), axis=0)
+    return np.nansum(values, axis=0) / np.where(counts > 0, counts, np.nan)
+
+
 def _effects(
-    model: Surrogate, request: Request, column: int, logged: Array, residual: Array
+    model: Surrogate, request: Request, column: int, seen: Array, logged: Array, residual: Array
 ) -> list[Effect]:
     record, advised = request.record, request.inputs(request.current[None])
     name = record.space.names[column]
@@ -86,7 +106,7 @@ def _effects(
         inputs[:, column] = values
         return inputs
 
-    ends = [*record.extent()[:, column], request.current[column]]
+    ends = [*seen, request.current[column]]
     grid = np.linspace(min(ends), max(ends), CURVE_POINTS)
     grid = np.unique(np.round(grid) if record.space.discrete[column] else grid)
     if name in record.levels:
@@ -97,6 +117,7 @@ def _effects(
     )
     assert value is not None
     adjusted = model.predict(varied(logged)) + residual
+    read = ~np.isnan(residual)
     return [
         Effect(
             name,
@@ -106,8 +127,8 @@ def _effects(
             value[:, i],
             None if low is None else low[:, i],
             None if high is None else high[:, i],
-            logged,
-            adjusted[:, i],
+            logged[read[:, i]],
+            adjusted[read[:, i], i],
         )
         for i, target in enumerate(record.targets)
     ]

@@ -6,12 +6,14 @@ docs/advisor.md lists what fills each gap.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from driftopt.advising.parts import Decision, Surrogate
+from driftopt.advising.readings import complete_tables
 from driftopt.advising.record import Record
 from driftopt.advising.request import Request
 from driftopt.advising.scaling import UnitCube
@@ -49,35 +51,44 @@ class TransferEnsemble(Surrogate):
     """A network per chunk, each trained on its transferred rows together with the newest."""
 
     def __init__(self, record: Record, rng: np.random.Generator, history: bool = True) -> None:
-        chunks = record.chunks if history else record.chunks[-1:]
-        inputs = len(record.inputs)
         self._cube = UnitCube(record)
-        X = self._cube(np.vstack([chunk.values[:, :inputs] for chunk in chunks]))
-        *past, newest = (chunk.values[:, inputs:] for chunk in chunks)
+        self._blends: list[Callable[[Array], Array]] = []
+        self.weights = np.zeros(len(record.chunks))
+        for tables in complete_tables(record):
+            used = list(tables)[0 if history else -1 :]
+            shares = self._fit(record, [tables[i] for i in used], rng)
+            if len(self._blends) == 1:
+                self.weights[used] = shares[:, 0]
+
+    def predict(self, inputs: Array) -> Array:
+        X = self._cube(inputs)
+        return np.hstack([blend(X) for blend in self._blends])
+
+    def _fit(self, record: Record, tables: list[Array], rng: np.random.Generator) -> Array:
+        """Add the blend for these tables' targets. Returns each table's share in it."""
+        inputs, sizes = len(record.inputs), np.array([len(table) for table in tables])
+        X = self._cube(np.vstack([table[:, :inputs] for table in tables]))
+        *past, newest = (table[:, inputs:] for table in tables)
         Y = np.vstack([*(transfer(old, newest) for old in past), newest])
-        ends = np.cumsum([chunk.rows for chunk in chunks])
-        own = [np.arange(end - chunk.rows, end) for chunk, end in zip(chunks, ends, strict=True)]
+        own = np.split(np.arange(len(X)), sizes.cumsum()[:-1])
         subsets = [*(np.concatenate([rows, own[-1]]) for rows in own[:-1]), own[-1]]
-        networks = fit_networks(X, Y, subsets, _centres(record), rng)
+        networks = fit_networks(X, Y, subsets, _centres(record, len(newest)), rng)
         # The letter prints the raw targets here, but the networks predict the transferred ones.
         fitted = np.vstack([networks[i : i + 1].predict(X[rows])[0] for i, rows in enumerate(own)])
         sums = np.add.reduceat((fitted - Y) ** 2, [rows[0] for rows in own])
-        errors = np.sqrt(sums / [[chunk.rows] for chunk in chunks])
+        errors = np.sqrt(sums / sizes[:, None])
         span = np.ptp(newest, axis=0)
         shares = ensemble_weights(np.maximum(errors, 1e-12 * np.where(span > 0, span, 1.0)))
-        self._blend = networks.blend(shares)
-        self.weights = np.pad(shares[:, 0], (len(record.chunks) - len(chunks), 0))
-
-    def predict(self, inputs: Array) -> Array:
-        return self._blend(self._cube(inputs))
+        self._blends.append(networks.blend(shares))
+        return shares
 
 
-def _centres(record: Record) -> int:
+def _centres(record: Record, rows: int) -> int:
     """One per input, as in the letter, which has ten inputs and no context.
 
     Fewer than ten cannot show which way a context moves the optimum, so there ten is the least.
     """
-    least = min(10, record.chunks[-1].rows // 3) if record.context else 0
+    least = min(10, rows // 3) if record.context else 0
     return max(len(record.inputs), least)
 
 

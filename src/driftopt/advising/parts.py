@@ -1,12 +1,13 @@
 """The three roles in an advising method: surrogate, search and final pick."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftopt.advising.advice import Verdict
+from driftopt.advising.advice import Lag, Verdict
 from driftopt.advising.record import Record
 from driftopt.advising.request import Request
 from driftopt.core.arrays import Array
@@ -26,6 +27,8 @@ class Surrogate:
     weights: Array
     """Each chunk's share in the model of the first target."""
     notes: tuple[str, ...] = ()
+    delays: Mapping[str, Lag] = MappingProxyType({})
+    """By target, for those that follow their causes late."""
 
     def predict(self, inputs: Array) -> Array:
         """The expected targets, of shape (rows, targets)."""

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from driftopt.core.arrays import Array
-from driftopt.core.errors import InputError, check_number, lookup
+from driftopt.advising.screening import Screening, screen
+from driftopt.core.arrays import Array, Indices
+from driftopt.core.errors import InputError, check_number, lookup, unknown
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Choice, Space
 from driftopt.data.columns import (
@@ -22,6 +23,7 @@ from driftopt.data.columns import (
     read_columns,
 )
 from driftopt.data.roles import Limits, Roles
+from driftopt.data.times import as_dates, date_text, read_duration, read_times, seconds_text
 
 MAX_INPUTS = 200
 MAX_LEVELS = 1_000
@@ -30,11 +32,18 @@ MAX_SIZE = 250_000_000
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
-    """`values` has the columns `Record.names`, with a level as its index in `Record.levels`."""
+    """`values` has the columns `Record.names`, with a level as its index in `Record.levels`.
+
+    Its inputs are complete; a result that a row lacks is NaN.
+    """
 
     label: str
     values: Array
     dropped: int = 0
+    times: Array | None = None
+    """Never falling: seconds since 1970 for dates, and otherwise the user's numbers."""
+    row_numbers: Indices | None = None
+    """Each row's number in the user's table, unless they simply count from 1."""
 
     @property
     def rows(self) -> int:
@@ -42,7 +51,8 @@ class Chunk:
 
     @cached_property
     def extent(self) -> Array:
-        return np.array([self.values.min(axis=0), self.values.max(axis=0)])
+        """The least and the greatest value of each column; NaN for a result without readings."""
+        return np.array([np.fmin.reduce(self.values), np.fmax.reduce(self.values)])
 
     def spaced(self, most: int) -> Array:
         """At most so many rows, evenly spaced."""
@@ -50,14 +60,18 @@ class Chunk:
 
     @cached_property
     def outline(self) -> tuple[int, bytes]:
-        return self.rows, self.extent.tobytes()
+        return self.rows, np.nan_to_num(self.extent).tobytes()
 
     def repeats(self, other: Chunk) -> bool:
         """Whether both hold the same rows, in any order."""
         if self.outline != other.outline:
             return False
-        mine, theirs = (each[np.lexsort(each.T)] for each in (self.values, other.values))
-        return np.array_equal(mine, theirs)
+        tables = (
+            each.values if each.times is None else np.column_stack([each.values, each.times])
+            for each in (self, other)
+        )
+        mine, theirs = (each[np.lexsort(each.T)] for each in tables)
+        return np.array_equal(mine, theirs, equal_nan=True)
 
 
 class Record(Roles):
@@ -69,6 +83,8 @@ class Record(Roles):
         objectives: Objectives,
         context: Sequence[str] | Mapping[str, str],
         limits: Limits,
+        time: str | None = None,
+        delays: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(space, objectives, context, limits)
         check_number("The number of controls and context columns", len(self.inputs), 1, MAX_INPUTS)
@@ -83,14 +99,31 @@ class Record(Roles):
         for name, kind in context.items() if isinstance(context, Mapping) else ():
             if lookup("kind of context", kind, {"number": False, "category": True}):
                 self.levels[name] = []
+        if not isinstance(time, str | None):
+            raise InputError(f"time is the name of a column, not {time!r}.")
+        if time in self.names:
+            raise InputError(f"Column {time!r} has two roles: the time can have no other.")
+        self.time = time
+        self.dated = False
+        """Whether the times are dates. The first chunk decides."""
+        self.delays: dict[str, float] = {}
+        """By target, in the units of `Chunk.times`; without a time, in rows."""
+        self._durations: list[str] = []  # the targets whose delay came with a unit
+        self._read_delays({} if delays is None else delays)
         self.chunks: tuple[Chunk, ...] = ()
         self._rows = 0
 
-    def with_table(self, table: Any, label: str | None, dropped: int = 0) -> Record:
-        """This record and one more chunk, without the rows that lack a value."""
+    @cached_property
+    def screening(self) -> Screening:
+        return screen(self)
+
+    def with_table(
+        self, table: Any, label: str | None, dropped: int = 0, row_numbers: Indices | None = None
+    ) -> Record:
+        """This record and one more chunk, without the rows that lack an input or their time."""
         label = f"chunk {len(self.chunks) + 1}" if label is None else str(label)
-        columns = read_columns(table, self.names)
-        longer = copy.copy(self)
+        columns = read_columns(table, self.names, optional=self.targets)
+        longer = self._copy()
         longer.levels = {name: list(levels) for name, levels in self.levels.items()}
         longer.levels |= {name: [] for name in self.undecided if holds_categories(columns[name])}
         longer.undecided = []
@@ -98,10 +131,26 @@ class Record(Roles):
         if not len(values):
             raise InputError(f"{label} has no rows.")
         usable = np.abs(values) < LARGEST_VALUE
-        complete = usable.all(axis=1)
-        if not complete.any():
+        values[~usable] = np.nan
+        usable = usable[:, : len(self.inputs)]
+        rows = np.flatnonzero(usable.all(axis=1))
+        if not len(rows):
             worst = self.names[usable.sum(axis=0).argmin()]
             raise InputError(f"{label} has no complete row: column {worst!r} lacks usable values.")
+        times = None
+        if self.time is not None:
+            times, longer.dated = read_times(table, self.time)
+            if len(times) != len(values):
+                raise InputError(f"The column {self.time!r} differs in length from the others.")
+            rows = rows[~np.isnan(times[rows])]
+            if not len(rows):
+                raise InputError(
+                    f"{label} has no complete row with a time: column {self.time!r} must hold "
+                    "dates, text like 2024-03-25 14:30, or numbers."
+                )
+            self._check_clock(label, longer.dated)
+            rows = rows[np.argsort(times[rows], kind="stable")]
+            times = times[rows]
         for name, levels in longer.levels.items():
             check_number(f"The number of levels of {name}", len(levels), high=MAX_LEVELS)
         longer._rows += len(values)
@@ -109,14 +158,81 @@ class Record(Roles):
         check_number(
             "The log's size, rows x (columns + levels),", longer._rows * width, 0, MAX_SIZE
         )
-        longer.chunks += (Chunk(label, values[complete], dropped + int((~complete).sum())),)
+        numbers = rows + 1 if row_numbers is None else np.asarray(row_numbers)[rows]
+        counted = np.array_equal(numbers, np.arange(1, len(rows) + 1))
+        dropped += len(values) - len(rows)
+        chunk = Chunk(label, values[rows], dropped, times, None if counted else numbers)
+        place = self._place_of(chunk)
+        longer.chunks = (*self.chunks[:place], chunk, *self.chunks[place:])
         return longer
 
     def until(self, count: int) -> Record:
-        """The record as it was after `count` chunks."""
-        shorter = copy.copy(self)
+        """The record of the first `count` chunks."""
+        if count == len(self.chunks):
+            return self
+        shorter = self._copy()
         shorter.chunks = self.chunks[:count]
         return shorter
+
+    def column(self, name: str) -> Array:
+        """One column over the rows of all chunks."""
+        index = self.names.index(name)
+        return np.concatenate([chunk.values[:, index] for chunk in self.chunks])
+
+    def take(self, rows: Indices) -> Array:
+        """Some of the rows of all chunks, by their rising indices."""
+        starts = np.cumsum([0, *(chunk.rows for chunk in self.chunks)])
+        parts = zip(
+            self.chunks, starts, np.split(rows, rows.searchsorted(starts[1:])), strict=False
+        )
+        return np.vstack([chunk.values[part - start] for chunk, start, part in parts])
+
+    def latest(self) -> Array:
+        """The latest usable row."""
+        usable = self.screening.usable
+        return self.take(np.array([len(usable) - 1 - usable[::-1].argmax()]))[0]
+
+    def place(self, row: int) -> str:
+        """Where the user finds one of the rows of all chunks."""
+        for chunk in self.chunks:
+            if row < chunk.rows:
+                break
+            row -= chunk.rows
+        number = row + 1 if chunk.row_numbers is None else chunk.row_numbers[row]
+        when = (
+            f" at {date_text(chunk.times[row])}" if chunk.times is not None and self.dated else ""
+        )
+        return f"{chunk.label}, row {number}{when}"
+
+    def readings(self) -> dict[str, int]:
+        """How many rows have each target."""
+        return {name: int(np.isfinite(self.column(name)).sum()) for name in self.targets}
+
+    def check_readings(self) -> None:
+        """Refuse a log in which some target was never read while the plant ran."""
+        for name in self.targets:
+            read = np.isfinite(self.column(name))
+            if not read.any():
+                raise InputError(f"The log has no reading of {name}: no row has a number for it.")
+            if not (read & self.screening.usable).any():
+                raise InputError(
+                    f"The log has no reading of {name}, except in shutdowns and mistyped rows."
+                )
+
+    def duration_text(self, amount: float) -> str:
+        """A length of time, given in the units of `delays`, in words."""
+        if self.dated:
+            return seconds_text(amount)
+        number = f"{amount:.0f}" if amount >= 100 else f"{amount:.3g}"
+        unit = "row" if self.time is None else "unit"
+        return f"{number} {unit}{'s' * (number != '1')}" + f" of {self.time}" * bool(self.time)
+
+    def given_delays(self) -> dict[str, float | str]:
+        """The `delays` argument that rebuilds this record."""
+        return {
+            name: f"{delay:f}s" if name in self._durations else delay
+            for name, delay in self.delays.items()
+        }
 
     def encode(self, columns: Mapping[str, np.ndarray], *, grow: bool = False) -> Array:
         """Columns side by side as numbers, NaN where a cell is unusable."""
@@ -144,19 +260,64 @@ class Record(Roles):
 
     def table(self, chunk: Chunk) -> dict[str, np.ndarray]:
         """A chunk's columns by name, as `with_table` takes them."""
-        return {
+        table = {
             name: np.array(self.levels[name], dtype=object)[column.astype(int)]
             if name in self.levels
             else column.copy()
             for name, column in zip(self.names, chunk.values.T, strict=True)
         }
+        if self.time is not None and chunk.times is not None:
+            table[self.time] = as_dates(chunk.times) if self.dated else chunk.times.copy()
+        return table
 
     def extent(self) -> Array:
-        """The least and the greatest value seen in each column."""
+        """The least and the greatest value seen in each column, also in rows screened out."""
         extents = np.array([chunk.extent for chunk in self.chunks])
-        return np.array([extents[:, 0].min(axis=0), extents[:, 1].max(axis=0)])
+        return np.array([np.fmin.reduce(extents[:, 0]), np.fmax.reduce(extents[:, 1])])
 
     def context_kinds(self) -> list[str] | dict[str, str]:
         """The `context` argument that rebuilds this record."""
         kinds = {name: "category" if name in self.levels else "number" for name in self.context}
         return list(self.undecided) or kinds
+
+    def _copy(self) -> Record:
+        other = copy.copy(self)
+        vars(other).pop("screening", None)
+        return other
+
+    def _read_delays(self, delays: Mapping[str, Any]) -> None:
+        if not isinstance(delays, Mapping):
+            raise InputError(f"delays is a dict like {{'silica': '4h'}}, not {delays!r}.")
+        for name, given in delays.items():
+            if name not in self.targets:
+                raise unknown("result with a delay", name, self.targets)
+            self.delays[name], has_unit = read_duration(f"The delay of {name}", given)
+            if has_unit and self.time is None:
+                raise InputError(
+                    f"The delay of {name} is a length of time, but no column of dates is named as "
+                    "the time. Name one, or give the delay as a number of rows."
+                )
+            self._durations += [name] * has_unit
+
+    def _check_clock(self, label: str, dated: bool) -> None:
+        if self.chunks and dated != self.dated:
+            now, before = ("dates", "numbers") if dated else ("numbers", "dates")
+            raise InputError(f"{self.time!r} holds {now} in {label}, but {before} before it.")
+        if self._durations and not dated:
+            raise InputError(
+                f"The delay of {self._durations[0]} is a length of time, but {self.time!r} holds "
+                "numbers, not dates. Give the delay as a plain number in that column's unit."
+            )
+
+    def _place_of(self, chunk: Chunk) -> int:
+        """Chunks stand in the order in which they end.
+
+        Plain numbers may start afresh in each chunk, so there one only passes those wholly later.
+        """
+        place = len(self.chunks)
+        while place and chunk.times is not None:
+            before = self.chunks[place - 1].times
+            if before is None or before[-1 if self.dated else 0] <= chunk.times[-1]:
+                break
+            place -= 1
+        return place

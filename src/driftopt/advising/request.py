@@ -31,7 +31,7 @@ class Request:
         candidates: Any = None,
     ) -> None:
         self.record, self.rules, self.confidence = record, rules, confidence
-        space, latest = record.space, record.chunks[-1].values[-1]
+        space, latest = record.space, record.latest()
         self.current = self._filled("control", space.names, current, latest)
         self.context = self._filled("context column", record.context, context, latest[len(space) :])
         self.lower, self.upper = self._box(max_move, pinned)
@@ -66,7 +66,7 @@ class Request:
 
     def is_routine(self) -> bool:
         """Whether this asks for the whole space at the latest context."""
-        space, latest = self.record.space, self.record.chunks[-1].values[-1]
+        space, latest = self.record.space, self.record.latest()
         return (
             np.array_equal(self.context, latest[len(space) : len(self.record.inputs)])
             and np.array_equal(self.lower, space.lower)

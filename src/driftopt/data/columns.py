@@ -45,22 +45,33 @@ def as_columns(table: Any) -> Mapping[str, Any]:
 
 
 def read_columns(
-    table: Any, names: Sequence[str], *, single: bool = False
+    table: Any, names: Sequence[str], *, single: bool = False, optional: Sequence[str] = ()
 ) -> dict[str, np.ndarray]:
-    """The named columns of a table, all equally long. With `single`, a plain value is one row."""
+    """The named columns of a table, all equally long. With `single`, a plain value is one row.
+
+    Some of the `optional` columns may be absent, though not all or misspelt: they are blank.
+    """
     table, columns = as_columns(table), {}
     unnamed = range(len(names))
     if list(table) in (list(unnamed), [f"column_{i}" for i in unnamed]) and set(table) != {*names}:
         table = dict(zip(names, table.values(), strict=True))  # a frame made from a bare array
     for name in names:
         if name not in table:
+            misspelt = _key(name) in map(_key, set(table) - set(names))
+            if name in optional and not misspelt and any(each in table for each in optional):
+                continue
             raise unknown("column", name, table)
         cells = table[name]
         columns[name] = _flat(name, [cells] if single and np.ndim(cells) == 0 else cells)
     lengths = {name: len(column) for name, column in columns.items()}
     if len(set(lengths.values())) > 1:
         raise InputError(f"The columns differ in length: {lengths}.")
-    return columns
+    rows = max(lengths.values(), default=0)
+    return {name: columns[name] if name in columns else np.full(rows, np.nan) for name in names}
+
+
+def _key(name: Any) -> str:
+    return "".join(str(name).casefold().split())
 
 
 def read_numbers(table: Any, names: Sequence[str]) -> Array:

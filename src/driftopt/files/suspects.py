@@ -5,6 +5,7 @@ import numpy as np
 from driftopt.core.arrays import Array
 
 _ENOUGH = 8  # distinct values; fewer may be the levels of a designed experiment
+_SAMPLE = 20_000
 
 
 def far_from_bounds(values: Array, low: float, high: float) -> np.ndarray:
@@ -57,6 +58,55 @@ def of_another_size(values: Array) -> np.ndarray:
     middle = np.median(values)
     alike = (values * np.sign(middle) > abs(middle) / 4) & (np.abs(values) < 4 * abs(middle))
     return far_from_rest(values) & ~alike
+
+
+def typing_errors(values: Array, bounds: tuple[float, float] | None) -> np.ndarray:
+    """Far from the rest and outside any bounds, and either far outside or of another size.
+
+    Not so what a plant may have been set to: zero, a step that was held, a second range of work.
+    """
+    sample = sample_of(values)
+    if len(sample) < len(values):  # rare values, which a sample misses, are the ones looked for
+        sample = np.append(sample, values[(values < sample.min()) | (values > sample.max())])
+    far = of_another_size(sample)
+    if bounds:
+        outside = far_from_bounds(sample, *bounds)
+        far |= outside & far_from_rest(sample)
+        # A column of a few levels has no bulk to judge by, but its bounds give a scale.
+        if 0 < outside.mean() < 0.2:
+            near = np.append(sample[~outside], bounds)
+            if np.abs(sample[outside] - near.mean()).min() > 10 * np.ptp(near) > 0:
+                far |= outside
+    wrong = np.zeros(len(values), dtype=bool)
+    if far.any() and not far.all():
+        rest = np.append(sample[~far], bounds or [])
+        for side in (values < rest.min(), values > rest.max()):
+            wrong |= side & ~_deliberate(values, side, rest)
+    return wrong
+
+
+def _deliberate(values: Array, far: np.ndarray, rest: Array) -> np.ndarray:
+    """Which of the `far` values, all on one side of the `rest`, look like real settings."""
+    if 50 * np.count_nonzero(far) > len(values) and is_continuous(values[far]):
+        return far
+    sizes = values / (rest[np.abs(rest).argmax()] or 1.0)
+    possible = far & ((sizes > -0.05) | (rest.min() < 0 < rest.max()))
+    beside = np.pad(far, 1)
+    held = possible & (beside[:-2] | beside[2:]) & (np.abs(sizes) < 20)
+    alike = possible & (np.abs(sizes) < 4)
+    return (values == 0) | held | (alike & (np.count_nonzero(alike) >= 3))
+
+
+def sample_of(values: Array) -> Array:
+    """Enough values to show their distribution. Drawn at random, since logs have cycles."""
+    if len(values) <= _SAMPLE:
+        return values
+    return values[np.random.default_rng(0).integers(len(values), size=_SAMPLE)]
+
+
+def is_continuous(values: Array) -> bool:
+    """Whether there are more different values than the levels of an experiment."""
+    return _distinct(np.sort(values)) >= _ENOUGH
 
 
 def _end_of_tail(distances: Array, reach: float) -> float:

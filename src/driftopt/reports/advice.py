@@ -82,7 +82,8 @@ def _effects(effects: list[Effect], advice: Advice) -> Figure:
             panel.set_ylabel(shortened(effect.target, 30))
     # A few wild readings must not flatten the curves.
     curves = np.concatenate([each.value for each in effects])
-    low, high = np.quantile(np.concatenate([each.data_y for each in effects]), [0.01, 0.99])
+    dots = np.concatenate([each.data_y for each in effects])
+    low, high = np.quantile(dots if len(dots) else curves, [0.01, 0.99])
     low, high = min(low, curves.min()), max(high, curves.max())
     if high > low:
         axes[0].set_ylim(low - 0.1 * (high - low), high + 0.1 * (high - low))
