@@ -56,6 +56,15 @@ def test_shutdowns_are_found(kind, noise):
         assert screening.floors.tolist() == [table["flow"][load == 1].min(), -np.inf]
 
 
+def test_slow_ramps_in_noise_do_not_lower_the_floor():
+    load = np.interp(np.arange(2000), [960, 1000, 1300, 1340], [1, 0, 0, 1])
+    for rng in map(np.random.default_rng, SEEDS):
+        flow = 100 * load + rng.normal(0, 3, 2000)
+        table = plant(rng, 2000, load) | {"flow": flow}
+        screening = advisor(table).record.screening
+        assert screening.floors[0] > 65 and screening.usable[load == 1].all()
+
+
 def test_a_log_that_ends_in_a_shutdown_is_advised_from_its_running_rows():
     rng = np.random.default_rng(0)
     made, table = advisor(plant(rng)), plant(rng, 60, np.arange(60) < 50)

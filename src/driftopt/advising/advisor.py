@@ -128,7 +128,11 @@ class Advisor:
         *,
         pinned: Values = None,
     ) -> Advice:
-        """The next settings. `context` and `current` default to the latest row, name by name."""
+        """The next settings.
+
+        `context` and `current` default to the latest usable row, name by name; what follows a
+        given context takes its usual value there. A control `pinned` to None stays at `current`.
+        """
         count = len(self.chunks)
         if not count:
             raise InputError("There is nothing to advise from: add a chunk first.")

@@ -43,10 +43,7 @@ def write_advice(
         weights=model.weights.tolist(),
         method=method,
         warnings=[*record.screening.warnings, *_doubts(request), *decision.warnings],
-        notes=[
-            *(f"{name} is taken at its latest value." for name in context if name not in given),
-            *model.notes,
-        ],
+        notes=[*_assumed(request, given), *model.notes],
     )
 
 
@@ -63,9 +60,25 @@ def _negated(estimate: Estimate) -> Estimate:
     return Estimate(0.0 - estimate.value, 0.0 - estimate.high, 0.0 - estimate.low)
 
 
+def _assumed(request: Request, given: Collection[str]) -> list[str]:
+    notes = [
+        f"{name} is taken at its usual value for the context given, which it follows in the log."
+        if name in request.usual
+        else f"{name} is taken at its latest value."
+        for name in request.record.context
+        if name not in given
+    ]
+    if controls := [name for name in request.usual if name in request.record.space.names]:
+        notes.append(
+            f"For {', '.join(controls)}, current means the usual recent setting in this context, "
+            "not the latest row's: the log shows that it follows the context."
+        )
+    return notes
+
+
 def _doubts(request: Request) -> list[str]:
     record, doubts = request.record, []
-    seen = dict(zip(record.names, record.extent().T.tolist(), strict=True))
+    seen = dict(zip(record.names, record.usable_extent().T.tolist(), strict=True))
     for name, value in zip(record.context, request.context, strict=True):
         low, high = seen[name]
         if name not in record.levels and not low <= value <= high:
@@ -75,7 +88,7 @@ def _doubts(request: Request) -> list[str]:
     for name in record.objectives.names:
         if seen[name][0] == seen[name][1]:
             doubts.append(f"{name} is constant in the data, so they cannot show what improves it.")
-    rows = sum(chunk.rows for chunk in record.chunks)
+    rows = int(record.screening.usable.sum())
     if rows <= len(record.inputs) + 1:
         return [*doubts, f"Too few rows ({rows}) to tell the effects of the columns apart."]
     return doubts + [

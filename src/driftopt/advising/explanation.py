@@ -56,10 +56,9 @@ class Explanation:
 def explain(model: Surrogate, request: Request) -> Explanation:
     """`request.current` holds the advised settings."""
     record, inputs = request.record, len(request.record.inputs)
-    summaries, shown, residuals, extents = [], [], [], []
-    masks = np.split(record.screening.usable, np.cumsum([each.rows for each in record.chunks]))
-    for chunk, usable, weight in zip(record.chunks, masks, model.weights.tolist(), strict=False):
-        values = chunk.values if usable.all() else chunk.values[usable]
+    summaries, shown, residuals = [], [], []
+    weights = model.weights.tolist()
+    for chunk, values, weight in zip(record.chunks, record.usable_tables(), weights, strict=True):
         rows = values[_read_rows(values[:, inputs:], ROWS_PER_CHUNK)]
         errors = (
             rows[:, inputs:] - model.predict(rows[:, :inputs]) if len(rows) else rows[:, inputs:]
@@ -71,8 +70,7 @@ def explain(model: Surrogate, request: Request) -> Explanation:
         drawn = _read_rows(errors, max(math.ceil(weight * SHOWN_ROWS), 1))
         shown.append(rows[drawn])
         residuals.append((errors - shift)[drawn])
-        extents += [values.min(axis=0), values.max(axis=0)] if len(values) else []
-    logged, residual, seen = np.vstack(shown), np.vstack(residuals), np.array(extents)
+    logged, residual, seen = np.vstack(shown), np.vstack(residuals), record.usable_extent()
     effects = [
         effect
         for column in range(len(record.space))

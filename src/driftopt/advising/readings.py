@@ -1,4 +1,4 @@
-"""The rows that have each result, for the methods that need complete tables."""
+"""The usable rows that have each result, for the methods that need complete tables."""
 
 import numpy as np
 
@@ -11,14 +11,15 @@ def complete_tables(record: Record) -> list[dict[int, Array]]:
 
     Each dict goes from a chunk's index to its inputs and those targets; empty chunks are left out.
     """
-    if not any(np.isnan(chunk.values).any() for chunk in record.chunks):
-        return [{i: chunk.values for i, chunk in enumerate(record.chunks)}]
+    tables = {i: values for i, values in enumerate(record.usable_tables()) if len(values)}
+    if not any(np.isnan(values).any() for values in tables.values()):
+        return [tables]
     inputs = len(record.inputs)
     return [
         {
-            i: chunk.values[read][:, [*range(inputs), column]]
-            for i, chunk in enumerate(record.chunks)
-            if (read := ~np.isnan(chunk.values[:, column])).any()
+            i: values[read][:, [*range(inputs), column]]
+            for i, values in tables.items()
+            if (read := ~np.isnan(values[:, column])).any()
         }
         for column in range(inputs, len(record.names))
     ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -52,7 +52,7 @@ class Chunk:
     @cached_property
     def extent(self) -> Array:
         """The least and the greatest value of each column; NaN for a result without readings."""
-        return np.array([np.fmin.reduce(self.values), np.fmax.reduce(self.values)])
+        return _extent(self.values)
 
     def spaced(self, most: int) -> Array:
         """At most so many rows, evenly spaced."""
@@ -204,20 +204,34 @@ class Record(Roles):
         )
         return f"{chunk.label}, row {number}{when}"
 
+    def usable_tables(self) -> Iterator[Array]:
+        """Each chunk's values without the rows screened out, which may be all."""
+        start = 0
+        for chunk in self.chunks:
+            usable = self.screening.usable[start : start + chunk.rows]
+            yield chunk.values if usable.all() else chunk.values[usable]
+            start += chunk.rows
+
+    def usable_extent(self) -> Array:
+        """Like `extent`, without the rows screened out."""
+        ends = [
+            chunk.extent if len(values) == chunk.rows else _extent(values)
+            for chunk, values in zip(self.chunks, self.usable_tables(), strict=True)
+            if len(values)
+        ]
+        return _extent(np.vstack(ends))
+
     def readings(self) -> dict[str, int]:
-        """How many rows have each target."""
-        return {name: int(np.isfinite(self.column(name)).sum()) for name in self.targets}
+        """How many usable rows have each target."""
+        usable = self.screening.usable
+        return {name: int((usable & ~np.isnan(self.column(name))).sum()) for name in self.targets}
 
     def check_readings(self) -> None:
         """Refuse a log in which some target was never read while the plant ran."""
-        for name in self.targets:
-            read = np.isfinite(self.column(name))
-            if not read.any():
-                raise InputError(f"The log has no reading of {name}: no row has a number for it.")
-            if not (read & self.screening.usable).any():
-                raise InputError(
-                    f"The log has no reading of {name}, except in shutdowns and mistyped rows."
-                )
+        for name in (name for name, count in self.readings().items() if not count):
+            never = np.isnan(self.column(name)).all()
+            cause = "no row has a number for it" if never else "its only rows were screened out"
+            raise InputError(f"The log has no reading of {name}: {cause}.")
 
     def duration_text(self, amount: float) -> str:
         """A length of time, given in the units of `delays`, in words."""
@@ -272,8 +286,7 @@ class Record(Roles):
 
     def extent(self) -> Array:
         """The least and the greatest value seen in each column, also in rows screened out."""
-        extents = np.array([chunk.extent for chunk in self.chunks])
-        return np.array([np.fmin.reduce(extents[:, 0]), np.fmax.reduce(extents[:, 1])])
+        return _extent(np.vstack([chunk.extent for chunk in self.chunks]))
 
     def context_kinds(self) -> list[str] | dict[str, str]:
         """The `context` argument that rebuilds this record."""
@@ -321,3 +334,7 @@ class Record(Roles):
                 break
             place -= 1
         return place
+
+
+def _extent(values: Array) -> Array:
+    return np.array([np.fmin.reduce(values), np.fmax.reduce(values)])

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from driftopt.advising.record import Record
+from driftopt.advising.usual import usual_values
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.errors import InputError, check_number, unknown
 from driftopt.data.columns import LARGEST_VALUE, read_columns
@@ -34,6 +35,8 @@ class Request:
         space, latest = record.space, record.latest()
         self.current = self._filled("control", space.names, current, latest)
         self.context = self._filled("context column", record.context, context, latest[len(space) :])
+        self.usual = self._take_usual(context or {}, current or {})
+        """The columns, not given, that follow the given context and took their usual values."""
         self.lower, self.upper = self._box(max_move, pinned)
         self._width = self.upper - self.lower + space.discrete
         self._discrete = np.flatnonzero(space.discrete)
@@ -76,7 +79,7 @@ class Request:
     @cached_property
     def spans(self) -> Array:
         """The range seen of each target: the unit in which a broken limit is measured."""
-        spans = np.ptp(self.record.extent()[:, len(self.record.inputs) :], axis=0)
+        spans = np.ptp(self.record.usable_extent()[:, len(self.record.inputs) :], axis=0)
         return np.where(spans > 0, spans, 1.0)
 
     def with_rules(self, X: Array, violation: Array) -> Array:
@@ -98,6 +101,15 @@ class Request:
             row[names.index(name)] = value
         return row
 
+    def _take_usual(self, context: Mapping[str, Any], current: Mapping[str, Any]) -> list[str]:
+        names, inputs = self.record.inputs, np.append(self.current, self.context)
+        given = {i: inputs[i] for i, name in enumerate(names) if name in context}
+        free = [i for i, name in enumerate(names) if name not in context and name not in current]
+        usual = usual_values(self.record, given, free)
+        inputs[list(usual)] = list(usual.values())
+        self.current, self.context = np.split(inputs, [len(self.current)])
+        return [names[i] for i in usual]
+
     def _box(self, max_move: Values, pinned: Values) -> tuple[Array, Array]:
         space = self.record.space
         lower, upper = space.lower.copy(), space.upper.copy()
@@ -107,7 +119,10 @@ class Request:
                 continue
             lower[i] = max(lower[i], self.current[i] - move)
             upper[i] = min(upper[i], self.current[i] + move)
-        pins = self._filled("control", space.names, pinned, np.full(len(space), np.nan))
+        pinned = _entries("control", pinned, space.names)
+        held = np.where([name in pinned for name in space.names], self.current, np.nan)
+        valued = {name: value for name, value in pinned.items() if value is not None}
+        pins = self._filled("control", space.names, valued, held)
         lower, upper = np.fmax(lower, pins), np.fmin(upper, pins)
         lower = np.where(space.discrete, np.ceil(lower), lower)
         upper = np.where(space.discrete, np.floor(upper), upper)

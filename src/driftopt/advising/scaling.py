@@ -11,7 +11,7 @@ class UnitCube:
 
     def __init__(self, record: Record) -> None:
         space = record.space
-        low, high = record.extent()[:, : len(record.inputs)]
+        low, high = record.usable_extent()[:, : len(record.inputs)]
         ranged = np.flatnonzero((space.upper > space.lower) & ~space.choice)
         low[ranged], high[ranged] = space.lower[ranged], space.upper[ranged]
         categories = np.array([name in record.levels for name in record.inputs])

@@ -19,6 +19,7 @@ Column = Callable[[str], Array]
 GAP_STARTS, GAP_ENDS = (1, 3, 6, 12, 20), (15, 30, 50)
 FEWEST_MISSED = 8  # rows that a gap would hold at the running density; fewer may lack by chance
 AGREEMENT = 0.7  # of two columns' low rows; not all, since one may follow the other late
+RAMP_STEPS = (1, 4, 16)  # rows over which a ramp may rise; noise hides a slow one from row to row
 
 
 class Collapse(NamedTuple):
@@ -63,13 +64,17 @@ def _collapse(values: Array) -> Collapse | None:
     level = np.median(sample[sample > 0.3 * top])
     small = (known[known < level * max(GAP_ENDS) / 100] * (100 / level)).astype(int)
     below = np.append(0, np.bincount(small, minlength=max(GAP_ENDS)).cumsum())
+    changing = np.count_nonzero(known[1:] != known[:-1]) / np.count_nonzero(known)
     gaps = []
     for start, end in product(GAP_STARTS, GAP_ENDS):
         low, inside, running = below[start], below[end] - below[start], len(known) - below[end]
         if end < 2 * start or inside >= low or 2 * inside * start > low * (end - start):
             continue
-        first, third = np.quantile(sample[sample >= level * end / 100], [0.25, 0.75]) * 100 / level
-        missed = running * (end - start) / max(2 * (third - first), end - start)
+        ends = np.quantile(sample[sample >= level * end / 100], [0.1, 0.9]) * 100 / level
+        width = (ends[1] - ends[0]) / 0.8
+        # A setting that is held for many rows had only one chance to fall into the gap.
+        share = 1.0 if width < end - start else min(changing, 1) * (end - start) / width
+        missed = running * share
         if missed >= max(FEWEST_MISSED, 4 * inside):
             gaps.append(((inside + 1) / (end - start), (start + end) / 2))
     return Collapse(sizes < level * min(gaps)[1] / 100, read) if gaps else None
@@ -110,7 +115,9 @@ def _with_ramps(sizes: Array, low: Mask, core: Mask) -> Mask:
     """`core`, and the rows that climb from it up to the values at which the plant runs."""
 
     def climbing(sizes: Array, low: Mask, core: Mask) -> Mask:
-        rises = low | (np.diff(sizes, prepend=np.inf) > 0)
+        rises = low.copy()
+        for step in RAMP_STEPS:
+            rises[step:] |= sizes[step:] > sizes[:-step]
         return core[np.maximum.accumulate(np.where(core | ~rises, np.arange(len(core)), 0))]
 
     slopes = climbing(sizes, low, core) | climbing(sizes[::-1], low[::-1], core[::-1])[::-1]

@@ -9,16 +9,16 @@ from typing import Annotated, Any
 import typer
 
 from driftopt.cli.common import Report, print_json, warn
-from driftopt.cli.logs import files_json, reads_logs, warn_of
+from driftopt.cli.logs import files_json, reads_logs, rows_text, warn_of
 from driftopt.cli.outputs import check_report, check_writable
-from driftopt.cli.reading import Texts, account_lines, check_not_an_input, several
+from driftopt.cli.reading import Texts, check_not_an_input, several
 
 
 @reads_logs
 def command(
     at: Annotated[Texts, several("--at", "NAME=VALUE", "The context (default: latest).")] = None,
     current: Annotated[
-        Texts, several("--current", "NAME=VALUE", "A present setting (default: latest).")
+        Texts, several("--current", "NAME=VALUE", "A present setting (default: logged).")
     ] = None,
     max_move: Annotated[
         Texts, several("--max-move", "NAME=STEP", "The largest move from the present setting.")
@@ -64,7 +64,12 @@ def command(
             from driftopt.reports.advice import write_advice_page
 
             write_advice_page(
-                report, advisor, advice, remarks.account.entries, remarks.suspicious.entries
+                report,
+                advisor,
+                advice,
+                logbook.left_out,
+                remarks.suspicious.entries,
+                remarks.unread.entries,
             )
         if state:  # last, so that any refusal leaves it as it was
             advisor.save(state)
@@ -78,6 +83,4 @@ def command(
         print_json(advice.to_json() | {"space": space, "chunks": chunks} | files_json(logbook))
     else:
         print(advice_text(advisor, advice, shutil.get_terminal_size((200, 0)).columns))
-        print(
-            "\n".join(account_lines("Left out", remarks.account.entries)) or "No row was left out."
-        )
+        print(rows_text(logbook))

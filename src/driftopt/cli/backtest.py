@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from driftopt.cli.common import print_json, progress, warn
-from driftopt.cli.logs import files_json, reads_logs, warn_of
-from driftopt.cli.reading import Texts, account_lines
+from driftopt.cli.logs import files_json, reads_logs, rows_text, warn_of
+from driftopt.cli.reading import Texts
 
 # Accepted and unused, so that one settings file serves `advise` too.
 _UNUSED = typer.Option(hidden=True)
@@ -41,8 +41,5 @@ def command(
     if options["json"]:
         print_json(result.to_json() | files_json(logbook))
     else:
-        print(
-            "\n".join(
-                [backtest_text(result), *account_lines("Left out", logbook.remarks.account.entries)]
-            )
-        )
+        print(backtest_text(result))
+        print(rows_text(logbook))

@@ -17,6 +17,7 @@ files = ["log-*.csv"]  # one chunk each, in the order of their names
 control = {controls}
 context = {context}
 minimize = "cost"
+time = "time"
 bounds = {bounds}
 
 # Remove a line's # to try it:

@@ -42,6 +42,12 @@ def _shared(
     choice: Annotated[Texts, several("--choice", "NAME[=A,B]", "Holds unordered levels.")] = None,
     rule: Annotated[Texts, several("--rule", "RULE", 'Between controls: "A + B = 100".')] = None,
     where: Annotated[Texts, several("--where", "TEST", 'Use only such rows: "TEY>100".')] = None,
+    time: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Each row's date, or a rising number.")
+    ] = None,
+    delay: Annotated[
+        Texts, several("--delay", "RESULT=TIME", "How late a result follows: silica=4h.")
+    ] = None,
     chunk_by: Annotated[Texts, several("--chunk-by", "COLUMN", "One chunk per value.")] = None,
     period: Annotated[Period | None, typer.Option(help="For a date in --chunk-by.")] = None,
     chunk_rows: Annotated[int | None, typer.Option(min=1, help="Rows per chunk.")] = None,
@@ -83,15 +89,35 @@ def warn_of(logbook: "Logbook", left_out: bool) -> None:
         warn(one_line(warning))
     for entry in remarks.account.entries if left_out else ():
         warn("\n".join(account_lines("left out", [entry])))
+    for entry in remarks.unread.entries if left_out else ():
+        warn("\n".join(account_lines("no reading in", [entry])))
     for entry in remarks.suspicious.entries:
         warn("\n".join(account_lines("suspicious in", [entry])))
     if remarks.suspicious.entries:
-        warn("Suspicious rows are still in use. Leave them out with --missing or --where.")
+        warn(
+            "Suspicious rows are still in use, unless named as typing errors. "
+            "Leave them out with --missing or --where."
+        )
+
+
+def rows_text(logbook: "Logbook") -> str:
+    """How many readings each result has, and which rows were left out."""
+    record, lines = logbook.advisor.record, []
+    rows, readings = int(record.screening.usable.sum()), record.readings()
+    if min(readings.values()) < rows:
+        counts = ", ".join(f"{name} {count:,}" for name, count in readings.items())
+        lines.append(f"Readings in the {rows:,} rows in use: {counts}.")
+    lines += account_lines("No reading in", logbook.remarks.unread.entries)
+    lines += account_lines("Left out", logbook.left_out) or ["No row was left out."]
+    return "\n".join(lines)
 
 
 def files_json(logbook: "Logbook") -> dict[str, Any]:
+    record = logbook.advisor.record
     return {
-        "rows": sum(chunk.rows for chunk in logbook.advisor.chunks),
-        "left_out": [vars(entry) for entry in logbook.remarks.account.entries],
+        "rows": int(record.screening.usable.sum()),
+        "readings": record.readings(),
+        "left_out": [vars(entry) for entry in logbook.left_out],
+        "unread": [vars(entry) for entry in logbook.remarks.unread.entries],
         "suspicious": [vars(entry) for entry in logbook.remarks.suspicious.entries],
     }

@@ -21,6 +21,7 @@ class Splitter:
     """By the values of columns, by the `period` of one date column, or every `size` rows.
 
     It reads those columns at once, and leaves out the rows that lack a value there.
+    With `times`, which every kept row has, rows are put in their order.
     """
 
     def __init__(
@@ -31,9 +32,14 @@ class Splitter:
         columns: Sequence[str] = (),
         period: str | None = None,
         size: int | None = None,
+        times: np.ndarray | None = None,
     ) -> None:
         self.name, self.columns, self.period, self.size = table.name, columns, period, size
-        self.backwards = not period and runs_backwards(table.lead)
+        if times is None:
+            self.backwards = not period and runs_backwards(table.lead)
+        else:  # it decides among rows of equal times
+            steps = np.diff(times[kept]).astype(float)
+            self.backwards = bool((steps < 0).sum() > 9 * (steps > 0).sum())
         rows = np.arange(len(table))[:: -1 if self.backwards else 1]
         self._keys = []
         for column in columns:
@@ -48,6 +54,8 @@ class Splitter:
                 account.leave_out(table, kept, blank, f"no value for {column}", column)
                 keys = labels.fill_null("").to_numpy()
             self._keys.append(keys)
+        if times is not None:
+            rows = rows[np.argsort(times[rows], kind="stable")]
         self.order = rows[kept[rows]]  # the kept rows, oldest first
 
     def split(self, skipped: int = 0) -> list[tuple[str, np.ndarray]]:

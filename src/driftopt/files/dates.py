@@ -1,4 +1,4 @@
-"""Dates and times as loggers and spreadsheets write them. Clock times are taken as written."""
+"""Dates and times as loggers and spreadsheets write them. `to_times` takes the clock as written."""
 
 from contextlib import suppress
 from datetime import date
@@ -17,6 +17,7 @@ _CLOCK = (
     r"(?i)^(?<day>.*?)(?:[T\s,_:]+(?<h>\d{1,2}):(?<m>\d\d)(?::(?<s>\d\d(?:[.,]\d+)?))?"
     r"\s*(?<half>[ap]\.?m\.?)?\s*(?:[a-z]{1,4})?(?:[-+]\d\d:?\d{0,2})?)?$"
 )
+_OFFSET = r"(?i):\d\d(?:[.,]\d+)?\s*(?:[ap]\.?m\.?)?\s*[a-z]{0,4}([-+])(\d\d):?(\d\d)?$"
 _NEVER = np.datetime64("NaT", "ms")
 
 
@@ -42,6 +43,17 @@ def to_times(table: Table, column: str) -> np.ndarray:
                 f"Say which: --dates {best} or --dates {rival}."
             )
     return readings[best]
+
+
+def to_instants(table: Table, column: str) -> np.ndarray:
+    """Like `to_times`, but in UTC where an offset is written, so that no hour comes twice."""
+    times, cells = to_times(table, column), table.cells[column]
+    if cells.dtype != pl.String or not cells.str.contains(_OFFSET).any():
+        return times
+    sign, hours, minutes = cells.str.extract_groups(_OFFSET).struct.unnest()
+    ahead = 60 * hours.cast(pl.Int64).fill_null(0) + minutes.cast(pl.Int64).fill_null(0)
+    behind = (sign == "-").fill_null(False).to_numpy()
+    return times - (np.where(behind, -1, 1) * ahead.to_numpy()).astype("timedelta64[m]")
 
 
 def read_times(text: pl.Series) -> dict[str, np.ndarray]:

@@ -16,8 +16,9 @@ def row_marks(frame: pl.DataFrame) -> np.ndarray:
         if frame[name].dtype == pl.String:
             codes = {each: float(zlib.crc32(each.encode())) for each in frame[name].unique()}
             values = values.fill_null(frame[name].replace_strict(codes, return_dtype=pl.Float64))
+        numbers = values.fill_null(np.nan).fill_nan(np.pi).to_numpy()  # NaN has many bit patterns
         # Without the last 16 bits, which a spreadsheet's 15 digits would alter.
-        bits = ((values.to_numpy() + 0.0).view(np.uint64) + np.uint64(2**15)) >> np.uint64(16)
+        bits = ((numbers + 0.0).view(np.uint64) + np.uint64(2**15)) >> np.uint64(16)
         marks = (marks ^ bits) * np.uint64(0x9E3779B97F4A7C15)
         marks ^= marks >> np.uint64(29)
     return marks

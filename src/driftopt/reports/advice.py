@@ -34,6 +34,7 @@ def write_advice_page(
     advice: Advice,
     left_out: Sequence[LeftOut] = (),
     suspicious: Sequence[LeftOut] = (),
+    unread: Sequence[LeftOut] = (),
 ) -> None:
     explanation = advisor.explain(advice)
     with drawing():
@@ -48,7 +49,9 @@ def write_advice_page(
             advice=advice,
             text=text,
             directions=advisor.record.objectives.directions,
-            rows=sum(chunk.rows for chunk in advisor.chunks),
+            rows=int(advisor.record.screening.usable.sum()),
+            readings=advisor.record.readings(),
+            unread=unread,
             settings=text.settings_table(advisor, advice),
             predictions=text.predictions_table(advisor, advice),
             options=text.options_table(advice) if advice.options else None,

@@ -4,7 +4,7 @@ import glob
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
 
@@ -17,11 +17,14 @@ from driftopt.data.columns import LARGEST_VALUE
 from driftopt.files import suspects
 from driftopt.files.account import Account
 from driftopt.files.chunks import Splitter
+from driftopt.files.dates import looks_like_dates, to_instants
 from driftopt.files.header import name_key
 from driftopt.files.labels import holds_levels, to_labels, word_counts
 from driftopt.files.numbers import to_numbers
 from driftopt.files.read import SUMMARY, read_table
 from driftopt.files.table import Dialect, Table, check_size
+
+ROW = "\trow"  # a column of each row's number in its file; no header can spell this name
 
 
 @dataclass
@@ -29,6 +32,8 @@ class Remarks:
     """What the user is told about the files."""
 
     account: Account = field(default_factory=Account)
+    unread: Account = field(default_factory=Account)
+    """Rows in use that lack a result."""
     suspicious: Account = field(default_factory=Account)
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -62,12 +67,29 @@ class Source:
         )
 
 
-def read_logs(files: Sequence[Path], plan: Plan, dialect: Dialect) -> list[Source]:
+def read_logs(
+    files: Sequence[Path], plan: Plan, dialect: Dialect, remarks: Remarks, *, whole: bool
+) -> list[Source]:
+    """A file may lack some of the results, but the files of a `whole` log not all the same one."""
     filtered = [column for condition in plan.conditions for column in condition.columns]
-    wanted = list(dict.fromkeys([*plan.columns, *filtered, *plan.chunk_by]))
-    sources, rows = [], 0
+    wanted = list(dict.fromkeys([*plan.kept, *filtered, *plan.chunk_by]))
+    optional = [name for name in plan.targets if name not in [*filtered, *plan.chunk_by]]
+    sources, rows, lacking = [], 0, Counter[str]()
     for path in files:
-        sources.append(Source(read_table(path, wanted, dialect), plan.columns))
+        try:
+            table = read_table(path, wanted, dialect)
+        except InputError:
+            table = read_table(path, [n for n in wanted if n not in optional], dialect, optional)
+            absent = [name for name in optional if name not in table.cells.columns]
+            lacking.update(absent)
+            if absent == plan.targets or (whole and len(files) in lacking.values()):
+                raise
+            remarks.warnings += [
+                f"{path} has no column {n!r}, so no such readings." for n in absent
+            ]
+            blanks = (pl.lit(None, pl.Float64).alias(name) for name in absent)
+            table = replace(table, cells=table.cells.with_columns(blanks))
+        sources.append(Source(table, plan.columns))
         rows += len(sources[-1].table)
         check_size("The log", "rows", rows)
         check_size("The log", "cells in use", rows * len(wanted))
@@ -99,9 +121,12 @@ def find_categories(plan: Plan, sources: list[Source], saved: list[pl.DataFrame]
 
 
 def usable_rows(
-    source: Source, plan: Plan, categories: set[str], remarks: Remarks
+    source: Source, plan: Plan, categories: set[str], remarks: Remarks, *, dated: bool
 ) -> tuple[pl.DataFrame, Splitter]:
-    """The rows to learn from, oldest first, and how to split them."""
+    """The rows to learn from, oldest first, and how to split them.
+
+    With `dated`, numbers in the time column stand for dates.
+    """
     table, account, frame = source.table, remarks.account, source.frame(categories)
     kept = np.ones(len(table), dtype=bool)
     for reason, rows in table.faults.items():
@@ -112,25 +137,34 @@ def usable_rows(
         for name, rows in blanks.items():
             account.leave_out(table, kept, rows, f"no value for {name}", name)
         account.leave_out(table, kept, ~met, f"not {condition.text}", condition.columns[0])
-    for name in plan.columns:
+    for name in plan.inputs:
         reason = f"no {'value' if name in categories else 'number'} for {name}"
         account.leave_out(table, kept, frame[name].is_null().to_numpy(), reason, name)
     for name, levels in plan.levels.items():
         if levels:
             others = ~frame[name].is_in(levels).fill_null(True).to_numpy()
             account.leave_out(table, kept, others, f"not a listed level of {name}", name)
-    splitter = Splitter(table, kept, account, plan.chunk_by, plan.period, plan.chunk_rows)
+    times = None
+    if plan.time:
+        dated = dated or looks_like_dates(table.cells[plan.time].filter(kept).drop_nulls())
+        times = to_instants(table, plan.time) if dated else to_numbers(table, plan.time)
+        reason = f"no {'date' if dated else 'date or number'} in {plan.time}"
+        account.leave_out(table, kept, np.isnan(times), reason, plan.time)
+        frame = frame.with_columns(pl.Series(plan.time, times.astype("M8[us]") if dated else times))
+    splitter = Splitter(table, kept, account, plan.chunk_by, plan.period, plan.chunk_rows, times)
+    for name in plan.targets:
+        unread, blank = frame[name].is_null().to_numpy(), table.cells[name].is_null().to_numpy()
+        remarks.unread.leave_out(table, kept & ~blank, unread, f"no number for {name}", name)
+        remarks.unread.leave_out(table, kept & blank, unread, f"{name} is blank", name)
     if not kept.any():
         remarks.warnings.append(f"{table.name} has no usable row.")
     if splitter.backwards:
         remarks.notes.append(f"{table.name} lists the newest row first; it was read from the end.")
-    for name in plan.columns:
-        if name not in categories:
-            _note_suspects(source, name, kept, plan.ranges.get(name), remarks.suspicious)
+    frame = frame.with_columns(pl.Series(ROW, table.rows, pl.Int64))
     return frame[splitter.order], splitter
 
 
-def _note_suspects(
+def note_suspects(
     source: Source, name: str, kept: np.ndarray, bounds: tuple[float, float] | None, found: Account
 ) -> None:
     values, table = np.where(kept, source.numbers[name], np.nan), source.table

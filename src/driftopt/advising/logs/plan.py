@@ -12,6 +12,7 @@ from driftopt.core.errors import InputError
 from driftopt.core.space import Choice, Integer
 from driftopt.files.conditions import Condition
 from driftopt.files.declared import Declared
+from driftopt.files.header import name_key
 from driftopt.files.labels import label
 from driftopt.files.typed import assignments
 
@@ -24,6 +25,8 @@ class Plan(Declared):
     chunk_by: list[str] = field(default_factory=list)
     period: str | None = None
     chunk_rows: int | None = None
+    time: str | None = None
+    delay: list[str] = field(default_factory=list)
     method: str = "auto"
     seed: int = 1
     confidence: float = 0.9
@@ -56,6 +59,8 @@ class Plan(Declared):
             choice=[f"{name}={_listed(levels)}" for name, levels in choices.items()]
             + [name for name in record.context if name in record.levels],
             rule=advisor.rules.texts,
+            time=record.time,
+            delay=[f"{name}={delay}" for name, delay in record.given_delays().items()],
             method=advisor.recipe.name,
             seed=advisor.seed,
             confidence=advisor.confidence,
@@ -84,8 +89,29 @@ class Plan(Declared):
     def conditions(self) -> list[Condition]:
         return [Condition(text) for text in self.where]
 
+    @property
+    def targets(self) -> list[str]:
+        return self.columns[len(self.inputs) :]
+
+    @property
+    def delays(self) -> dict[str, str]:
+        return assignments("--delay", self.delay, self.targets, "result")
+
+    @property
+    def kept(self) -> list[str]:
+        """The columns that the record holds."""
+        return [*self.columns, self.time] if self.time else self.columns
+
+    def with_default_time(self) -> Plan:
+        """The date that splits the log into periods is its time, unless another is named."""
+        if self.time is None and self.period and self.chunk_by[0] not in self.columns:
+            return replace(self, time=self.chunk_by[0])
+        return replace(self, time=self.time or None)
+
     def check(self) -> None:
         super().check()
+        if self.time and name_key(self.time) in map(name_key, self.columns):
+            raise InputError(f"Column {self.time!r} has two roles: the time can have no other.")
         if self.period and len(self.chunk_by) != 1:
             raise InputError("--period needs one date column, named with --chunk-by.")
         if self.chunk_rows and self.chunk_by:

@@ -29,8 +29,14 @@ class Arguments:
     """A question's texts as values, for `Advisor.recommend`."""
 
     def __init__(
-        self, question: Question, plan: Plan, log: pl.DataFrame, candidates: Source | None
+        self,
+        question: Question,
+        plan: Plan,
+        log: pl.DataFrame,
+        latest: int,
+        candidates: Source | None,
     ) -> None:
+        """`latest` is the index of the log's latest usable row."""
         self._log, self._listed = log, plan.levels
         self._categories = {name for name in plan.inputs if log[name].dtype == pl.String}
         self.candidates = None if candidates is None else self._whole_rows(candidates)
@@ -44,13 +50,13 @@ class Arguments:
         self.pinned = self._values(
             "--pin", [t for t in question.pin if t not in held], plan.control
         )
-        for name in (match_name("control in --pin:", text, plan.control) for text in held):
-            self.pinned[name] = self.current.get(name, log[name][-1])
+        names = (match_name("control in --pin:", text, plan.control) for text in held)
+        self._held = {name: self.current.get(name, log[name][latest]) for name in names}
 
     def named(self) -> dict[str, list[Any]]:
         """The values of controls that the user put forward."""
         named = defaultdict(list)
-        for name, value in [*self.current.items(), *self.pinned.items()]:
+        for name, value in [*self.current.items(), *self.pinned.items(), *self._held.items()]:
             named[name].append(value)
         for column in () if self.candidates is None else self.candidates:
             named[column.name] += column.unique().to_list()
@@ -63,7 +69,7 @@ class Arguments:
         return {
             "context": plain(self.context),
             "current": plain(self.current),
-            "pinned": plain(self.pinned),
+            "pinned": plain(self.pinned) | dict.fromkeys(self._held),
             "max_move": self.max_move,
             "candidates": None if self.candidates is None else as_table(self.candidates, levels),
         }

@@ -9,6 +9,7 @@ import polars as pl
 from driftopt.advising.logs.intake import Remarks
 from driftopt.advising.logs.plan import Plan
 from driftopt.advising.record import MAX_LEVELS
+from driftopt.core.arrays import Mask
 from driftopt.core.errors import InputError
 from driftopt.core.space import Choice, Space, Variable
 from driftopt.files.declared import ranged
@@ -52,18 +53,19 @@ def level_values(
 def settle_space(
     plan: Plan,
     log: pl.DataFrame,
+    usable: Mask,
     levels: dict[str, dict[str, Any]],
     named: Mapping[str, list[Any]],
     remarks: Remarks,
 ) -> Space:
-    """`named` has values that the user put forward, such as candidates: a default covers them."""
+    """Default bounds cover the `usable` rows and `named`: the user's values, such as candidates."""
     variables: dict[str, Variable] = {}
     ranges, kinds, seen, whole = plan.ranges, plan.kinds, [], []
     for name in plan.control:
         if name in levels:
             variables[name] = Choice(dict.fromkeys(levels[name].values()))
             continue
-        logged, extra = log[name].to_numpy(), named.get(name, [])
+        logged, extra = log[name].to_numpy()[usable], named.get(name, [])
         if name in ranges:
             low, high = ranges[name]
         else:

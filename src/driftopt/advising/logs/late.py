@@ -1,0 +1,31 @@
+"""Results that an export lacked, and that the next, overlapping one brings."""
+
+import numpy as np
+import polars as pl
+
+from driftopt.advising.logs.plan import Plan
+from driftopt.files.repeats import origins, repeated_rows, row_marks
+
+
+def with_late_results(
+    log: pl.DataFrame, marks: list[np.ndarray], new: pl.DataFrame, plan: Plan
+) -> tuple[pl.DataFrame, list[np.ndarray]] | None:
+    """The log and its files' `marks` with the blanks filled, if `new` begins with its last rows."""
+    if not any(log[name].has_nulls() for name in plan.targets):
+        return None
+    places = origins(row_marks(log.select(plan.kept)), marks)
+    order, causes = np.argsort(places), [name for name in plan.kept if name not in plan.targets]
+    known, keys = row_marks(log.select(causes))[order], row_marks(new.select(causes))
+    count, _ = repeated_rows(keys, [known])
+    rows = order[len(order) - count :]
+    if not count or not np.array_equal(known[-count:], keys[:count]) or (places[rows] < 0).any():
+        return None
+    before, after = (each.select(plan.targets).to_numpy() for each in (log[rows], new[:count]))
+    read = ~np.isnan(before)
+    # The same settings may have been run again: only equal times or readings show the same rows.
+    if not (plan.time or read.any()) or not np.allclose(before[read], after[read], 1e-10, 0):
+        return None
+    log = log.with_columns(log[n].clone().scatter(rows, new[n][:count]) for n in plan.targets)
+    joined = np.concatenate(marks)
+    joined[places[rows]] = row_marks(log[rows].select(plan.kept))
+    return log, np.split(joined, np.cumsum([len(each) for each in marks])[:-1])
