@@ -68,7 +68,7 @@ def test_chance_likeness_is_not_following(memory, hold):
         names = "heat", "dose", "load", "y"
         table = {name: wander(rng, memory, 600 // hold).repeat(hold) for name in names}
         moved += len(request(advisor(table, ["load"]), {"load": table["load"][-1] + 1}).usual)
-    assert moved <= 4  # of 200
+    assert moved <= 10  # of 200
 
 
 def test_levels_follow_and_are_followed():

@@ -91,12 +91,14 @@ def _link(effect: Array, cause: Array) -> float:
 def _surely_correlated(x: Array, y: Array) -> bool:
     if min(x.std(), y.std()) < 1e-9:
         return False
+    # If both change only now and then, such as between chunks, only those rows count.
+    together = float(np.count_nonzero(x * y))
     x, y = (x - x.mean()) / x.std(), (y - y.mean()) / y.std()
     r = min(float(np.mean(x * y)), 0.999)
     # Bartlett's formula, in the spectrum: so many rows are worth one independent row.
     powers = np.abs(np.fft.fft([x, y], 2 * len(x))) ** 2 / len(x)
-    memory = np.mean(powers[0] * powers[1]) / (1 + r**2)
-    # If both change only now and then, such as between chunks, only those rows count.
+    memory = np.mean(powers[0] * powers[1])
+    # Likewise if a few large changes outweigh the others.
     bursts = np.mean((x * y) ** 2) / (1 + 2 * r**2)
-    independent = len(x) / max(memory, 1) / max(bursts, 1)
+    independent = min(len(x) / max(memory, 1) / max(bursts, 1), together)
     return bool(np.arctanh(max(r, 0)) * np.sqrt(max(independent - 3, 0)) > SURE)
