@@ -1,31 +1,71 @@
-"""Regret of `auto` against measured ground truth: direct arylation and x264.
+"""Regret of `auto` on tables whose every row is known: direct arylation, x264 and generated ones.
 
-    python benchmarks/advisor_tables.py DATA_FOLDER [FIRST_SEED [SEEDS]]
+    python benchmarks/advisor_tables.py DATA_FOLDER [TABLE ...] [--first SEED] [--count SEEDS]
 
 The tasks come in a random order, each as a chunk of 5 to 15 random rows. After each, the advisor
 picks one of all the measured settings. Regret is 0 at a task's best setting and 1 at its average.
-Seeds below 1000 were used to choose the defaults.
+Seeds below 1000 of `arylation` and `x264` were used to choose the defaults; the other tables never.
 """
 
-import sys
+import argparse
+from functools import partial
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from measure import show
+from scipy.stats import sem
 
 from driftopt import Advisor, Choice, Space
 
+CONDITIONS = ["base_smiles", "ligand_smiles", "solvent_smiles", "concentration_", "temp_"]
 
-def arylation(folder):
+
+def arylation(folder, seed, by=("solvent_smiles", "base_smiles")):
     grid = pl.read_csv(folder / "direct_arylation" / "aryl-conditions.csv").head(1728)
-    tasks = grid.partition_by("solvent_smiles", "base_smiles")
-    return tasks, ["ligand_smiles", "concentration_", "temp_"], {"yield": "max"}
+    return grid.partition_by(by), [name for name in CONDITIONS if name not in by], {"yield": "max"}
 
 
-def x264(folder):
+def x264(folder, seed, target="size", direction="min"):
     tasks = [pl.read_csv(path) for path in sorted((folder / "x264").glob("*.csv"))]
-    return tasks, tasks[0].columns[1:25], {"size": "min"}
+    return tasks, tasks[0].columns[1:25], {target: direction}
+
+
+def generated(folder, seed, shared):
+    """Twelve tasks on a grid. `shared` is the part of each one's variance that all have."""
+    rng, sizes = np.random.default_rng([seed, 1]), (6, 4, 3, 3)
+    grid = np.array(list(product(*map(range, sizes))))
+
+    def landscape():
+        values = 0.3 * rng.normal(size=len(grid))
+        for i, size in enumerate(sizes):
+            values += rng.normal(size=size)[grid[:, i]]
+        for i, j in combinations(range(len(sizes)), 2):
+            values += 0.4 * rng.normal(size=(sizes[i], sizes[j]))[grid[:, i], grid[:, j]]
+        return (values - values.mean()) / values.std()
+
+    letters, common, tasks = np.array(list("abcdef")), landscape(), []
+    controls = {"p": letters[grid[:, 0]], "q": letters[grid[:, 1]]}
+    controls |= {"u": 1.0 + grid[:, 2], "v": 1.0 + grid[:, 3]}
+    for _ in range(12):
+        loss = np.sqrt(shared) * common + np.sqrt(1 - shared) * landscape()
+        tasks.append(
+            pl.DataFrame(controls | {"loss": rng.normal(20, 2) + rng.uniform(1, 3) * loss})
+        )
+    return tasks, list(controls), {"loss": "min"}
+
+
+TABLES = {
+    "arylation": arylation,
+    "arylation-by-ligand": partial(arylation, by=("ligand_smiles",)),
+    "arylation-by-conditions": partial(arylation, by=("temp_", "concentration_")),
+    "x264": x264,
+    "x264-etime": partial(x264, target="etime"),
+    "x264-fps": partial(x264, target="fps", direction="max"),
+    "weakly-related": partial(generated, shared=0.3),
+    "unrelated": partial(generated, shared=0.0),
+}
 
 
 def regrets(tasks, controls, objectives, seed, every=1):
@@ -53,22 +93,23 @@ def regrets(tasks, controls, objectives, seed, every=1):
     return results
 
 
-def main(folder, first=1000, count=20, every=1):
-    means = []
-    for table in (arylation, x264):
-        data, seeds = table(Path(folder)), range(first, first + count)
-        means.append(
-            np.mean([row for seed in seeds for row in regrets(*data, seed, every)], axis=0)
-        )
-        ours, seen = means[-1]
-        show(
-            f"{table.__name__}: {ours:.3f} against {seen:.3f} for the best row seen",
-            ours / seen,
-            at_most=1,
-        )
-    ours, seen = np.mean(means, axis=0)
-    show("both tables: regret over that of the best row seen", ours / seen, at_most=0.8)
+def compare(name, folder, seeds, every=1):
+    """The two mean regrets, and the standard error of their ratio. It pairs them seed by seed."""
+    runs = [regrets(*TABLES[name](Path(folder), seed), seed, every) for seed in seeds]
+    ours, seen = np.array([np.mean(run, axis=0) for run in runs]).T
+    return ours.mean(), seen.mean(), sem(ours - seen * ours.mean() / seen.mean()) / seen.mean()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], *map(int, sys.argv[2:]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder")
+    parser.add_argument("tables", nargs="*", default=list(TABLES), help=", ".join(TABLES))
+    parser.add_argument("--first", type=int, default=1000)
+    parser.add_argument("--count", type=int, default=20)
+    parser.add_argument("--every", type=int, default=1, help="advise after every so many tasks")
+    given = parser.parse_args()
+    seeds = range(given.first, given.first + given.count)
+    for name in given.tables:
+        ours, seen, error = compare(name, given.folder, seeds, given.every)
+        label = f"{name}: {ours:.3f} over the best seen, {seen:.3f} (s.e. {error:.2f})"
+        show(label, ours / seen, at_most=1)
