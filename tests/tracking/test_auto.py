@@ -90,6 +90,27 @@ def test_constraints_that_move_vanish_and_return():
         assert igd(front.F, DF1.evaluate(optimal, 0.3)) < 0.02
 
 
+EQUALITIES = {
+    "plane": lambda X, t: X[:, [1]] + X[:, [2]] - 0.3 * X[:, [0]] - 0.8 - 0.07 * t,
+    "two": lambda X, t: np.column_stack([X[:, 1] - 0.5, X[:, 2] ** 2 + X[:, 3] - 0.6]) - 0.05 * t,
+}
+
+
+@pytest.mark.parametrize("power", [1, 2])
+@pytest.mark.parametrize("name", EQUALITIES)
+def test_a_moving_equality_has_a_whole_front(name, power):
+    h = EQUALITIES[name]
+    tracker = Tracker(DF1.space, 2, h(np.zeros((1, 5)), 0).shape[1], seed=1, budget=2000)
+    for t in range(3):
+        front = spend(
+            tracker,
+            2000,
+            lambda X, t=t: (DF1.evaluate(X, 0.3), np.abs(h(X, t)) ** power - 1e-4**power),
+        )
+        assert len(front) >= 90 and np.abs(h(front.X, t)).max() <= 1e-4
+        assert np.diff(np.sort([0, *front.X[:, 0], 1])).max() < 0.15
+
+
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(
     ("objectives", "discrete", "optima"),

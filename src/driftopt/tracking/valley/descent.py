@@ -4,10 +4,12 @@ import numpy as np
 
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.parts import Part
+from driftopt.core.space import snap
 from driftopt.core.variation import clip
 from driftopt.models.spine import Spine
 from driftopt.tracking.valley.archive import Archive
 from driftopt.tracking.valley.axes import refine_axes, turn_between
+from driftopt.tracking.valley.folds import onto
 from driftopt.tracking.valley.geometry import quantile
 from driftopt.tracking.valley.model import ValleyModel
 from driftopt.tracking.valley.offspring import FILL, SHAKE, Brood
@@ -76,12 +78,16 @@ class Descent(Part):
         sizes = 1.35 * self.reach * self.rng.lognormal(0, 0.3, (len(shaken), 1))
         X[shaken] += self.rng.normal(0, sizes / self.task.n**0.5, X[shaken].shape) @ valley.scatter
         if any(self.task.unordered):  # levels have no order to average over
-            levels = np.ix_(rows, np.flatnonzero(self.task.unordered))
-            X[levels] = origins[levels]
+            cells = np.ix_(rows, np.flatnonzero(self.task.unordered))
+            X[cells] = origins[cells]
         # A bound is approached by halves, or the basins that touch it would win every search.
         X = clip(X)
         hasty = ((X == 0) | (X == 1)) & (np.abs(X - origins) > 0.05)
-        return np.where(hasty, (X + origins) / 2, X), moved
+        X = np.where(hasty, (X + origins) / 2, X)
+        if valley.bands and self.model:  # the scattered rows stay off them, to show their slopes
+            aimed, levels = kinds != SHAKE, self.task.levels
+            X[aimed] = onto(valley.bands, snap(X[aimed], levels), np.equal(levels, 0))
+        return X, moved
 
     def adapt(self, moved: Array, paid_off: Mask, valley: ValleyModel) -> None:
         """Scatter about as far as the model's useful moves went."""

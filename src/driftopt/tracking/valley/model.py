@@ -17,6 +17,7 @@ from driftopt.core.points import Points
 from driftopt.core.variation import clip
 from driftopt.models.kernels import solve_kernel, wendland_kernel
 from driftopt.models.spine import Spine
+from driftopt.tracking.valley.folds import Band, find_band
 from driftopt.tracking.valley.geometry import positions, quantile
 
 # Prior variances of the terms, with z in units of the data's usual offset. Of b and c, one part is
@@ -24,6 +25,7 @@ from driftopt.tracking.valley.geometry import positions, quantile
 FRONT, SLOPE, LOCAL_SLOPE, BOWL, LOCAL_BOWL, BEND = 3e3, 0.15, 0.75, 25.0, 2.5, 0.1
 FRONT_SUPPORT, WALL_SUPPORT = 1.5, 0.7  # of the kernels, in lengths of the front
 STRIDE = 2.7  # the longest step, in usual offsets
+CLEARANCE = 0.02  # of the floor from a constraint, in usual offsets
 LEARNING_RATE = 0.12  # of the walls' shape
 MAX_POSITIONS = 11  # dimensions in which the kernel is valid
 
@@ -56,6 +58,7 @@ class ValleyModel:
         self.radius = max(quantile((z * z).sum(axis=1), 0.6) ** 0.5, 1e-9)
         self.sphere, self.z = sphere / self.radius, z / self.radius
         self.sizes = (self.z * self.z).sum(axis=1)
+        self.bands: list[Band] = []
         self._regress(data, heights)
 
         n, q = spine.axes.shape
@@ -125,7 +128,23 @@ class ValleyModel:
         self.limits = data.G - self.level
         if self.limits.size:  # a constraint's own course depends on the place, not the position
             kernel = self._kernel(self.places, self.places, self.places, self.z)
-            self.limits = solve_kernel(kernel, nugget, self.limits)
+            self.limits = solve_kernel(kernel.copy(), nugget, self.limits)
+            self._find_sides(data, kernel, nugget)
+
+    def _find_sides(self, data: Points, kernel: Array, nugget: Array) -> None:
+        """What the floor must keep within: each constraint, or both sides of an equality's band."""
+        sides = []
+        for i, g in enumerate(data.G.T):
+            if band := find_band(g, self.constraint_noise[i], data.X, self.places):
+                self.bands.append(band)
+                level = band.h.mean()
+                weights = solve_kernel(kernel.copy(), nugget, band.h - level)
+                sides += [(sign * weights, sign * level, -band.width, 0.0) for sign in (1, -1)]
+            else:
+                sides.append((self.limits[:, i], self.level[i], self.margins[i], CLEARANCE))
+        self.sides, self.side_levels, self.side_margins, self.clearances = (
+            np.array(each).T for each in zip(*sides, strict=True)
+        )
 
     def _bowl(self, near: Array) -> Array:
         return (BOWL + LOCAL_BOWL * near) @ (self.sizes * self.weights)
@@ -140,13 +159,13 @@ class ValleyModel:
         self, places: Array, spine: Array, z: Array, mix: Array, reach: Array
     ) -> Array:
         """The nearest offsets that meet the bounds and the linearized constraints (dual ascent)."""
-        course = FRONT * wendland_kernel(places, self.places, FRONT_SUPPORT) @ self.limits
-        terms = (self.limits[:, :, None] * self.z[:, None]).reshape(len(self.z), -1)
+        course = FRONT * wendland_kernel(places, self.places, FRONT_SUPPORT) @ self.sides
+        terms = (self.sides[:, :, None] * self.z[:, None]).reshape(len(self.z), -1)
         normals = (mix @ terms).reshape(len(z), -1, z.shape[1])
         norms = np.linalg.norm(normals, axis=2) + 1e-100
         normals, room = (
             normals / norms[..., None],
-            -(course + self.level + self.margins) / norms - 0.02,
+            -(course + self.side_levels + self.side_margins) / norms - self.clearances,
         )
         wanted, push = z, np.zeros(room.shape)
         for _ in range(12):
