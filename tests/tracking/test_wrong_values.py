@@ -185,6 +185,31 @@ def test_under_noise_feasible_rows_meet_the_constraint_with_confidence(method, l
     assert np.median(settings) < 0.5 + 5 * deviation
 
 
+def test_so_they_do_in_environments_too_short_for_a_routine_repeat():
+    slack = []
+    for seed in range(8):
+        rng, tracker = np.random.default_rng(seed), Tracker(SPACE, 1, 1, seed=seed)
+
+        def evaluate(X, rng=rng):
+            cost = ((X - [0.3, 0.1, 0.3, 0.3]) ** 2).sum(axis=1)
+            return cost, rng.normal(0.5 - X[:, 1], 0.1)
+
+        for end in range(8, 41, 8):
+            while tracker.evaluations < end:
+                tracker.tell(X := tracker.ask(end - tracker.evaluations), *evaluate(X))
+            slack += (tracker.front.X[tracker.front.feasible, 1] - 0.5).tolist()
+            tracker.notify_change()
+    assert len(slack) >= 20 and np.mean(np.less(slack, 0)) <= 0.1
+
+
+def test_one_repeat_shows_that_a_constraint_needs_no_margin():
+    tracker, evaluate = make("auto", constraints=1), noisy_limit(0.5, 0)
+    asked = spend(tracker, 10, evaluate)
+    assert len(np.unique(asked, axis=0)) == 9
+    tracker.add(edge := np.array([[0.0, 0.5, 0.3, 0.3]]), *np.hsplit(evaluate(edge), [2]))
+    assert edge[0].tolist() in tracker.front.X[tracker.front.feasible].tolist()
+
+
 def test_rows_that_are_feasible_only_by_luck_are_not_called_so(tmp_path):
     tracker = make("valley", constraints=1)
     spend(tracker, 800, noisy_limit(1.02, 0.02))

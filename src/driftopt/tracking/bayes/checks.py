@@ -13,6 +13,8 @@ from driftopt.tracking.situation import Situation
 SHORTEST_WAIT, LONGEST_WAIT = 8, 32  # evaluations between two checks
 CLEAR = 4.0  # deviations of the model's noise; without noise, such a gap needs no second repeat
 MOST_REPEATS = 3
+EARLY_CHECKS = 5  # tries to learn the noise of constraints; a new context can cut each short
+EARLY_FREEDOM = 4  # degrees of freedom that they collect, if there is such noise
 FALSE_ALARMS = 1e-4  # of the checks, under noise
 MEMORY = 30  # degrees of freedom in the noise estimate
 
@@ -20,7 +22,8 @@ MEMORY = 30  # degrees of freedom in the noise estimate
 class Checks(Part):
     """The model follows drift without help. Checks keep the measured front current.
 
-    They come more often while they find changes, and sooner after a surprising result.
+    They come more often while they find changes, and sooner after a surprising result. With
+    constraints the first comes at once, since what is feasible depends on their noise.
     """
 
     def reset(self) -> None:
@@ -30,6 +33,7 @@ class Checks(Part):
         self.proven = [0, 0]  # evaluations between which the last check found exactly no change
         self.variance = np.zeros(self.task.m + self.task.constraints)
         self.freedom = 0.0
+        self.early = EARLY_CHECKS if self.task.constraints else 0  # tries that are left
         self._close()
 
     def _close(self) -> None:
@@ -48,7 +52,7 @@ class Checks(Part):
 
     def consider(self, situation: Situation, surprised: bool) -> None:
         """Open a check if one is due."""
-        record, measured = situation.record, situation.measured
+        record, measured, m = situation.record, situation.measured, self.task.m
         if self.stretch not in (-1, record.stretch):
             self._close()
         rows = np.flatnonzero(situation.current & situation.plausible.ok)
@@ -57,11 +61,13 @@ class Checks(Part):
         oldest = measured.number[rows[0]]
         since = oldest if self.calm <= record.stretch else max(self.calm, oldest)
         self.alert |= surprised
-        if record.evaluations - since < self.wait / (4 if self.alert else 1):
+        if self.early and self.freedom < (EARLY_FREEDOM if self.variance[m:].any() else 1):
+            self.early -= 1
+        elif record.evaluations - since < self.wait / (4 if self.alert else 1):
             return
         # The best of the rows that are known to be old, as a change matters most there.
         old = situation.points[rows[measured.number[rows] <= since]]
-        self.row = old[np.lexsort((old.F[:, self.rng.integers(self.task.m)], old.violation))[:1]]
+        self.row = old[np.lexsort((old.F[:, self.rng.integers(m)], old.violation))[:1]]
         self.stretch, self.since, self.begun = record.stretch, int(since), record.evaluations
 
     def due(self, situation: Situation, noise_at: Callable[[Array], Array]) -> Array:

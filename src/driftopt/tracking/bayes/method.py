@@ -76,15 +76,19 @@ class Bayes(Proposer):
         return self.checks.verdict(situation)
 
     def judge(self, points: Points, situation: Situation) -> Points:
-        noisy = self.task.m + np.flatnonzero(self.noise[self.task.m :])
-        if not len(noisy) or not points.ok.any():
+        m, is_unknown = self.task.m, not self.checks.freedom  # then the model alone tells the noise
+        noisy = m + np.flatnonzero((self.noise[m:] > 0) | is_unknown)
+        if not len(noisy) or not points.ok.any() or situation.plausible.ok.sum() < 2:
             return points
         with one_blas_thread():
             surrogate = self._surrogate(situation, situation.record.context)[0]
             surrogate.refit()
             mean, deviation = surrogate.belief(points.X)
+        # With few rows the model can take noise for signal. The repeats then know better.
+        modelled = np.sqrt(surrogate.noise_around(surrogate.zeros))[noisy]
+        deviation = deviation[:, noisy] * np.maximum(self.noise[noisy] / modelled, 1)
         margin = deviations_for(self.task.confidence, len(noisy)) * deviation
-        return doubted(points, (mean + margin - surrogate.zeros)[:, noisy])
+        return doubted(points, (mean - surrogate.zeros)[:, noisy] + margin)
 
     def predict(self, situation: Situation, context: Array, confidence: float) -> Prediction:
         from scipy.special import ndtri

@@ -189,10 +189,11 @@ class Surrogate:
 
     def noise_at(self, u: Array) -> Array:
         """The variance of each result's noise at one row, in its own units."""
-        slopes = [
-            scale.slopes(mean)[0]
-            for scale, mean in zip(self.scales, self.belief(u)[0][0], strict=True)
-        ]
+        return self.noise_around(self.belief(u)[0][0])
+
+    def noise_around(self, outputs: Array) -> Array:
+        """The same, where the outputs have these values on their own scales."""
+        slopes = [scale.slopes(each)[0] for scale, each in zip(self.scales, outputs, strict=True)]
         return (self.noises * np.square(slopes))[: self.results]
 
     def assume(self, U: Array) -> None:
