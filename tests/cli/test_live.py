@@ -274,3 +274,18 @@ def test_a_typo_is_retracted_and_corrected(live):
     logged = [*csv.DictReader(Path("log.csv").read_text("utf-8").splitlines())]
     assert [row["environment"] for row in logged if row["cost"] == "12.5"] == ["0", "retracted"]
     assert logged[-1]["cost"] == right[0]["cost"]
+
+    Path("s").unlink()
+    live("new", *NEW)
+    assert "retracted" in live("add", "log.csv").err
+    assert sorted(Tracker.load("s").measurements[1][:, 0]) == sorted(costs)
+
+
+def test_an_added_file_is_retracted_and_corrected(live):
+    right = measured(live.rows("ask"))
+    live("add", write([right[0] | {"cost": "12.5"}, *right[1:]]))
+    assert f"Retracted {len(right)} " in live("retract", "--added", "results.csv").out
+    assert not live.status()["front"]["cost"]
+    assert live("retract", "--added", "results.csv").code == live("retract").code == 2
+    live("add", write(right))
+    assert Tracker.load("s").measurements[1][:, 0].tolist() == [float(r["cost"]) for r in right]

@@ -3,9 +3,10 @@
 import csv
 
 import numpy as np
+import polars as pl
 import pytest
 
-from driftopt import InputError, Space, Tracker
+from driftopt import InputError, Problem, Space, Tracker, track
 
 SPACE = Space.box([0, 10, 0], [1, 13, 1])
 
@@ -85,3 +86,28 @@ def test_unknown_ids_retract_nothing(ids):
     with pytest.raises(InputError, match=r"no result in the record|must be a list"):
         tracker.retract(ids)
     assert len(tracker.measurements[0]) == tracker.evaluations
+
+
+@pytest.mark.parametrize("method", ["auto", "valley", "rtlp"])
+def test_added_rows_are_retracted_by_their_settings_or_also_their_results(method):
+    tracker = Tracker(SPACE, 2, method=method, population=12, seed=1)
+    tracker.tell(asked := tracker.ask(), f(asked))
+    X = np.array([[0.2, 11.1, 0.0], [0.7, 12.3, 0.0]])
+    tracker.add(X, f(X))
+    tracker.add(X, f(X) / 10)
+    assert tracker.retract(X=X, F=f(X) / 10) == 2
+    assert tracker.front.F.min() >= 1 and X[0].tolist() in tracker.front.X.tolist()
+    assert tracker.retract(X=X) == 2
+    np.testing.assert_array_equal(tracker.measurements[0], asked)
+    for rows in (X, asked):
+        with pytest.raises(InputError, match="None of these rows"):
+            tracker.retract(X=rows)
+
+
+def test_track_leaves_out_the_retracted_rows_of_a_log(tmp_path):
+    tracker, wrong, _ = with_a_typo("valley", log=tmp_path / "log.csv")
+    tracker.retract([wrong])
+    problem, log = Problem(SPACE, 2, lambda X, t: f(X)), pl.read_csv(tmp_path / "log.csv")
+    run = track(problem, "valley", 1, 12, measurements=log, callback=lambda _: True)
+    assert run.tracker.evaluations - run.evaluations == tracker.evaluations - 1
+    assert run.tracker.measurements[1].min() >= 1

@@ -175,14 +175,33 @@ def cancel(
 
 
 @app.command()
-def retract(state: State, ids: Annotated[list[int], typer.Argument(help="The rows' ids.")]) -> None:
-    """Withdraw wrong results. `tell` then takes the corrected ones."""
+def retract(
+    state: State,
+    ids: Annotated[list[int] | None, typer.Argument(help="The rows' ids.")] = None,
+    added: Annotated[
+        Path | None, typer.Option("--added", metavar="FILE", help="Rows as `add` took them.")
+    ] = None,
+    missing: reading.Missing = None,
+    sheet: reading.Sheet = None,
+    decimal: reading.Decimal = None,
+    encoding: reading.Encoding = None,
+) -> None:
+    """Withdraw wrong results. `tell` or `add` then takes the corrected ones."""
     from driftopt.live.rig import changing
 
+    if bool(ids) == bool(added):
+        raise InputError("Give either the ids of the rows to retract, or --added FILE.")
     with changing(state) as rig:
-        rig.tracker.retract(ids)
-        rig.failed = {number: row for number, row in rig.failed.items() if number not in ids}
-    print(f"Retracted {len(set(ids)):,} results. To correct them, tell the same ids again.")
+        if ids:
+            rig.tracker.retract(ids)
+            rig.failed = {number: row for number, row in rig.failed.items() if number not in ids}
+            count, then = len(set(ids)), "tell the same ids again"
+        elif added:
+            from driftopt.live.results import retract_added
+
+            count = retract_added(rig, added, _dialect(sheet, encoding, decimal, missing))
+            then = "add the right rows"
+    print(f"Retracted {count:,} results. To correct them, {then}.")
 
 
 @app.command()

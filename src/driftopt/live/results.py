@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from driftopt.core.arrays import Array
+from driftopt.core.arrays import Array, Mask
 from driftopt.core.errors import InputError
 from driftopt.core.space import Choice, Space
 from driftopt.files.account import Account, LeftOut
@@ -17,6 +17,7 @@ from driftopt.files.read import HEADER, SUMMARY, read_table
 from driftopt.files.repeats import row_marks
 from driftopt.files.table import Dialect, Table
 from driftopt.live.rig import ID, Rig
+from driftopt.tracking.log import ENVIRONMENT, withdrawn
 
 
 @dataclass
@@ -92,19 +93,7 @@ def tell(rig: Rig, file: Path, dialect: Dialect, skip_told: bool = False) -> Rec
 
 def add(rig: Rig, file: Path, dialect: Dialect, again: bool = False) -> Receipt:
     """Take measurements that were not asked for. Unless `again`, each counts only once."""
-    space, names = rig.tracker.space, [*rig.tracker.context, *rig.results]
-    table = read_table(file, [*space.names, *names], dialect, optional=[ID])
-    skipped = Account()
-    kept = _measurements(table, skipped)
-    X = np.column_stack([_setting(space, table, name) for name in space.names])
-    numbers = _numbers(table, names)
-    legal = (space.lower <= X) & (space.upper >= X) & ~(space.discrete & (X % 1 != 0))
-    for name, column in zip(space.names, legal.T, strict=True):
-        skipped.leave_out(table, kept, ~column, f"not a legal value of {name}", name)
-    for name, values in zip(names, numbers.T, strict=True):
-        skipped.leave_out(table, kept, np.isnan(values), f"no number for {name}", name)
-    if not kept.any():
-        raise InputError(f"{table.name} holds no usable row: {skipped}.")
+    table, X, numbers, kept, skipped = _unasked(rig, file, dialect)
     marks, taken = _value_marks(X, numbers), kept.copy()
     if not again:
         skipped.leave_out(table, kept, np.isin(marks, rig.measured), "taken before")
@@ -119,6 +108,15 @@ def add(rig: Rig, file: Path, dialect: Dialect, again: bool = False) -> Receipt:
     return Receipt(int(kept.sum()), [], skipped.entries, _count_elsewhere(rig, context))
 
 
+def retract_added(rig: Rig, file: Path, dialect: Dialect) -> int:
+    """Withdraw the added rows that the file holds. `add` then takes them as new ones."""
+    _, X, numbers, kept, _ = _unasked(rig, file, dialect)
+    F, G = rig.split(numbers[kept, len(rig.tracker.context) :])
+    count = rig.tracker.retract(X=X[kept], F=F, G=G)
+    rig.measured = rig.measured[~np.isin(rig.measured, _value_marks(X[kept], numbers[kept]))]
+    return count
+
+
 def holds_untold(rig: Rig, file: Path) -> bool:
     """Whether a sheet has results that were not taken as they stand."""
     table = read_table(file, [ID, *rig.results])
@@ -130,6 +128,27 @@ def holds_untold(rig: Rig, file: Path) -> bool:
     else:
         untold = ~np.isin(_sheet_marks(rig, table), rig.told)
     return bool((filled & untold).any())
+
+
+def _unasked(rig: Rig, file: Path, dialect: Dialect) -> tuple[Table, Array, Array, Mask, Account]:
+    """The table, its settings, its context and results, its usable rows, and why others are not."""
+    space, names = rig.tracker.space, [*rig.tracker.context, *rig.results]
+    table = read_table(file, [*space.names, *names], dialect, optional=[ID, ENVIRONMENT])
+    skipped = Account()
+    kept = _measurements(table, skipped)
+    X = np.column_stack([_setting(space, table, name) for name in space.names])
+    numbers = _numbers(table, names)
+    if ENVIRONMENT in table.cells:
+        gone = withdrawn(table.cells[ENVIRONMENT], map(bytes, np.hstack([X, numbers])))
+        skipped.leave_out(table, kept, gone, "retracted")
+    legal = (space.lower <= X) & (space.upper >= X) & ~(space.discrete & (X % 1 != 0))
+    for name, column in zip(space.names, legal.T, strict=True):
+        skipped.leave_out(table, kept, ~column, f"not a legal value of {name}", name)
+    for name, values in zip(names, numbers.T, strict=True):
+        skipped.leave_out(table, kept, np.isnan(values), f"no number for {name}", name)
+    if not kept.any():
+        raise InputError(f"{table.name} holds no usable row: {skipped}.")
+    return table, X, numbers, kept, skipped
 
 
 def _sheet_marks(rig: Rig, table: Table) -> np.ndarray:

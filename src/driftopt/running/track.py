@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from driftopt.running.outcome import Outcome
 from driftopt.running.run import Options, Run
 from driftopt.tracking.bayes.method import MAX_RESULTS, MAX_VARIABLES
 from driftopt.tracking.front import Front, PredictedFront
+from driftopt.tracking.log import ENVIRONMENT, withdrawn
 from driftopt.tracking.method import Method
 from driftopt.tracking.tracker import Tracker
 
@@ -171,6 +173,18 @@ def _give_up(run: Run) -> EvaluationError:
     return error
 
 
+def _without_retracted(table: Any) -> Any:
+    """The table may be a tracker's log."""
+    columns = as_columns(table)
+    if ENVIRONMENT not in columns:
+        return table
+    others = [map(str, each) for name, each in columns.items() if name != ENVIRONMENT]
+    kept = ~withdrawn(columns[ENVIRONMENT], zip(*others, strict=True))
+    return (
+        table if kept.all() else {name: [*compress(each, kept)] for name, each in columns.items()}
+    )
+
+
 def _add(measurements: Any, tracker: Tracker, problem: Problem) -> None:
     context: Any = problem.context_of(0, 0.0)
     rows: Sequence[Any]
@@ -181,7 +195,7 @@ def _add(measurements: Any, tracker: Tracker, problem: Problem) -> None:
     elif isinstance(measurements, tuple | list) and len(measurements) in (2, 3):
         rows = measurements
     elif is_table(measurements):
-        rows = measurements, measurements
+        rows = [_without_retracted(measurements)] * 2
     else:
         raise InputError("measurements must be (X, F), (X, F, G), a Front or a table.")
     if is_table(rows[0]) and context.keys() & as_columns(rows[0]).keys():

@@ -9,16 +9,21 @@ import csv
 import json
 import os
 import zlib
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from driftopt.core.arrays import Array
+import numpy as np
+
+from driftopt.core.arrays import Array, Mask
 from driftopt.core.errors import InputError
 from driftopt.core.files import PathLike, csv_lines, replacing, writing_to
 from driftopt.tracking.frame import Frame
 from driftopt.tracking.record import Rows
 
+ENVIRONMENT, RETRACTED = "environment", "retracted"  # the first column, and a mark in it
 _CHECKED = 1024  # bytes before the note's place, which show that the log was not edited since
 
 
@@ -84,7 +89,7 @@ class Log:
 
 def header(path: str, frame: Frame) -> list[str]:
     """The names of the log's columns. A file that holds another table is refused."""
-    leading = ["environment", *frame.space.names, *frame.roles.context, *frame.objectives.names]
+    leading = [ENVIRONMENT, *frame.space.names, *frame.roles.context, *frame.objectives.names]
     named = [*leading, *frame.results.g_names]
     # A log that release 0.1.0 began has each end of a limit as an unnamed constraint.
     unnamed = [*leading, *(f"g{i + 1}" for i in range(frame.results.constraints))]
@@ -102,6 +107,19 @@ def header(path: str, frame: Frame) -> list[str]:
         f"{path} is not a log of this run: its columns are not {', '.join(named[:20])}. Move it "
         "away, or name another file."
     )
+
+
+def withdrawn(environments: Iterable[Any], rows: Iterable[Hashable]) -> Mask:
+    """The lines of a log that retract a row, and the lines that they retract."""
+    standing: dict[Hashable, list[int]] = defaultdict(list)
+    gone: list[bool] = []
+    for line, (environment, row) in enumerate(zip(environments, rows, strict=True)):
+        gone.append(environment == RETRACTED)
+        if not gone[line]:
+            standing[row].append(line)
+        elif standing[row]:
+            gone[standing[row].pop()] = True
+    return np.array(gone, dtype=bool)
 
 
 def _columns(

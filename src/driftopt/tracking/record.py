@@ -35,6 +35,10 @@ class Measurements(NamedTuple):
         return Measurements(*(column[rows] for column in self))
 
     @property
+    def added(self) -> Mask:
+        return np.asarray(self.ids % 1 != 0)
+
+    @property
     def rows(self) -> Rows:
         return self.X, self.F, self.G
 
@@ -90,7 +94,7 @@ class Record:
         self.rewrite(measured.take(~wrong))
         fronts = [without(front, gone.rows) for front in self.past]
         self.past = deque((front for front in fronts if len(front[0])), PAST_FRONTS)
-        asked = gone.take(gone.ids % 1 == 0)
+        asked = gone.take(~gone.added)
         self.retracted = _joined(self.retracted, asked).take(slice(-LATEST_ROWS, None))
         self.revisions += len(gone.X)
 
@@ -123,8 +127,23 @@ class Record:
         found = np.isin(measured.ids, ids)
         failed = found & ~np.isfinite(np.hstack([measured.F, measured.G])).all(axis=1)
         for x, number in zip(measured.X[failed], measured.number[failed], strict=True):
-            is_added = (measured.ids % 1 != 0) & (measured.number > number)
-            found |= is_added & (x == measured.X).all(axis=1)
+            found |= measured.added & (measured.number > number) & (x == measured.X).all(axis=1)
+        return found
+
+    def find_added(self, X: Array, values: Array | None) -> Mask:
+        """The added `measurements` with these settings, and with these F and G if given."""
+        measured = self.measurements()
+        known, wanted = measured.X, X
+        if values is not None:
+            known, wanted = np.hstack(measured.rows), np.hstack([X, values])
+        rows = set(map(bytes, wanted + 0.0))  # the sum makes -0.0 equal to 0.0
+        found = np.array([bytes(row) in rows for row in known + 0.0], dtype=bool)
+        found &= measured.added
+        if len(X) and not found.any():
+            raise InputError(
+                "None of these rows is an added one in the record: they were asked for and go by "
+                "their ids, were retracted or replaced already, or are too old to matter."
+            )
         return found
 
     def holds_now(self, measured: Measurements) -> Mask:

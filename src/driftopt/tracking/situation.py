@@ -49,9 +49,7 @@ class Situation:
     def asked_since(self, number: float) -> int:
         """How many rows from that evaluation on were asked for, not added, or are still out."""
         measured = self.measured
-        return int(((measured.number >= number) & (measured.ids % 1 == 0)).sum()) + len(
-            self.awaited
-        )
+        return int(((measured.number >= number) & ~measured.added).sum()) + len(self.awaited)
 
     @property
     def pending(self) -> Array:

@@ -23,7 +23,7 @@ from driftopt.data.roles import Limits, Roles
 from driftopt.tracking.frame import Frame
 from driftopt.tracking.front import Front, PredictedFront
 from driftopt.tracking.ledger import Ledger
-from driftopt.tracking.log import Log, header
+from driftopt.tracking.log import RETRACTED, Log, header
 from driftopt.tracking.method import Method
 from driftopt.tracking.pending import Pending, as_ids
 from driftopt.tracking.prediction import predict
@@ -33,7 +33,6 @@ from driftopt.tracking.record import LATEST_ROWS, Rows, some
 MAX_POPULATION = 20_000
 MAX_CONSTRAINTS = 1_000
 MAX_CONTEXT = 200
-RETRACTED = "retracted"  # in the log, in place of the environment
 _SETTINGS = (
     *("constraints", "population", "seed", "patience", "log"),
     *("context", "budget", "limits", "start", "confidence"),
@@ -229,20 +228,29 @@ class Tracker:
         if new.any():
             ledger.tell(ledger.pending.find_ids(ids[new]), some(rows, new), context[new])
 
-    def retract(self, ids: Any) -> None:
-        """Withdraw wrong results, by the ids that they had while pending.
+    def retract(self, ids: Any = None, *, X: Any = None, F: Any = None, G: Any = None) -> int:
+        """Withdraw wrong results, by the ids that they had while pending. Returns how many.
 
+        Added rows have no ids: give their X, and to spare other readings there, their F and G too.
         They leave the record and the fronts, and the method starts again from the record. They
-        still count as evaluations. `tell` takes their corrected values, if there are any.
+        still count as evaluations. `tell` takes corrected values, and `add` those of added rows.
         """
-        record = self._ledger.record
-        wrong = record.find(as_ids(ids))
+        record, frame = self._ledger.record, self._ledger.frame
+        if (ids is None) == (X is None) or (X is None and not (F is None and G is None)):
+            raise InputError("retract takes either ids, or the X (with F and G) of added rows.")
+        if X is None:
+            wrong = record.find(as_ids(ids))
+        else:
+            X = self.space.check(frame.settings(X))
+            values = None if F is None else np.hstack(frame.results.read(F, G, len(X)))
+            wrong = record.find_added(X, values)
         if not wrong.any():
-            return
+            return 0
         if self.log:
             gone = record.measurements().take(wrong)
             self._write_log([RETRACTED] * len(gone.X), gone.rows, gone.context)
         self._ledger.retract(wrong)
+        return int(wrong.sum())
 
     def cancel(self, ids: Any) -> None:
         """Give pending rows up. They count as neither evaluations nor failures."""
