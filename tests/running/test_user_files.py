@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -81,6 +82,41 @@ def test_a_checkpoint_notices_an_edit(model, file, old, new, recwarn):
     with pytest.raises(InputError, match="before an edit"):
         track(model, checkpoint=path, changes=4)
     assert track(model, checkpoint=path, changes=4, resume_edited=True).finished
+
+
+class Mill:
+    def __init__(self, gain, stop):
+        self.calls, self.cache, self.history = 0, {}, []
+        self.gain, self.stop = gain, stop
+
+    def __call__(self, X, t):
+        self.calls += 1
+        self.history.append(t)
+        if self.calls == self.stop:
+            raise KeyboardInterrupt
+        return X * self.cache.setdefault(t, 1 + t) * self.gain
+
+
+@pytest.mark.parametrize("stop", [1, 2])
+def test_a_checkpoint_tells_a_parameter_from_a_counter_or_cache(tmp_path, stop):
+    def run(mill, **options):
+        problem = driftopt.Problem(driftopt.Space.box([0, 0], [1, 1]), 2, mill, name="mill")
+        options = SHORT | {"checkpoint": tmp_path / "run", "predict": False} | options
+        return driftopt.track(problem, "dnsga2-a", 1, **options)
+
+    mill = Mill(2.0, stop)
+    with pytest.raises(KeyboardInterrupt):
+        run(mill)
+    with warnings.catch_warnings(action="ignore"):
+        assert run(mill).finished and run(mill, changes=2).finished
+        assert run(mill, changes=2).finished and run(mill, changes=3).finished
+        mill.gain = 3.0
+        for other in (mill, Mill(3.0, stop)):
+            with pytest.raises(InputError, match="values that the problem's function uses"):
+                run(other, changes=4)
+        assert run(Mill(2.0, stop), changes=3).finished  # as in a new process
+    with pytest.warns(UserWarning, match="after a change of values"):
+        assert run(mill, changes=4, resume_edited=True).finished
 
 
 def test_a_study_runs_anew_after_its_data_was_edited(model):

@@ -6,6 +6,7 @@ and its values. Another release asks for other points, and is given the journal'
 """
 
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -74,9 +75,12 @@ class Checkpoint:
     def give_up(self) -> None:
         """The failures that ended a run deserve another try once their cause is mended."""
         self._cut_journal(len(np.trim_zeros(np.isfinite(self._rows()[:, -1]), "b")))
-        tree = read_state(self.path, "tracker")
-        tree["extra"]["track"]["gave_up"] = True
-        write_state(self.path, "tracker", tree)
+        self._amend(gave_up=True)
+
+    def interrupted(self) -> None:
+        """A counter or a cache may have first moved since the last save."""
+        with suppress(InputError, OSError, RuntimeError):  # the cause of the stop matters more
+            self._amend(origin=self.origin.to_tree())
 
     @property
     def replaying(self) -> bool:
@@ -96,6 +100,11 @@ class Checkpoint:
             self._journal.unlink(missing_ok=True)
         now = time.monotonic()
         self._due = now + max(SAVE_EVERY, (now - start) / SAVING_SHARE)
+
+    def _amend(self, **entries: Any) -> None:
+        tree = read_state(self.path, "tracker")
+        tree["extra"]["track"] |= entries
+        write_state(self.path, "tracker", tree)
 
     def _rows(self) -> Array:
         data = self._journal.read_bytes() if self._journal.exists() else b""

@@ -8,6 +8,7 @@ import hashlib
 import site
 import sys
 import sysconfig
+from collections import deque
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path, PurePath
@@ -48,6 +49,35 @@ def walk(thing: object) -> Iterator[tuple[object, bytes]]:
             parts = list(_parts(item))
             yield item, f"{type(item).__name__}:{len(parts)}".encode()
             waiting += parts
+
+
+def piecewise(thing: object) -> dict[int, int]:
+    """A digest of each single value in `thing`, under a digest of the way that leads to it.
+
+    So a parameter stays comparable while a counter beside it runs, or a cache grows.
+    """
+    pieces: dict[int, int] = {}
+    seen: dict[int, object] = {}
+    waiting = deque([(0, thing)])
+    while waiting:
+        way, item = waiting.popleft()
+        if isinstance(item, _PLAIN):
+            pieces[way] = _short(item)
+        elif id(item) not in seen:
+            if not isinstance(item, tuple | frozenset):
+                seen[id(item)] = item
+            if isinstance(item, Mapping):
+                parts = {fingerprint(key): value for key, value in item.items()}
+            else:  # a place means the same only among equally many
+                found = list(_parts(item))
+                parts = {f"{i}/{len(found)}": part for i, part in enumerate(found)}
+            pieces[way] = _short((type(item).__name__, sorted(parts)))
+            waiting += ((_short((way, name)), part) for name, part in parts.items())
+    return pieces
+
+
+def _short(value: object) -> int:
+    return int.from_bytes(hashlib.sha256(repr(value).encode()).digest()[:7])
 
 
 def _parts(item: Any) -> Iterator[object]:

@@ -4,17 +4,25 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from driftopt.core.errors import InputError
 from driftopt.problems.problem import Problem
-from driftopt.running.fingerprint import fingerprint
+from driftopt.running.fingerprint import fingerprint, piecewise
 from driftopt.running.sources import Sources
+
+VALUES = "values that the problem's function uses"
 
 
 class Origin:
+    """A value that the run leaves as it is counts as a parameter. Others are counters or caches."""
+
     def __init__(self, problem: Problem, checkpoint: Path) -> None:
         self._path, self._sources = checkpoint, Sources(problem.given_code(), checkpoint.parent)
         self._code = self._sources.code()
         self._values = self._code and fingerprint(problem.given_code())
+        self._given = problem.given_code()
+        self._parameters = piecewise(self._given) if self._code else {}
         self._data: set[str] = set()  # the files that are known to be no outputs
 
     def learn_data(self) -> bool:
@@ -24,14 +32,22 @@ class Origin:
 
     def to_tree(self) -> dict[str, Any]:
         data = {name: each for name, each in self._sources.data().items() if name in self._data}
-        return {"code": self._code, "values": self._values, "data": data}
+        now = piecewise(self._given) if self._parameters else {}
+        self._parameters = dict(self._parameters.items() & now.items())
+        parameters = np.array(sorted(self._parameters.items()), dtype=np.int64)
+        return {"code": self._code, "values": self._values, "parameters": parameters, "data": data}
 
     def check(self, saved: dict[str, Any], edits_allowed: bool) -> None:
-        """Values alone may differ without an edit: a simulator may count its calls, or cache."""
         self._data = set(saved["data"])
         edited, differs = self._sources.edited(saved["data"]), saved["values"] != self._values
         if differs and saved["code"] != self._code:
             edited.insert(0, "the problem's code")
+        elif "parameters" in saved:
+            before, now = dict(saved["parameters"].tolist()), self._parameters
+            if any(now.get(way, value) != value for way, value in before.items()):
+                edited.insert(0, VALUES)
+            else:  # what moved before stays a counter, even if this run evaluates nothing
+                self._parameters = before
         if edited and not edits_allowed:
             raise InputError(
                 f"{self._path} holds results from before an edit of {' and '.join(edited)}. Use "
@@ -39,5 +55,5 @@ class Origin:
                 "(--resume-edited)."
             )
         if edited or differs:
-            what = " and ".join(edited) or "values that the problem's function uses"
+            what = " and ".join(edited) or VALUES
             warnings.warn(f"Resuming {self._path} after a change of {what}.", stacklevel=1)

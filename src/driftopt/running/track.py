@@ -112,7 +112,12 @@ def track(
                     is_ours = run.resume(run.checkpoint, seed, resume_edited)
                 if not is_ours:
                     run.take_over(run.checkpoint)
-        _loop(run, callback)
+        try:
+            _loop(run, callback)
+        except BaseException:
+            if run.checkpoint:
+                run.checkpoint.interrupted()
+            raise
     return run.outcome()
 
 
