@@ -254,6 +254,28 @@ def test_a_damaged_state_is_one_message(live, entry):
     assert done.code == 2 and "s is damaged" in done.err
 
 
+def entries(tree, depth):
+    for name, value in tree.items():
+        yield tree, name
+        if isinstance(value, dict) and depth > 1:
+            yield from entries(value, depth - 1)
+
+
+def test_no_null_entry_gives_a_traceback(live):
+    live("tell", write(measured(live.rows("ask"))))
+    write(measured(live.rows("ask")))
+    tree, refused = read_state("s", "tracker"), set()
+    for holder, name in entries(tree, 3):
+        value, holder[name] = holder[name], None
+        write_state("s", "tracker", tree)
+        holder[name] = value
+        done = live("tell", "results.csv")
+        if done.code or (done := live("status")).code:
+            assert done.code == 2 and done.err.count("\n") == 1
+            refused.add(name)
+    assert {"limits", "seed", "generations", "idle_asks", "offered", "stale_below"} <= refused
+
+
 def test_a_typo_is_retracted_and_corrected(live):
     Path("s").unlink()
     live("new", *NEW, "--method", "auto", "--log", "log.csv")

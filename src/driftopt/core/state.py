@@ -96,6 +96,18 @@ def intact(path: PathLike) -> Iterator[None]:
         ) from error
 
 
+def check_filled(tree: Any, blank: dict[str, Any]) -> None:
+    """Within `intact`: an entry may be null only if it is so in the `blank` tree of a new run.
+
+    Otherwise the damage would show only when the entry is first used, or never.
+    """
+    for name in blank.keys() & tree.keys():
+        if tree[name] is None and blank[name] is not None:
+            raise ValueError(f"{name} is null")
+        if isinstance(blank[name], dict):
+            check_filled(tree[name], blank[name])
+
+
 def _unpack(path: PathLike, archive: zipfile.ZipFile) -> dict[str, Any]:
     members = {member.filename: member for member in archive.infolist()}
     if members.keys() != MAX_BYTES.keys():

@@ -13,7 +13,7 @@ from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
 from driftopt.core.files import csv_lines
 from driftopt.core.locking import locked
-from driftopt.core.state import intact
+from driftopt.core.state import check_filled, intact
 from driftopt.data.results import Results
 from driftopt.data.roles import Roles
 from driftopt.files.typed import assignments, typed_number
@@ -23,6 +23,7 @@ from driftopt.tracking.tracker import Tracker
 
 ID = "id"
 MARKS = 100_000  # rows that are remembered
+_NEVER_NULL = "measured", "changes", "stale_below", "failed_ids", "failed"
 
 
 class Rig:
@@ -36,6 +37,7 @@ class Rig:
         self.tracker = tracker
         self._others = tracker.extra if isinstance(tracker.extra, dict) else {}
         saved = self._others.get("live", {})
+        check_filled(saved, dict.fromkeys(_NEVER_NULL, 0))
         roles = Roles(tracker.space, tracker.objectives, tracker.context, tracker.limits)
         self.results = Results(roles, tracker.constraints).names  # the measured columns
         self.last_pick: Array | None = saved.get("last_pick")

@@ -198,7 +198,7 @@ class Record:
             self._restore_from_fronts(tree["latest"])
             return
         self.stretch, self.context = int(tree["stretch"]), tree["context"]
-        self._earlier = Measurements(*tree["earlier"])
+        self._earlier = _joined(self._earlier, Measurements(*tree["earlier"]))  # checks the widths
         self.retracted = Measurements(*tree.get("retracted", self.retracted))
         self.revisions = tree.get("revisions", 0)
         if tree["latest"]:

@@ -16,7 +16,7 @@ from driftopt.core.errors import InputError, check_number
 from driftopt.core.files import PathLike
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Space
-from driftopt.core.state import intact, read_state, write_state
+from driftopt.core.state import check_filled, intact, read_state, write_state
 from driftopt.data.columns import as_columns, is_table
 from driftopt.data.context import context_rows
 from driftopt.data.roles import Limits, Roles
@@ -316,6 +316,8 @@ class Tracker:
                 tracker = cls(space, tree["objectives"], method=method, **tree["settings"])
                 saved_by = tree["working"]["release"], tree["working"]["method"]
                 same = saved_by == (__version__, describe(tracker._ledger.driver.method))
+                blank = tracker._ledger.to_tree() | {"settings": {"seed": tracker.seed}}
+                check_filled(tree, blank if same else blank | {"working": {}})
                 tracker._ledger.restore(tree, same)
             except InputError as error:
                 raise InputError(f"Cannot load {path}. {error}") from error
