@@ -105,10 +105,8 @@ class Ledger:
         """The results of the pending rows at `places`."""
         record, batch, ids = self.record, self.driver.batch, self.pending.ids[places]
         self.pending, self._idle_asks = self.pending.without(places), 0
-        stale, in_batch = (
-            ids < record.first_current_id,
-            ids >= (batch.first_id if batch else np.inf),
-        )
+        stale = ids < record.first_current_id
+        in_batch = ids >= (batch.first_id if batch else np.inf)
         awaited = in_batch & record.is_present(context)
         other = ~awaited & ~stale
         if stale.any():
@@ -289,8 +287,8 @@ class Ledger:
         assert isinstance(self.driver.method, Proposer)
         since = self.driver.method.notice(self.situation())
         if since is not None:
-            measured = record.measurements()
-            old = measured.take(record.holds_now(measured) & (measured.number < since))
+            current = record.current()
+            old = current.take(current.number < since)
             self._end_stretch(self.frame.points(*old.rows), since=since)
             self._begin_stretch()
 
@@ -306,8 +304,7 @@ class Ledger:
 
     def _note_current(self) -> Rows:
         """Show the audit the rows that hold now, and return them."""
-        measured = self.record.measurements()
-        measured = measured.take(self.record.holds_now(measured))
+        measured = self.record.current()
         self._note(self.frame.points(*measured.rows), measured.ids)
         return measured.rows
 
@@ -318,8 +315,7 @@ class Ledger:
     def _give_up(self, ids: Indices) -> None:
         """The step goes on without these rows."""
         batch = self.driver.batch
-        if batch and (ids >= batch.first_id).any():
-            rows = ids[ids >= batch.first_id] - batch.first_id
+        if batch and len(rows := ids[ids >= batch.first_id] - batch.first_id):
             self.driver.receive(rows, self.frame.task.unmeasured(batch.U[rows]), self.record.asked)
 
     def _measure(self, U: Array, rows: Rows, ids: Indices) -> Points:

@@ -3,13 +3,13 @@
 import numpy as np
 
 from driftopt.core.arrays import Array
+from driftopt.core.fronts import choose_front
 from driftopt.core.points import Points, join
 from driftopt.tracking.bayes.method import Bayes, too_large
 from driftopt.tracking.driver import Driver
 from driftopt.tracking.front import PredictedFront
 from driftopt.tracking.method import Audited, Method, Prediction, Proposer
 from driftopt.tracking.situation import Situation
-from driftopt.tracking.valley.selection import choose_front
 
 
 def predict(

@@ -81,6 +81,11 @@ class Record:
     def measurements(self) -> Measurements:
         return _joined(self._earlier, self._present())
 
+    def current(self) -> Measurements:
+        """Those of the current environment and the present context."""
+        measured = self.measurements()
+        return measured.take(self.holds_now(measured))
+
     def rewrite(self, measured: Measurements) -> None:
         """Keep these `measurements` in place of all. The counts stay."""
         self._latest.clear()

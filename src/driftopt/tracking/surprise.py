@@ -4,9 +4,9 @@ import numpy as np
 
 from driftopt.core.arrays import Array
 from driftopt.core.dominance import non_dominated
+from driftopt.core.fronts import heights_above
 from driftopt.core.points import Points
 from driftopt.tracking.situation import Situation
-from driftopt.tracking.valley.geometry import heights_above
 
 SURPRISING = 0.2  # a lead over the other rows' front, in its extents
 SURPRISING_IF_ADDED = 0.1  # such rows may be old, or of another rig

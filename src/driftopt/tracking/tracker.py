@@ -147,10 +147,7 @@ class Tracker:
     @property
     def measurements(self) -> Rows:
         """X, F and G of the latest 2,000 rows of this environment and context, oldest first."""
-        measured = self._ledger.record.measurements()
-        X, F, G = measured.take(
-            np.flatnonzero(self._ledger.record.holds_now(measured))[-LATEST_ROWS:]
-        ).rows
+        X, F, G = self._ledger.record.current().take(slice(-LATEST_ROWS, None)).rows
         return X, F, self._ledger.frame.results.as_measured(G)
 
     def predicted_front(self, context: Mapping[str, float] | None = None) -> PredictedFront:

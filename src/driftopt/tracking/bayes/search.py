@@ -5,13 +5,12 @@ from scipy.special import ndtri
 
 from driftopt.core.arrays import Array, Indices
 from driftopt.core.dominance import ranks
+from driftopt.core.fronts import choose_front, neighbours
 from driftopt.core.points import Points, join
 from driftopt.core.selection import thin
 from driftopt.core.space import snap
 from driftopt.optimizers.newton import descend
 from driftopt.tracking.bayes.surrogate import Surrogate
-from driftopt.tracking.valley.geometry import neighbours
-from driftopt.tracking.valley.selection import choose_front
 
 CAUTION = 0.2  # deviations that are held against a point's objectives
 MARGIN = 2e-5  # a penalty leaves a constraint broken by a little

@@ -4,14 +4,14 @@ import numpy as np
 
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.dominance import non_dominated
+from driftopt.core.fronts import choose_front, heights_above, span
 from driftopt.core.parts import Part
 from driftopt.core.points import Points, join
 from driftopt.tracking.margins import doubted
 from driftopt.tracking.penalties import as_failed, may_have_penalties, penalized
 from driftopt.tracking.readings import among
-from driftopt.tracking.valley.geometry import heights_above, span
 from driftopt.tracking.valley.model import ValleyModel
-from driftopt.tracking.valley.selection import choose_front, choose_scouts
+from driftopt.tracking.valley.selection import choose_scouts
 
 
 class Archive(Part):

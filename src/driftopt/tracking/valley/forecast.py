@@ -6,12 +6,12 @@ import numpy as np
 
 from driftopt.core.arrays import Array
 from driftopt.core.compiled import one_blas_thread
+from driftopt.core.fronts import span
 from driftopt.core.parts import Part
 from driftopt.core.points import Points, Steps, join
 from driftopt.core.variation import clip
 from driftopt.models.kernels import squared_distances
 from driftopt.models.spine import Spine
-from driftopt.tracking.valley.geometry import span
 
 REMEMBERED = 60  # fronts
 FRONT_ROWS = 200  # of each

@@ -8,6 +8,7 @@ from driftopt.core.arrays import Array
 from driftopt.core.compiled import one_blas_thread
 from driftopt.core.dominance import non_dominated
 from driftopt.core.errors import InputError
+from driftopt.core.fronts import choose_front
 from driftopt.core.points import Points, Steps, join
 from driftopt.core.sampling import latin_hypercube
 from driftopt.core.space import snap
@@ -22,7 +23,6 @@ from driftopt.tracking.valley.descent import Descent
 from driftopt.tracking.valley.forecast import Forecast
 from driftopt.tracking.valley.geometry import quantile
 from driftopt.tracking.valley.offspring import FILL, JUMP, Breeder
-from driftopt.tracking.valley.selection import choose_front
 
 
 class Valley(Audited):

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from driftopt.core.arrays import Array, Indices
+from driftopt.core.fronts import heights_above, neighbours
 from driftopt.core.parts import Part, Task
 from driftopt.core.points import Points
 from driftopt.core.variation import mutate, sbx
-from driftopt.tracking.valley.geometry import heights_above, neighbours, quantile
+from driftopt.tracking.valley.geometry import quantile
 
 # The model moves the first three kinds to the valley's floor: FILL from between two neighbours,
 # SLIDE from further along the front, and SHAKE with scatter added, which the model learns from.

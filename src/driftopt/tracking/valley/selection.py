@@ -1,30 +1,11 @@
-"""Choosing an evenly spread front, and scouts for the stretches that it does not reach."""
+"""Choosing scouts for the stretches that the front does not reach."""
 
-import moocore
 import numpy as np
 
 from driftopt.core.arrays import Array, Indices
-from driftopt.core.compiled import compiled, helper
+from driftopt.core.compiled import compiled
+from driftopt.core.fronts import heights_above, span
 from driftopt.core.points import Points
-from driftopt.tracking.valley.geometry import heights_above, span
-
-
-def choose_front(points: Points, size: int) -> tuple[Indices, Indices]:
-    """At most `size` evenly spread non-dominated rows, and all the dominated rows."""
-    least = (points.violation == points.violation.min()).nonzero()[0]
-    best = least[moocore.is_nondominated(points.F[least])]
-    scaled = points.F[best] / span(points.F[best])
-    # A row that is best in one objective by a hair, and far worse in another, is no trade-off.
-    best = best[moocore.is_nondominated(scaled + 1e-6 * scaled.sum(axis=1)[:, None])]
-    dominated = np.ones(len(points), dtype=bool)
-    dominated[best] = False
-    if len(best) > size:
-        scaled = (points.F[best] / span(points.F[best])).T.copy()
-        energy, removable = np.zeros(len(best)), np.ones(len(best))
-        removable[scaled.argmax(axis=1)] = 1e-3  # the front's ends go last
-        _thin(scaled, removable, energy, np.empty(len(best)), len(best) - size)
-        best = best[removable > 0]
-    return best, dominated.nonzero()[0]
 
 
 def choose_scouts(points: Points, best: Indices, rest: Indices, axes: Array, size: int) -> Indices:
@@ -49,36 +30,6 @@ def choose_scouts(points: Points, best: Indices, rest: Indices, axes: Array, siz
     kept = np.ones(len(best) + len(rest))
     _clear(places[np.concatenate([best, rest])], len(best), gap * gap, kept)
     return rest[kept[len(best) :] > 0][:count]
-
-
-@compiled
-def _thin(columns: Array, removable: Array, energy: Array, pair: Array, removals: int) -> None:
-    """Remove the row of highest Riesz energy again and again, setting `removable` to 0."""
-    for i in range(len(energy)):
-        energy[i] = _pair_energies(columns, i, removable, pair)
-    for _ in range(removals):
-        worst, highest = 0, -1.0
-        for i in range(len(energy)):
-            if removable[i] and energy[i] * removable[i] > highest:
-                worst, highest = i, energy[i] * removable[i]
-        removable[worst] = 0.0
-        _pair_energies(columns, worst, removable, pair)
-        for i in range(len(energy)):
-            energy[i] = max(energy[i] - pair[i], 0.0)
-
-
-@helper
-def _pair_energies(columns: Array, i: int, present: Array, pair: Array) -> float:
-    for k in range(len(pair)):
-        pair[k] = 0.1 / len(pair) ** 2  # or one close pair would swamp the sums' digits
-    for j in range(len(columns)):
-        for k in range(len(pair)):
-            pair[k] += (columns[j, k] - columns[j, i]) ** 2
-    pair[i], total = np.inf, 0.0
-    for k in range(len(pair)):
-        pair[k] = (present[k] > 0) / (pair[k] * pair[k])
-        total += pair[k]
-    return total
 
 
 @compiled
