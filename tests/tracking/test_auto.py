@@ -66,11 +66,12 @@ def test_failures_neither_hide_changes_nor_count_as_ones():
 def test_slow_drift_is_noticed_and_followed(deviation):
     rng, tracker = np.random.default_rng(0), Tracker(DF1.space, 2, population=40, seed=1)
     errors = []
-    for t in np.linspace(0.1, 0.6, 600):
+    for step, t in enumerate(np.linspace(0.1, 0.6, 600)):
         front = spend(tracker, 10, lambda X, t=t: rng.normal(DF1.evaluate(X, t), deviation))
-        errors.append(igd(DF1.evaluate(front.X, t), DF1.front(t)) if len(front) else 1)
+        if step >= 300:
+            errors.append(igd(DF1.evaluate(front.X, t), DF1.front(t)) if len(front) else 1)
     assert 3 <= tracker.changes <= 60
-    assert np.median(errors[300:]) < 0.03
+    assert np.median(errors) < 0.03
 
 
 def test_constraints_that_move_vanish_and_return():

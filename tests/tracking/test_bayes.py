@@ -1,11 +1,14 @@
 """What the method for few evaluations achieves, and when `auto` uses it."""
 
+import pickle
+
 import numpy as np
 import pytest
 from driftopt.studies.indicators import igd
 
 import driftopt
 from driftopt import Choice, InputError, Integer, Space, Tracker
+from driftopt.core.state import read_state
 
 
 def cube(n):
@@ -215,3 +218,17 @@ def test_large_problems_are_left_to_valley():
     tracker = Tracker(cube(60), 1, seed=1, budget=20)
     spend(tracker, 20, bowl)
     assert len(tracker.predicted_front()) == 1
+
+
+def test_its_own_state_stops_growing_once_the_record_is_full(monkeypatch, tmp_path):
+    monkeypatch.setattr("driftopt.tracking.record.EARLIER_ROWS", 24)  # full after 12 environments
+    tracker, sizes = Tracker(Space({"x": (0, 1)}), 1, method="bayes", seed=1, budget=2), []
+    for t in range(61):
+        for _ in range(2):
+            tracker.tell(X := tracker.ask(1), (X[:, 0] - 0.5 - 0.3 * np.sin(t)) ** 2)
+        tracker.notify_change()
+        if t in (20, 60):
+            tracker.save(tmp_path / "run")
+            state = read_state(tmp_path / "run", "tracker")["working"]["driver"]["method"]
+            sizes.append(len(pickle.dumps(state)))
+    assert sizes[1] < sizes[0] + 100 < 5000  # one number for each environment would add 320

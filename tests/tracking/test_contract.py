@@ -3,6 +3,7 @@
 import hashlib
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -42,13 +43,19 @@ def run(tracker, until, limit=None, evaluate=None):
     return np.vstack(asked)
 
 
+@cache
+def first_run(method):
+    """Two tests share it, as the methods with a model take seconds for it."""
+    return (tracker := make(method)), run(tracker, 600)
+
+
 def digest(method):
-    return hashlib.sha256(run(make(method), 600).tobytes()).hexdigest()
+    return hashlib.sha256(first_run(method)[1].tobytes()).hexdigest()
 
 
 def test_bounds_are_kept_and_every_evaluation_is_counted(method):
-    tracker = make(method)
-    X = run(tracker, 900)
+    tracker, first = first_run(method)
+    X = np.vstack([first, run(tracker, 900)])
     assert len(X) == tracker.evaluations == 900
     assert ((SPACE.lower <= X) & (SPACE.upper >= X)).all()
     assert 1 <= tracker.changes <= 4

@@ -222,10 +222,11 @@ def test_rows_that_are_feasible_only_by_luck_are_not_called_so(tmp_path):
     assert not len(tracker.front) and not tracker.previous_front.feasible.any()
 
 
-def test_under_steady_drift_there_is_a_front_at_any_time():
-    tracker = make("valley", population=12)
-    while tracker.evaluations < 1500:
+@pytest.mark.parametrize(("method", "evaluations"), [("valley", 1500), ("auto", 180)])
+def test_under_steady_drift_there_is_a_front_at_any_time(method, evaluations):
+    tracker = make(method, population=12)
+    while tracker.evaluations < evaluations:
         X = tracker.ask()
         tracker.tell(X, curve(X) + 1e-3 * (tracker.evaluations + np.arange(len(X)))[:, None])
         assert len(tracker.front)
-    assert tracker.changes > 10
+    assert tracker.changes > evaluations / 150
