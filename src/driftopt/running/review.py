@@ -60,10 +60,10 @@ def comparable(problem: Problem, front: Front, t: float) -> tuple[Array, Array]:
 
 
 def _afresh(evaluator: Evaluator, problem: Problem, front: Front, t: float) -> Front:
-    """Those of the front's points that are non-dominated by their true values."""
+    """The points that are non-dominated by their true values, which leave no doubt of a limit."""
     if not len(front):
         return front
     best = non_dominated(true_points(evaluator, problem, front.X, t))
     best = best[np.argsort(best.F[:, 0], kind="stable")]
     G = problem.results.as_measured(best.G)
-    return replace(front, X=best.X, F=best.F * front.objectives.signs, G=G)
+    return replace(front, X=best.X, F=best.F * front.objectives.signs, G=G, assured=True)
