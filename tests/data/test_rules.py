@@ -34,3 +34,17 @@ def test_repair_meets_several_rules_with_an_integer():
     obeyed = np.isclose(X.sum(axis=1), 12.5) & (X[:, 0] <= X[:, 2] + 1e-9)
     assert obeyed.mean() > 0.9
     assert np.array_equal(obeyed, rules.violation(X) == 0)
+
+
+def test_rules_follow_the_context_that_they_name():
+    rules = Rules(["a + n = demand", "a / cap <= 0.5"], SPACE, context=["idle", "demand", "cap"])
+    assert rules.context == ["demand", "cap"]
+    X = np.array([[2.0, 0, 3, 0], [4, 0, 3, 0]])
+    for demand, cap, broken in [(5, 8, [False, True]), (7, 8, [True, False]), (7, 6, [True, True])]:
+        assert (rules.at({"demand": demand, "cap": cap}).violation(X) > 0).tolist() == broken
+    with pytest.raises(InputError, match="'cap', which a rule names"):
+        rules.at({"demand": 5})
+    with pytest.raises(InputError, match="divides by cap"):
+        rules.at({"demand": 5, "cap": -1})
+    with pytest.raises(InputError, match="only context"):
+        Rules(["demand <= 3"], SPACE, context=["demand"])
