@@ -2,6 +2,7 @@
 
 python benchmarks/advise_files.py [DATA]          usual sizes, ten times those, and 1,000,000 rows
 python benchmarks/advise_files.py --huge          10,000,000 rows (900 MB of disk)
+python benchmarks/advise_files.py --long          10,000,000 rows of tag, time, value and quality
 
 DATA holds gas_turbine/gt_2011.csv and the next two years; docs/advising.md says where they are.
 """
@@ -10,6 +11,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 from measure import process, show
 
@@ -37,6 +39,23 @@ def simulated(folder, chunks, rows, **form):
     columns = [f"--control={name}" for name in plant.space.names]
     columns += [f"--context={name}" for name in plant.context]
     return [path, *columns, "--minimize=cost", "--chunk-by=day", "--period=day"]
+
+
+def long_export(folder, rows, unrelated):
+    """Ten tags, logged together each minute, or each at times of its own."""
+    plant, path = Plant(7, controls=7, context=2, rows=rows // 100), folder / "long.csv"
+    log = pl.concat(pl.DataFrame(plant.chunk(t)) for t in range(10))
+    rng = np.random.default_rng(1)
+    with path.open("wb") as file:
+        for i, tag in enumerate([*plant.space.names, *plant.context, "cost"]):
+            minutes = np.arange(len(log)) + unrelated * rng.random(len(log))
+            stamps = np.datetime64("2024-01-01") + (60_000 * minutes).astype("timedelta64[ms]")
+            series = {"tag": tag, "time": stamps, "value": log[tag], "quality": "Good"}
+            pl.DataFrame(series).write_csv(file, include_header=not i, float_precision=4)
+    columns = [f"--control={name}" for name in plant.space.names]
+    columns += [f"--context={name}" for name in plant.context]
+    split = ["--chunk-by=time", "--period=month"]
+    return [path, *columns, "--minimize=cost", "--long=tag,value", *split]
 
 
 def reading(label, arguments):
@@ -80,10 +99,15 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path)
     parser.add_argument("--huge", action="store_true")
+    parser.add_argument("--long", action="store_true")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         if given.huge:
             timed("10,000,000 rows, auto", simulated(Path(name), 10, 1_000_000))
+        elif given.long:
+            for label, unrelated in {"one clock": False, "unrelated times": True}.items():
+                export = long_export(Path(name), 10_000_000, unrelated)
+                timed(f"10,000,000 long rows, {label}, auto", export, 60, 4000)
         else:
             if given.data:
                 turbine(given.data, Path(name))

@@ -28,6 +28,7 @@ from driftopt.data.times import as_dates, date_text, read_duration, read_times, 
 MAX_INPUTS = 200
 MAX_LEVELS = 1_000
 MAX_SIZE = 250_000_000
+ADDED_ROW = 0  # the row number of a joined sample, which is no row of the user's log
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,7 +203,7 @@ class Record(Roles):
         when = (
             f" at {date_text(chunk.times[row])}" if chunk.times is not None and self.dated else ""
         )
-        return f"{chunk.label}, row {number}{when}"
+        return f"{chunk.label}, {'a sample' if number == ADDED_ROW else f'row {number}'}{when}"
 
     def usable_tables(self) -> Iterator[Array]:
         """Each chunk's values without the rows screened out, which may be all."""

@@ -48,6 +48,25 @@ def _shared(
     delay: Annotated[
         Texts, several("--delay", "RESULT=TIME", "How late a result follows: silica=4h.")
     ] = None,
+    timezone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="Of times without one: Europe/Berlin.")
+    ] = None,
+    long: Annotated[
+        str | None,
+        typer.Option(metavar="TAG,VALUE", help="The columns of a long export; a third is quality."),
+    ] = None,
+    good: Annotated[Texts, several("--good", "FLAG", "A quality flag of good values.")] = None,
+    join: Annotated[
+        list[Path] | None, several("--join", "FILE", "A laboratory's file, joined by time.")
+    ] = None,
+    join_time: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The time in those files (default: --time)."),
+    ] = None,
+    sample: Annotated[
+        Texts, several("--sample", "[RESULT=]TIME", "The period of a composite sample: silica=8h.")
+    ] = None,
+    unit: Annotated[Texts, several("--unit", "NAME=UNIT", "A column's unit: NOX=mg/m3.")] = None,
     chunk_by: Annotated[Texts, several("--chunk-by", "COLUMN", "One chunk per value.")] = None,
     period: Annotated[Period | None, typer.Option(help="For a date in --chunk-by.")] = None,
     chunk_rows: Annotated[int | None, typer.Option(min=1, help="Rows per chunk.")] = None,
@@ -117,6 +136,7 @@ def files_json(logbook: "Logbook") -> dict[str, Any]:
     return {
         "rows": int(record.screening.usable.sum()),
         "readings": record.readings(),
+        "units": logbook.units,
         "left_out": [vars(entry) for entry in logbook.left_out],
         "unread": [vars(entry) for entry in logbook.remarks.unread.entries],
         "suspicious": [vars(entry) for entry in logbook.remarks.suspicious.entries],

@@ -8,7 +8,7 @@ import polars as pl
 
 from driftopt.core.errors import InputError
 from driftopt.files.account import Account
-from driftopt.files.dates import looks_like_dates, runs_backwards, to_times
+from driftopt.files.dates import falls, looks_like_dates, runs_backwards, to_times
 from driftopt.files.labels import to_labels
 from driftopt.files.numbers import to_numbers
 from driftopt.files.table import Table
@@ -38,8 +38,7 @@ class Splitter:
         if times is None:
             self.backwards = not period and runs_backwards(table.lead)
         else:  # it decides among rows of equal times
-            steps = np.diff(times[kept]).astype(float)
-            self.backwards = bool((steps < 0).sum() > 9 * (steps > 0).sum())
+            self.backwards = falls(times[kept])
         rows = np.arange(len(table))[:: -1 if self.backwards else 1]
         self._keys = []
         for column in columns:

@@ -17,13 +17,18 @@ _CLOCK = (
     r"(?i)^(?<day>.*?)(?:[T\s,_:]+(?<h>\d{1,2}):(?<m>\d\d)(?::(?<s>\d\d(?:[.,]\d+)?))?"
     r"\s*(?<half>[ap]\.?m\.?)?\s*(?:[a-z]{1,4})?(?:[-+]\d\d:?\d{0,2})?)?$"
 )
-_OFFSET = r"(?i):\d\d(?:[.,]\d+)?\s*(?:[ap]\.?m\.?)?\s*[a-z]{0,4}([-+])(\d\d):?(\d\d)?$"
+_ISO_ZONE = r"(Z|[-+]\d\d:\d\d)"
+_ISO = rf"\d{{4}}-\d\d-\d\d([T ])\d\d:\d\d(:\d\d(?:\.\d+)?)?{_ISO_ZONE}?"
 _NEVER = np.datetime64("NaT", "ms")
 
 
 def to_times(table: Table, column: str) -> np.ndarray:
     """The column as datetime64, NaT where a cell is no date."""
     cells = table.cells[column]
+    if cells.dtype == pl.Datetime:
+        return cells.to_numpy().astype(_NEVER.dtype)
+    if (plain := _iso_times(cells)) is not None:
+        return plain
     numbers = to_numbers(table, column) if _mostly_numbers(cells) else None
     if numbers is not None:
         return _from_numbers(numbers)
@@ -43,17 +48,6 @@ def to_times(table: Table, column: str) -> np.ndarray:
                 f"Say which: --dates {best} or --dates {rival}."
             )
     return readings[best]
-
-
-def to_instants(table: Table, column: str) -> np.ndarray:
-    """Like `to_times`, but in UTC where an offset is written, so that no hour comes twice."""
-    times, cells = to_times(table, column), table.cells[column]
-    if cells.dtype != pl.String or not cells.str.contains(_OFFSET).any():
-        return times
-    sign, hours, minutes = cells.str.extract_groups(_OFFSET).struct.unnest()
-    ahead = 60 * hours.cast(pl.Int64).fill_null(0) + minutes.cast(pl.Int64).fill_null(0)
-    behind = (sign == "-").fill_null(False).to_numpy()
-    return times - (np.where(behind, -1, 1) * ahead.to_numpy()).astype("timedelta64[m]")
 
 
 def read_times(text: pl.Series) -> dict[str, np.ndarray]:
@@ -78,7 +72,7 @@ def read_times(text: pl.Series) -> dict[str, np.ndarray]:
 def looks_like_dates(cells: pl.Series) -> bool:
     """Whether most cells are dates written as such. A number may be anything."""
     if cells.dtype != pl.String or _mostly_numbers(cells):
-        return False
+        return cells.dtype == pl.Datetime
     readings = read_times(cells.gather_every(max(1, len(cells) // 200)))
     return any(np.isnat(times).mean() < 0.5 for times in readings.values())
 
@@ -97,13 +91,28 @@ def runs_backwards(lead: pl.Series) -> bool:
     if not looks_like_dates(lead):
         return False
     sample = lead.gather_every(max(1, len(lead) // 200))
-    steps = [
-        np.diff(times[~np.isnat(times)]).astype(float)
-        for times in read_times(sample).values()
-        if np.isnat(times).mean() < 0.1
-    ]
-    falls = any((each < 0).sum() > 9 * (each > 0).sum() for each in steps)
-    return falls and not any((each > 0).sum() > 9 * (each < 0).sum() for each in steps)
+    orders = [t[~np.isnat(t)] for t in read_times(sample).values() if np.isnat(t).mean() < 0.1]
+    return any(map(falls, orders)) and not any(falls(each[::-1]) for each in orders)
+
+
+def falls(times: np.ndarray) -> bool:
+    """Whether the newest comes first."""
+    steps = np.diff(times).astype(float)
+    return bool((steps < 0).sum() > 9 * (steps > 0).sum())
+
+
+def _iso_times(cells: pl.Series) -> np.ndarray | None:
+    """The usual case, many times quicker: nothing but times like 2024-03-25 14:30:00."""
+    first = cells.drop_nulls().first() if cells.dtype == pl.String else None
+    found = fullmatch(_ISO, first) if isinstance(first, str) else None
+    if not found:
+        return None
+    form = f"%Y-%m-%d{found[1]}%H:%M" + ":%S%.f" * bool(found[2])
+    clock = cells.str.replace(f"{_ISO_ZONE}$", "") if found[3] else cells
+    times = clock.str.to_datetime(form, time_unit="ms", strict=False, cache=False)
+    # Polars also takes a year of two digits, which may be a day.
+    whole = times.null_count() == cells.null_count() and (times.dt.year() > 999).all()
+    return times.to_numpy() if whole else None
 
 
 def _day(text: str, order: str) -> date | None:

@@ -41,7 +41,7 @@ def read_delimited(
     top, rows = found[separator][0], readings[separator]
     header = rows[top] if rows else []
     check_size(name, "columns", len(header))
-    positions = locate(name, header, wanted, optional)
+    positions = locate(name, header, wanted, optional, dialect.time)
     check_size(name, "cells in use", text.count("\n") * len(positions))
 
     reader = _reader((line + "\n" for line in head), separator)

@@ -1,5 +1,6 @@
 """Finding the header: it is the row that holds the names that the user asked for."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -44,11 +45,30 @@ def find_header(rows: Sequence[Sequence[Any]], wanted: Sequence[str]) -> tuple[i
     return best, most
 
 
+def own_time(name: str) -> str:
+    """The name under which a tag's own time column is read. No header can spell it."""
+    return f"{name}\ttime"
+
+
 def locate(
-    file: str, header: Sequence[Any], wanted: Sequence[str], optional: Sequence[str] = ()
+    file: str,
+    header: Sequence[Any],
+    wanted: Sequence[str],
+    optional: Sequence[str] = (),
+    time: str | None = None,
 ) -> dict[str, int]:
-    """Each name's position in the header. Optional names that it lacks are left out."""
+    """Each name's position in the header. Optional names that it lacks are left out.
+
+    If the header has the `time` several times over, each name's `own_time` is located too.
+    """
     keys = [name_key(cell) for cell in header]
+    tags = [name for name in [*wanted, *optional] if name_key(name) != name_key(time)]
+    if time and len(clocks := _time_columns(keys, tags, time)) > 1:
+        positions = locate(file, header, [n for n in wanted if n in tags], optional)
+        own = {own_time(n): _clock_of(n, at, clocks, keys) for n, at in positions.items()}
+        main = keys.index(name_key(time)) if name_key(time) in keys else min(clocks)
+        shared = keys[main] == name_key(time) and set(own.values()) <= {main}
+        return positions | {n: main for n in wanted if n not in tags} | ({} if shared else own)
     positions = {}
     for name in [*wanted, *optional]:
         found = [i for i, key in enumerate(keys) if key == name_key(name)]
@@ -62,11 +82,39 @@ def locate(
         if found:
             positions[name] = found[0]
         elif name in wanted:
-            raise _absent(file, name, [str(cell).strip() for cell in header if name_key(cell)])
+            raise absent(file, name, header)
     return positions
 
 
-def _absent(file: str, name: str, header: list[str]) -> InputError:
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", name_key(name))).removesuffix(" value")
+
+
+def _time_columns(keys: list[str], tags: list[str], time: str) -> dict[int, str]:
+    """The columns like "Time", "Time.1" and "NOX time": for each, the tag that it names or ""."""
+    names = sorted(map(_words, tags), key=len, reverse=True)
+
+    def parts(key: str) -> tuple[str, str]:
+        text = f" {_words(key)} "
+        tag = next((n for n in names if f" {n} " in text and f" {n} " != text), "")
+        return tag, re.sub(r"( duplicated)? ?\d+$", "", text.replace(f" {tag} ", " ", 1).strip())
+
+    stem, taken = parts(time)[1], {name_key(name) for name in tags}
+    found = {at: parts(key) for at, key in enumerate(keys) if key and key not in taken}
+    return {at: tag for at, (tag, rest) in found.items() if rest == stem}
+
+
+def _clock_of(name: str, position: int, clocks: dict[int, str], keys: list[str]) -> int:
+    """The time column that names the tag, or else the nearest on the side where times stand."""
+    named = [at for at, tag in clocks.items() if tag == _words(name)]
+    others = named or [at for at, tag in clocks.items() if not tag] or list(clocks)
+    filled = [at for at, key in enumerate(keys) if key]
+    follow = filled[-1] in others and filled[0] not in others
+    return min(others, key=lambda at: ((at > position) != follow, abs(at - position)))
+
+
+def absent(file: str, name: str, names: Sequence[Any], kind: str = "column") -> InputError:
+    header = [str(cell).strip() for cell in names if name_key(cell)]
     if not header:
         return InputError(f"{file} is empty.")
     known = {name_key(cell): cell for cell in header}
@@ -74,4 +122,4 @@ def _absent(file: str, name: str, header: list[str]) -> InputError:
     nearest = get_close_matches(key, known, n=1) or [each for each in known if key in each]
     hint = f" Did you mean {known[nearest[0]]!r}?" if nearest else ""
     listed = ", ".join(repr(cell[:80]) for cell in header[:40]) + ", ..." * (len(header) > 40)
-    return InputError(f"{file} has no column {name!r}.{hint} Its columns: {listed}.")
+    return InputError(f"{file} has no {kind} {name!r}.{hint} Its {kind}s: {listed}.")

@@ -28,6 +28,10 @@ def label(value: object) -> str:
     return unicodedata.normalize("NFC", str(value).strip())
 
 
+def means_no_reading(text: str) -> bool:
+    return bool(_NO_READING.fullmatch(text) or re.match(_ERRORS, text))
+
+
 def to_labels(table: Table, column: str, numbers: Array) -> pl.Series:
     """Each cell's level, given the column as numbers; null where there is none."""
     cells = table.cells[column]

@@ -27,7 +27,7 @@ def read_parquet(
         scan = pl.scan_parquet(path.resolve(), glob=False)
         schema = scan.collect_schema()
         header = schema.names()
-        positions = locate(name, header, wanted, optional)
+        positions = locate(name, header, wanted, optional, dialect.time)
         count = scan.select(pl.len()).collect().item()  # from the footer: nothing is unpacked yet
         check_size(name, "rows", count)
         check_size(name, "cells in use", count * len(positions))
@@ -86,7 +86,7 @@ def _plain(file: str, column: pl.Series) -> pl.Series:
     ):
         minutes = int(f"{zone[1]}1") * (60 * int(zone[2]) + int(zone[3]))
         utc = column.to_physical().cast(pl.Datetime(kind.time_unit))
-        column = utc.dt.offset_by(f"{minutes}m")
+        column = utc.dt.offset_by(f"{minutes}m").cast(pl.String) + zone[0]
     elif kind == pl.Float32:  # through its digits, so that 0.1 stays 0.1
         return column.cast(pl.String).cast(pl.Float64)
     elif kind.is_numeric():

@@ -1,7 +1,7 @@
 """A file's wanted columns before their cells are interpreted, and the limits of size."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -28,6 +28,8 @@ class Dialect:
     decimal: str | None = None  # "point" or "comma"
     dates: str | None = None  # one of dates.ORDERS
     missing: tuple[str, ...] = ()
+    timezone: str | None = None  # of the times that are written without one
+    time: str | None = None  # the name of the time, of which each tag may have its own column
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +45,9 @@ class Table:
     faults: dict[str, np.ndarray]  # rows that are no measurements, by reason
     sample: pl.Series  # the first rows' text, of all columns: it shows the decimal mark
     separator: str | None = None
+    # Of tags with their own times: each cell's row, or 0; and the tags from other files.
+    tag_rows: dict[str, np.ndarray] = field(default_factory=dict)
+    tag_files: dict[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -54,7 +59,11 @@ class Table:
             return row
         cell = self.cells[column][int(index)]
         shown = "blank" if cell is None else repr(cell[:40]) if isinstance(cell, str) else cell
-        return f"{row}, column {column!r}: {shown}"
+        if column in self.tag_rows:
+            number = self.tag_rows[column][index]
+            row = f"row {number}" if number else f"before row {self.rows[index]}"
+            return f"{self.tag_files.get(column, self.name)}, {row}, tag {column!r}: {shown}"
+        return f"{row}, column {column.replace(chr(9), ' ')!r}: {shown}"
 
 
 def check_size(name: str, what: str, count: int) -> None:

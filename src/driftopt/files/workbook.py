@@ -56,7 +56,7 @@ def read_workbook(
     rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
     rows = islice(rows, top, None)
     header = next(rows)
-    positions = locate(name, header, wanted, optional)
+    positions = locate(name, header, wanted, optional, dialect.time)
     kept, numbers, sample = [], [], []
     picked = [0, min(1, sheet.width - 1), *positions.values()]
     ends = _merged_down(sheet) if merges else {}

@@ -1,28 +1,27 @@
 """The usable rows of log files, and the account of the others."""
 
-import glob
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from driftopt.advising.logs.plan import Plan
+from driftopt.core.arrays import Array, Mask
 from driftopt.core.errors import InputError
 from driftopt.data.columns import LARGEST_VALUE
+from driftopt.data.times import as_dates, as_seconds
 from driftopt.files import suspects
 from driftopt.files.account import Account
 from driftopt.files.chunks import Splitter
-from driftopt.files.dates import looks_like_dates, to_instants
-from driftopt.files.header import name_key
 from driftopt.files.labels import holds_levels, to_labels, word_counts
 from driftopt.files.numbers import to_numbers
-from driftopt.files.read import SUMMARY, read_table
-from driftopt.files.table import Dialect, Table, check_size
+from driftopt.files.periods import covered
+from driftopt.files.read import SUMMARY
+from driftopt.files.stamps import Stamps
+from driftopt.files.table import Table
+from driftopt.files.units import units_of
 
 ROW = "\trow"  # a column of each row's number in its file; no header can spell this name
 
@@ -42,9 +41,51 @@ class Remarks:
 class Source:
     """One file, with `columns` also read as numbers."""
 
-    def __init__(self, table: Table, columns: Sequence[str]) -> None:
-        self.table = table
+    def __init__(self, table: Table, columns: Sequence[str], stamps: Stamps | None = None) -> None:
+        self.table, self.stamps = table, stamps
         self.numbers = {name: to_numbers(table, name) for name in columns}
+        self.of_tags = bool(table.tag_rows)
+        """Whether its tags had their own times."""
+        self.kind = "tag" if self.of_tags else "column"
+        self.units, self._heading = units_of(table, self.numbers)
+        self.joined: set[str] = set()
+        """The columns that come from a laboratory's file."""
+        self.since = np.inf
+        """The end of the export before, if its values hold from there on."""
+
+    @property
+    def times(self) -> Array:
+        assert self.stamps
+        return self.stamps.times
+
+    def fill(self, name: str, values: Array | None) -> None:
+        """Add a column that the file lacks: blank without `values`."""
+        self.numbers[name] = np.full(len(self.table), np.nan) if values is None else values
+        column = pl.Series(name, self.numbers[name], nan_to_null=True)
+        self.table = replace(self.table, cells=self.table.cells.with_columns(column))
+
+    def whole_rows(self, account: Account) -> Mask:
+        """The rows that are measurements."""
+        kept = np.ones(len(self.table), dtype=bool)
+        for reason, rows in self.table.faults.items():
+            account.leave_out(self.table, kept, rows, reason)
+        account.leave_out(self.table, kept, self._heading, "a row of units")
+        account.leave_out(self.table, kept, self.sum_row(), SUMMARY)
+        return kept
+
+    def leave_out_timeless(self, kept: Mask, account: Account, column: str) -> None:
+        assert self.stamps
+        reason = f"no {'date' if self.stamps.dated else 'date or number'} in {column}"
+        account.leave_out(self.table, kept, np.isnan(self.times), reason, column)
+
+    def covered(self, rows: np.ndarray) -> Array:
+        """The stretches of time in which these rows hold."""
+        kept = np.zeros(len(self.table), dtype=bool)
+        kept[rows] = True
+        stretches = covered(self.times, kept, on_change=self.of_tags)
+        if kept[0]:
+            stretches[0, 0] = min(stretches[0, 0], self.since)
+        return stretches
 
     def sum_row(self) -> np.ndarray:
         """Marks the last row if it is the sum of the others, as under a sheet without a label."""
@@ -67,37 +108,9 @@ class Source:
         )
 
 
-def read_logs(
-    files: Sequence[Path], plan: Plan, dialect: Dialect, remarks: Remarks, *, whole: bool
-) -> list[Source]:
-    """A file may lack some of the results, but the files of a `whole` log not all the same one."""
-    filtered = [column for condition in plan.conditions for column in condition.columns]
-    wanted = list(dict.fromkeys([*plan.kept, *filtered, *plan.chunk_by]))
-    optional = [name for name in plan.targets if name not in [*filtered, *plan.chunk_by]]
-    sources, rows, lacking = [], 0, Counter[str]()
-    for path in files:
-        try:
-            table = read_table(path, wanted, dialect)
-        except InputError:
-            table = read_table(path, [n for n in wanted if n not in optional], dialect, optional)
-            absent = [name for name in optional if name not in table.cells.columns]
-            lacking.update(absent)
-            if absent == plan.targets or (whole and len(files) in lacking.values()):
-                raise
-            remarks.warnings += [
-                f"{path} has no column {n!r}, so no such readings." for n in absent
-            ]
-            blanks = (pl.lit(None, pl.Float64).alias(name) for name in absent)
-            table = replace(table, cells=table.cells.with_columns(blanks))
-        sources.append(Source(table, plan.columns))
-        rows += len(sources[-1].table)
-        check_size("The log", "rows", rows)
-        check_size("The log", "cells in use", rows * len(wanted))
-    for first, second in combinations(plan.columns if sources else (), 2):
-        cells = sources[0].table.cells
-        if name_key(first) == name_key(second) and cells[first].equals(cells[second]):
-            raise InputError(f"{first!r} and {second!r} are one column; give it one role.")
-    return sources
+def as_times(column: pl.Series) -> Array:
+    """The time column of usable rows, as `Stamps.times` has it."""
+    return as_seconds(column.to_numpy()) if column.dtype == pl.Datetime else column.to_numpy()
 
 
 def find_categories(plan: Plan, sources: list[Source], saved: list[pl.DataFrame]) -> set[str]:
@@ -121,17 +134,11 @@ def find_categories(plan: Plan, sources: list[Source], saved: list[pl.DataFrame]
 
 
 def usable_rows(
-    source: Source, plan: Plan, categories: set[str], remarks: Remarks, *, dated: bool
+    source: Source, plan: Plan, categories: set[str], remarks: Remarks
 ) -> tuple[pl.DataFrame, Splitter]:
-    """The rows to learn from, oldest first, and how to split them.
-
-    With `dated`, numbers in the time column stand for dates.
-    """
+    """The rows to learn from, oldest first, and how to split them."""
     table, account, frame = source.table, remarks.account, source.frame(categories)
-    kept = np.ones(len(table), dtype=bool)
-    for reason, rows in table.faults.items():
-        account.leave_out(table, kept, rows, reason)
-    account.leave_out(table, kept, source.sum_row(), SUMMARY)
+    kept = source.whole_rows(account)
     for condition in plan.conditions:
         met, blanks = condition.test(table)
         for name, rows in blanks.items():
@@ -145,17 +152,17 @@ def usable_rows(
             others = ~frame[name].is_in(levels).fill_null(True).to_numpy()
             account.leave_out(table, kept, others, f"not a listed level of {name}", name)
     times = None
-    if plan.time:
-        dated = dated or looks_like_dates(table.cells[plan.time].filter(kept).drop_nulls())
-        times = to_instants(table, plan.time) if dated else to_numbers(table, plan.time)
-        reason = f"no {'date' if dated else 'date or number'} in {plan.time}"
-        account.leave_out(table, kept, np.isnan(times), reason, plan.time)
-        frame = frame.with_columns(pl.Series(plan.time, times.astype("M8[us]") if dated else times))
+    if plan.time and source.stamps:
+        source.leave_out_timeless(kept, account, plan.time)
+        times = source.times
+        stamps = as_dates(np.nan_to_num(times)) if source.stamps.dated else times
+        frame = frame.with_columns(pl.Series(plan.time, stamps))
     splitter = Splitter(table, kept, account, plan.chunk_by, plan.period, plan.chunk_rows, times)
     for name in plan.targets:
         unread, blank = frame[name].is_null().to_numpy(), table.cells[name].is_null().to_numpy()
         remarks.unread.leave_out(table, kept & ~blank, unread, f"no number for {name}", name)
-        remarks.unread.leave_out(table, kept & blank, unread, f"{name} is blank", name)
+        if not source.of_tags and name not in source.joined:
+            remarks.unread.leave_out(table, kept & blank, unread, f"{name} is blank", name)
     if not kept.any():
         remarks.warnings.append(f"{table.name} has no usable row.")
     if splitter.backwards:
@@ -179,16 +186,3 @@ def note_suspects(
     values[rows] = np.nan
     rows = suspects.far_from_rest(values)
     found.leave_out(table, unreported, rows, f"{name} lies far from its other values", name)
-
-
-def matching(file: Path) -> list[Path]:
-    """A pattern's files, with log_2 before log_10. Settings files and Windows pass patterns on."""
-    if file.exists() or not re.search(r"[*?]", str(file)):
-        return [file]
-
-    def natural(name: str) -> list[int | str]:
-        return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", name))]
-
-    if not (names := glob.glob(str(file).replace("[", "[[]"))):
-        raise InputError(f"No file matches {file}.")
-    return [Path(name) for name in sorted(names, key=natural)]

@@ -3,7 +3,10 @@
 import numpy as np
 import polars as pl
 
+from driftopt.advising.logs.intake import as_times
 from driftopt.advising.logs.plan import Plan
+from driftopt.core.arrays import Array, Mask
+from driftopt.files.periods import within
 from driftopt.files.repeats import origins, repeated_rows, row_marks
 
 
@@ -29,3 +32,16 @@ def with_late_results(
     joined = np.concatenate(marks)
     joined[places[rows]] = row_marks(log[rows].select(plan.kept))
     return log, np.split(joined, np.cumsum([len(each) for each in marks])[:-1])
+
+
+def without_known(
+    new: pl.DataFrame, log: pl.DataFrame, covered: Array, plan: Plan
+) -> tuple[pl.DataFrame, Mask]:
+    """`new` without the readings that the log has, and which of its rows then tell nothing new."""
+    time = plan.time or ""
+    for name in plan.targets:
+        again = new[time].is_in(log[time].filter(log[name].is_not_null()).implode())
+        new = new.with_columns(new[name].set(again, None))
+    read = new.select(pl.any_horizontal(pl.col(plan.targets).is_not_null())).to_series().to_numpy()
+    before = (new[time] <= log[time].max()).to_numpy()
+    return new, ~read & before & within(covered, as_times(new[time]))

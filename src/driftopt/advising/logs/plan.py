@@ -14,7 +14,8 @@ from driftopt.files.conditions import Condition
 from driftopt.files.declared import Declared
 from driftopt.files.header import name_key
 from driftopt.files.labels import label
-from driftopt.files.typed import assignments
+from driftopt.files.stamps import check_zone
+from driftopt.files.typed import assignments, typed_levels
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +28,12 @@ class Plan(Declared):
     chunk_rows: int | None = None
     time: str | None = None
     delay: list[str] = field(default_factory=list)
+    timezone: str | None = None
+    long: str | None = None
+    good: list[str] = field(default_factory=list)
+    join_time: str | None = None
+    sample: list[str] = field(default_factory=list)
+    unit: list[str] = field(default_factory=list)
     method: str = "auto"
     seed: int = 1
     confidence: float = 0.9
@@ -98,6 +105,25 @@ class Plan(Declared):
         return assignments("--delay", self.delay, self.targets, "result")
 
     @property
+    def long_columns(self) -> list[str]:
+        return typed_levels(self.long or "")
+
+    @property
+    def samples(self) -> dict[str, tuple[str, bool]]:
+        """The period of each result's samples, and whether it follows their time."""
+        named = [text for text in self.sample if "=" in text]
+        texts = {name: text for text in self.sample if text not in named for name in self.targets}
+        texts |= assignments("--sample", named, self.targets, "result")
+        return {
+            name: ("0" if text == "spot" else text.removeprefix("next"), text.startswith("next"))
+            for name, text in texts.items()
+        }
+
+    @property
+    def units(self) -> dict[str, str]:
+        return assignments("--unit", self.unit, self.columns)
+
+    @property
     def kept(self) -> list[str]:
         """The columns that the record holds."""
         return [*self.columns, self.time] if self.time else self.columns
@@ -112,6 +138,11 @@ class Plan(Declared):
         super().check()
         if self.time and name_key(self.time) in map(name_key, self.columns):
             raise InputError(f"Column {self.time!r} has two roles: the time can have no other.")
+        if self.timezone:
+            check_zone(self.timezone)
+        names = self.long_columns
+        if self.long and not (2 <= len(names) == len({*map(name_key, names)} - {""}) <= 3):
+            raise InputError(f"--long takes TAG,VALUE or TAG,VALUE,QUALITY, not {self.long!r}.")
         if self.period and len(self.chunk_by) != 1:
             raise InputError("--period needs one date column, named with --chunk-by.")
         if self.chunk_rows and self.chunk_by:

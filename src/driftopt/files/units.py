@@ -1,0 +1,37 @@
+"""Units in a row under the header."""
+
+import numpy as np
+import polars as pl
+
+from driftopt.core.arrays import Array, Mask
+from driftopt.files.dates import read_times
+from driftopt.files.labels import means_no_reading
+from driftopt.files.table import Table
+
+_ROWS = 3  # descriptions may stand there too
+_LONGEST = 20
+
+
+def units_of(table: Table, numbers: dict[str, Array]) -> tuple[dict[str, str], Mask]:
+    """The units of the columns of `numbers`, and the row that gives them."""
+    numeric = [name for name, values in numbers.items() if not np.isnan(values).all()]
+    found: list[tuple[int, int, dict[str, str]]] = []
+    for row in range(min(_ROWS, len(table))):
+        stamp = read_times(table.lead.slice(row, 1)).values()
+        if any(not np.isnan(numbers[n][row]) for n in numeric) or not np.isnat([*stamp]).all():
+            break
+        cells = {n: table.cells[n][row] for n in numeric if table.cells[n].dtype == pl.String}
+        units = {name: unit for name, cell in cells.items() if (unit := as_unit(table, cell))}
+        if units and (longest := max(map(len, units.values()))) <= _LONGEST:
+            found.append((longest, row, units))
+    _, row, units = min(found, default=(0, -1, {}))
+    return units, np.arange(len(table)) == row
+
+
+def as_unit(table: Table, cell: str | None) -> str:
+    """Without its brackets; empty if the cell names none."""
+    text = (cell or "").strip()
+    if text[:1] + text[-1:] in ("[]", "()"):
+        text = text[1:-1].strip()
+    absent = means_no_reading(text) or text in table.dialect.missing
+    return "" if absent and not set(text) & set("%‰°$€£¥℃") else text
