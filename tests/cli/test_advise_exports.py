@@ -228,6 +228,35 @@ def test_a_laboratory_gives_context_and_a_settings_file_serves_backtest(advise, 
     assert (result["readings"], result["units"]) == ({"gas": 80}, {"gas": "ppm"})
 
 
+def test_the_results_of_one_sample_share_a_row(advise):
+    plant().drop("gas").write_csv("log.csv")
+    plant()[::4].select(later(minutes=5), "gas", dust="load").write_csv("lab.csv")
+    advice = advise("log.csv", "--join", "lab.csv", *QUICK, "--limit", "dust<=70")
+    assert (advice["rows"], advice["readings"]) == (300, {"gas": 60, "dust": 60})
+
+
+def test_a_column_of_both_files_comes_from_one(advise):
+    plant().write_csv("log.csv")
+    plant().with_columns(load=0, gas=1).write_csv("lab.csv")
+    assert "its own gas" in str(advise("log.csv", "--join", "lab.csv", *QUICK)["warnings"])
+    assert_saved(plant())
+
+
+def test_a_tag_is_one_word_in_any_case_but_no_other_symbol(advise):
+    long = on_change(plant().rename({"load": "T"}))
+    spelt = pl.when(pl.int_range(pl.len()) < 9).then(pl.lit("Flow")).otherwise("tag")
+    other = long.filter(tag="gas").with_columns(tag=pl.lit("t"))
+    pl.concat([long.with_columns(tag=spelt), other]).write_csv("a.csv")
+    advise("a.csv", *("T" if each == "load" else each for each in LONG))
+    assert_saved(plant().rename({"load": "T"}))
+
+
+def test_a_first_result_that_failed_is_no_unit(advise):
+    Path("a.csv").write_text("id,salt,gas\nA,x,failed\nB,y,1\nC,x,2\nD,y,3\nE,x,4\n")
+    advice = advise("a.csv", "--control", "salt", "--minimize", "gas", "--method", "ss")
+    assert (advice["units"], advice["rows"]) == ({}, 5)
+
+
 def local(log, form="%Y-%m-%d %H:%M"):
     stamp = pl.col("stamp").dt.replace_time_zone("UTC").dt.convert_time_zone("Europe/Berlin")
     return log.with_columns(stamp.dt.to_string(form))

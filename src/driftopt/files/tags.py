@@ -12,6 +12,7 @@ from driftopt.core.files import PathLike
 from driftopt.files.account import Account
 from driftopt.files.dates import looks_like_dates
 from driftopt.files.header import name_key, own_time
+from driftopt.files.labels import are_one_word
 from driftopt.files.numbers import to_numbers
 from driftopt.files.read import SUMMARY, read_table
 from driftopt.files.stamps import NAME_THE_ZONE, Stamps, read_stamps
@@ -62,10 +63,8 @@ class TagReader:
         tag, value = columns[:2]
         spelt = _texts(table.cells[tag])
         names = sorted(spelt.drop_nulls().unique())
-        keys = {name_key(name): i for i, name in enumerate(self.wanted)}
-        keys |= {name: i for i, name in enumerate(self.wanted)}
-        exact = set(names) & set(self.wanted)  # T and t may be two tags
-        numbers = [keys.get(name if name in exact else name_key(name), -1) for name in names]
+        owners = {each: i for i, n in enumerate(self.wanted) for each in self._spellings(n, names)}
+        numbers = [owners.get(name, -1) for name in names]
         codes = spelt.replace_strict(names, numbers, default=-1, return_dtype=pl.Int16).to_numpy()
         kept = codes >= 0
         tags = Tags(_emptied(table), names)
@@ -108,6 +107,15 @@ class TagReader:
                 )
             self._add(tags, name, table, np.flatnonzero(kept), table.cells[name], stamps, clock)
         return tags
+
+    def _spellings(self, tag: str, names: list[str]) -> list[str]:
+        """Those of `names` that mean the tag. Flow and flow are one tag, but T and t are two."""
+        alike = [name for name in names if name_key(name) == name_key(tag)]
+        others = [name for name in alike if name != tag and name not in self.wanted]
+        if tag not in alike or are_one_word(alike):
+            return [name for name in alike if name == tag or name in others]
+        self.warnings += [f"The tag {name!r} is not taken for {tag!r}." for name in others]
+        return [tag]
 
     def _stamps(
         self, table: Table, column: str, kept: Mask, codes: np.ndarray | None

@@ -17,8 +17,7 @@ def units_of(table: Table, numbers: dict[str, Array]) -> tuple[dict[str, str], M
     numeric = [name for name, values in numbers.items() if not np.isnan(values).all()]
     found: list[tuple[int, int, dict[str, str]]] = []
     for row in range(min(_ROWS, len(table))):
-        stamp = read_times(table.lead.slice(row, 1)).values()
-        if any(not np.isnan(numbers[n][row]) for n in numeric) or not np.isnat([*stamp]).all():
+        if _is_data(table, row, {name: numbers[name] for name in numeric}):
             break
         cells = {n: table.cells[n][row] for n in numeric if table.cells[n].dtype == pl.String}
         units = {name: unit for name, cell in cells.items() if (unit := as_unit(table, cell))}
@@ -26,6 +25,19 @@ def units_of(table: Table, numbers: dict[str, Array]) -> tuple[dict[str, str], M
             found.append((longest, row, units))
     _, row, units = min(found, default=(0, -1, {}))
     return units, np.arange(len(table)) == row
+
+
+def _is_data(table: Table, row: int, numbers: dict[str, Array]) -> bool:
+    """Whether the row has a number, a date, or a level that other rows have."""
+    if any(not np.isnan(values[row]) for values in numbers.values()):
+        return True
+    others = [table.lead, *(each for each in table.cells if each.name not in numbers)]
+    for cells in (each for each in others if each[row] is not None):
+        if cells.dtype != pl.String or (cells.head(1000) == cells[row]).sum() > 1:
+            return True
+        if not np.isnat([*read_times(cells.slice(row, 1)).values()]).all():
+            return True
+    return False
 
 
 def as_unit(table: Table, cell: str | None) -> str:

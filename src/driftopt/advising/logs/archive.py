@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from driftopt.advising.advisor import Advisor
 from driftopt.advising.logs.intake import ROW, Remarks, Source, as_times, usable_rows
 from driftopt.advising.logs.late import with_late_results, without_known
 from driftopt.advising.logs.plan import Plan
+from driftopt.advising.record import ADDED_ROW
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
 from driftopt.files.dates import last_time
-from driftopt.files.labels import number_labels
+from driftopt.files.labels import label, number_labels
 from driftopt.files.periods import covered, united
 from driftopt.files.repeats import origins, repeated_rows, row_marks, share_in
 
@@ -32,6 +34,26 @@ class Archive:
     def clocks(self) -> dict[str, list[bool]]:
         """By file: whether its times are dates, and whether they have a zone."""
         return {each["name"]: each["clock"] for each in self.files if "clock" in each}
+
+    def restore(self, saved: Advisor, joined: list[str]) -> None:
+        """Take over the saved rows as the process files gave them: without the `joined` results."""
+        names = self.plan.respelt(saved.record.names)
+        blanks = [pl.lit(None, pl.Float64).alias(n) for n in joined]
+        for chunk, table in zip(saved.chunks, saved.tables(), strict=True):
+            columns = {
+                names.get(name, name): [label(each) for each in cells]
+                if cells.dtype == object
+                else cells
+                for name, cells in table.items()
+            }
+            numbers = np.arange(chunk.rows) + 1 if chunk.row_numbers is None else chunk.row_numbers
+            frame = pl.DataFrame(columns, nan_to_null=True)
+            frame = frame.select(*self.plan.kept, pl.Series(ROW, numbers, pl.Int64))
+            if blanks:
+                frame = frame.filter(numbers != ADDED_ROW).with_columns(blanks)
+            self.chunks.append((chunk.label, from_source(frame, -1)))
+        files = saved.metadata.get("logbook", {}).get("files", [])
+        self.files = [each | {"marks": each["marks"].ravel()} for each in files]
 
     def log(self) -> pl.DataFrame:
         return pl.concat([frame for _, frame in self.chunks])

@@ -22,7 +22,7 @@ from driftopt.files.periods import Means, within
 
 KNOWN_SHARE = 0.75  # of a composite's period, in which the plant must be seen running
 DELAY_EVIDENCE = 6.0  # the log odds that outweigh having tried many delays
-_CHUNK, _PLACE = "\tchunk", "\tplace"
+_CHUNK, _PLACE, _SAMPLE = "\tchunk", "\tplace", "\tsample"
 
 
 class Join:
@@ -78,7 +78,11 @@ class Join:
             )
 
     def chunks(self) -> Chunks:
-        log = pl.concat([self._log, *self._added]).sort(self._time, _PLACE, maintain_order=True)
+        log, results = self._log, self._plan.targets
+        if self._added:  # the results of one sample share a row
+            rows = pl.concat(self._added).group_by(pl.exclude(results), maintain_order=True).max()
+            log = pl.concat([log, rows.select(log.columns)])
+        log = log.sort(self._time, _PLACE, maintain_order=True)
         parts = log.drop(_PLACE).partition_by(_CHUNK, as_dict=True, include_key=False)
         return [(label, parts[i,]) for i, label in enumerate(self._labels)]
 
@@ -90,14 +94,14 @@ class Join:
         self._log = self._log.with_columns(column)
         new = placed & ~logged
         stamps = pl.Series(self._time, as_dates(times[new]) if self._dated else times[new])
-        self._add(name, rows[new], values[new], [stamps])
+        self._add(name, rows[new], values[new], [stamps, pl.Series(_SAMPLE, times[new])])
         return placed
 
     def _composites(self, name: str, starts: Array, period: float, values: Array) -> np.ndarray:
         rows = self._times.searchsorted(starts + period / 2)
         placed = self._means.share(starts, starts + period) >= KNOWN_SHARE
         starts, rows = starts[placed], np.minimum(rows[placed], len(self._times) - 1)
-        columns, pure = [], np.ones(len(starts), dtype=bool)
+        columns, pure = [pl.Series(_SAMPLE, starts)], np.ones(len(starts), dtype=bool)
         for column in self._log.select(self._plan.inputs):
             if column.dtype == pl.String:  # levels have no mean: one must prevail
                 levels = column.unique().sort()

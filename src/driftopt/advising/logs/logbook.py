@@ -16,7 +16,7 @@ import polars as pl
 
 from driftopt.advising.advice import Advice, Lag
 from driftopt.advising.advisor import Advisor
-from driftopt.advising.logs.archive import SOURCE, Archive, Chunks, from_source, labelled
+from driftopt.advising.logs.archive import SOURCE, Archive, Chunks, labelled
 from driftopt.advising.logs.intake import (
     ROW,
     Remarks,
@@ -36,7 +36,6 @@ from driftopt.core.errors import InputError
 from driftopt.core.state import intact
 from driftopt.files.account import LeftOut
 from driftopt.files.header import name_key
-from driftopt.files.labels import label
 from driftopt.files.read import read_table
 from driftopt.files.table import Dialect
 
@@ -68,7 +67,9 @@ class Logbook:
                 else Plan().updated(options).with_default_time()
             )
             samples = Samples.restored(kept["samples"], plan) if "samples" in kept else Samples()
-            archive = _saved_archive(saved, plan, samples, self.remarks)
+            archive = Archive(plan, self.remarks)
+            if saved:
+                archive.restore(saved, [name for name in plan.targets if name in samples.readings])
             endings, self._read_units = kept.get("endings", []), kept.get("units", {})
 
         written = {name: options.get(name) for name in ("sheet", "encoding", "decimal", "dates")}
@@ -91,7 +92,7 @@ class Logbook:
         sources = reader.logs(logs, endings, [*samples.readings], samples.held, whole=not saved)
         for source in sources:
             self._note_units(source)
-        self._settle_origins(samples, joined, sources, archive)
+        samples.settle_origins(joined, sources, archive.chunks, plan, self.remarks)
         self.units: dict[str, str] = {
             name: unit
             for name in plan.columns
@@ -181,26 +182,6 @@ class Logbook:
                 )
             self._read_units[name_key(name)] = unit
 
-    def _settle_origins(
-        self, samples: Samples, joined: set[str], sources: list[Source], archive: Archive
-    ) -> None:
-        """A column comes from the log or from the laboratory: from whichever had it first."""
-        for name in list(samples.readings):
-            own = [each for each in sources if not np.isnan(each.numbers[name]).all()]
-            own = [each for each in own if name not in each.joined]
-            if name in joined:
-                for source in own if name in self.plan.targets else ():
-                    source.fill(name, None)
-                    source.joined.add(name)
-                    self.remarks.warnings.append(
-                        f"{name} is joined; the one in {source.table.name} is unused."
-                    )
-            elif own or any(frame[name].count() for _, frame in archive.chunks):
-                del samples.readings[name]
-                self.remarks.warnings.append(
-                    f"The log has its own {name}; that in the joined files is unused."
-                )
-
     def _joined(self, archive: Archive, samples: Samples) -> tuple[Chunks, dict[str, float]]:
         """The chunks with the laboratory's results, and the delays that placed them."""
         clocks = archive.clocks
@@ -238,7 +219,7 @@ class Logbook:
         kept = saved.metadata.get("logbook")
         before = Plan(**kept["plan"]) if kept else Plan.of(saved)
         plan = before.updated(options)
-        if set(_renamed(before.columns, plan).values()) != set(plan.columns):
+        if set(plan.respelt(before.columns).values()) != set(plan.columns):
             raise InputError(
                 f"The state holds the columns {', '.join(before.columns)}, but this run uses "
                 f"{', '.join(plan.columns)}. For other columns, start a new state from all files."
@@ -262,36 +243,3 @@ class Logbook:
                     f"--{option} has changed. It applies to new files; the saved rows stay."
                 )
         return plan
-
-
-def _renamed(names: list[str], plan: Plan) -> dict[str, str]:
-    """Saved names as this run spells them."""
-    spelt = {name_key(name): name for name in plan.columns}
-    return {n: n if n in plan.columns else spelt.get(name_key(n), n) for n in names}
-
-
-def _saved_archive(
-    saved: Advisor | None, plan: Plan, samples: Samples, remarks: Remarks
-) -> Archive:
-    """The saved rows as the process files gave them: without the laboratory's results."""
-    archive = Archive(plan, remarks)
-    if not saved:
-        return archive
-    names = _renamed(saved.record.names, plan)
-    blanks = [pl.lit(None, pl.Float64).alias(n) for n in plan.targets if n in samples.readings]
-    for chunk, table in zip(saved.chunks, saved.tables(), strict=True):
-        columns = {
-            names.get(name, name): [label(each) for each in cells]
-            if cells.dtype == object
-            else cells
-            for name, cells in table.items()
-        }
-        numbers = np.arange(chunk.rows) + 1 if chunk.row_numbers is None else chunk.row_numbers
-        frame = pl.DataFrame(columns, nan_to_null=True)
-        frame = frame.select(*plan.kept, pl.Series(ROW, numbers, pl.Int64))
-        if blanks:
-            frame = frame.filter(numbers != ADDED_ROW).with_columns(blanks)
-        archive.chunks.append((chunk.label, from_source(frame, -1)))
-    files = saved.metadata.get("logbook", {}).get("files", [])
-    archive.files = [each | {"marks": each["marks"].ravel()} for each in files]
-    return archive

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -114,6 +115,7 @@ class Plan(Declared):
         named = [text for text in self.sample if "=" in text]
         texts = {name: text for text in self.sample if text not in named for name in self.targets}
         texts |= assignments("--sample", named, self.targets, "result")
+        texts = {name: text.strip().lower() for name, text in texts.items()}
         return {
             name: ("0" if text == "spot" else text.removeprefix("next"), text.startswith("next"))
             for name, text in texts.items()
@@ -127,6 +129,12 @@ class Plan(Declared):
     def kept(self) -> list[str]:
         """The columns that the record holds."""
         return [*self.columns, self.time] if self.time else self.columns
+
+    def respelt(self, names: Iterable[str]) -> dict[str, str]:
+        """Saved names as this plan spells them."""
+        columns = self.columns
+        spelt = {name_key(name): name for name in columns}
+        return {n: n if n in columns else spelt.get(name_key(n), n) for n in names}
 
     def with_default_time(self) -> Plan:
         """The date that splits the log into periods is its time, unless another is named."""

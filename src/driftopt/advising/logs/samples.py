@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from driftopt.advising.logs.archive import Chunks
 from driftopt.advising.logs.intake import Remarks, Source
 from driftopt.advising.logs.plan import Plan
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
 from driftopt.data.columns import LARGEST_VALUE
-from driftopt.files.header import name_key
 from driftopt.files.stamps import NAME_THE_ZONE
 
 
@@ -27,8 +27,8 @@ class Samples:
 
     @classmethod
     def restored(cls, saved: dict[str, Any], plan: Plan) -> "Samples":
-        spelt = {name_key(name): name for name in plan.columns}
-        readings = {spelt[name_key(name)]: each for name, each in saved["readings"].items()}
+        names = plan.respelt(saved["readings"])
+        readings = {names[name]: each for name, each in saved["readings"].items()}
         return cls(readings, saved["clocks"])
 
     def add(self, source: Source, time: str, remarks: Remarks) -> None:
@@ -52,6 +52,29 @@ class Samples:
         known, values = self.readings[name]
         return np.append(np.nan, values)[known.searchsorted(times, side="right")]
 
+    def settle_origins(
+        self, joined: set[str], sources: list[Source], chunks: Chunks, plan: Plan, remarks: Remarks
+    ) -> None:
+        """A column comes from the log or from the laboratory: from whichever had it first.
+
+        Those in `joined` came from the laboratory in earlier runs.
+        """
+        for name in list(self.readings):
+            own = [each for each in sources if not np.isnan(each.numbers[name]).all()]
+            own = [each for each in own if name not in each.joined]
+            if name in joined:
+                for source in own if name in plan.targets else ():
+                    source.fill(name, None)
+                    source.joined.add(name)
+                    remarks.warnings.append(
+                        f"{name} is joined; the one in {source.table.name} is unused."
+                    )
+            elif own or any(frame[name].count() for _, frame in chunks):
+                del self.readings[name]
+                remarks.warnings.append(
+                    f"The log has its own {name}; that in the joined files is unused."
+                )
+
     def check_clocks(self, logs: dict[str, list[bool]]) -> None:
         """Refuse times that cannot be compared with those of the `logs`."""
         for file, (dated, zoned) in self.clocks.items():
@@ -66,5 +89,5 @@ class Samples:
 def zones_differ(zoned: str, other: str) -> str:
     return (
         f"The times in {zoned} have a zone, but those in {other} have none, so they may be hours "
-        f"apart. {NAME_THE_ZONE}"
+        f"apart. {NAME_THE_ZONE} Saved rows keep their times."
     )
