@@ -206,7 +206,7 @@ def _bad_quality(table: Table, column: str, kept: Mask, good: Sequence[str]) -> 
     if good:
         fine = seen.str.to_lowercase().is_in([each.strip().lower() for each in good])
     else:
-        fine = seen.str.contains(_GOOD)
+        fine = seen.str.normalize("NFKC").str.contains(_GOOD)
     if not fine.any() and not seen.str.contains(_BAD).all():
         if good or len(seen) > 1 or flags.filter(kept).has_nulls():
             raise InputError(

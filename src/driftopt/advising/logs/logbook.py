@@ -88,10 +88,9 @@ class Logbook:
         for path in labs:
             source = reader.laboratory(path)
             samples.add(source, plan.join_time or plan.time or "", self.remarks)
-            self._note_units(source)
+            self._note_units([source])
         sources = reader.logs(logs, endings, [*samples.readings], samples.held, whole=not saved)
-        for source in sources:
-            self._note_units(source)
+        self._note_units(sources)
         samples.settle_origins(joined, sources, archive.chunks, plan, self.remarks)
         self.units: dict[str, str] = {
             name: unit
@@ -119,15 +118,9 @@ class Logbook:
         arguments = Arguments(question, plan, log, latest, candidates)
         levels = level_values(plan, log, arguments.named(), self.remarks)
         self._arguments = arguments.for_recommend(levels)
+        logged = faults.usable & (log[ROW] != ADDED_ROW).to_numpy()  # a mean was never a setting
         self.advisor = Advisor(
-            settle_space(
-                plan,
-                log,
-                faults.usable & (log[ROW] != ADDED_ROW).to_numpy(),
-                levels,
-                arguments.named(),
-                self.remarks,
-            ),
+            settle_space(plan, log, logged, levels, arguments.named(), self.remarks),
             plan.objectives,
             {name: "category" if name in levels else "number" for name in plan.context},
             plan.limits,
@@ -172,15 +165,16 @@ class Logbook:
                 lags[name] = Lag(delay, lags[name].settling if name in lags else 0.0, text)
         return replace(advice, delays=lags)
 
-    def _note_units(self, source: Source) -> None:
-        for name, unit in source.units.items():
-            before = self._read_units.get(name_key(name), unit)
-            if name_key(before) != name_key(unit):
-                self.remarks.warnings.append(
-                    f"{name} is in {unit} in {source.table.name}, but in {before} before it. "
-                    "Values are not converted."
-                )
-            self._read_units[name_key(name)] = unit
+    def _note_units(self, sources: list[Source]) -> None:
+        for source in sources:
+            for name, unit in source.units.items():
+                before = self._read_units.get(name_key(name), unit)
+                if name_key(before) != name_key(unit):
+                    self.remarks.warnings.append(
+                        f"{name} is in {unit} in {source.table.name}, but in {before} before it. "
+                        "Values are not converted."
+                    )
+                self._read_units[name_key(name)] = unit
 
     def _joined(self, archive: Archive, samples: Samples) -> tuple[Chunks, dict[str, float]]:
         """The chunks with the laboratory's results, and the delays that placed them."""
