@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -38,6 +38,9 @@ def new(
     budget: Budget = None,
     start: reading.Start = None,
     confidence: Confidence = 0.9,
+    rule: reading.Rules = None,
+    max_move: reading.MaxMove = None,
+    safe: reading.Safe = False,
     method: Annotated[str, typer.Option(metavar="NAME", help="The tracking method.")] = "auto",
     population: Annotated[int, typer.Option(help="Also the most rows in the front.")] = 100,
     seed: Seed = 1,
@@ -62,6 +65,9 @@ def new(
     rig = new_rig(
         declared,
         start or [],
+        max_move or [],
+        rules=rule or (),
+        safe=safe,
         method=method,
         population=population,
         seed=seed,
@@ -88,6 +94,11 @@ def ask(
     pending: Annotated[
         bool, typer.Option("--pending", help="List the rows that are still out instead.")
     ] = False,
+    pin: Annotated[Texts, several("--pin", "NAME[=VALUE]", "Hold it still from now on.")] = None,
+    unpin: Annotated[bool, typer.Option("--unpin", help="Release the earlier pins.")] = False,
+    current: Annotated[
+        Texts, several("--current", "NAME=VALUE", "Each setting now in use, if moved by hand.")
+    ] = None,
     settings: Settings = None,
 ) -> None:
     """Give rows to measure, as CSV with empty columns for the results."""
@@ -96,15 +107,21 @@ def ask(
 
     if pending and at:
         raise InputError("--at is for new rows; those of --pending keep their context.")
+    if pending and (pin or unpin or current):
+        raise InputError("--pin, --unpin and --current are for new rows, not those of --pending.")
     with changing(state) as rig:
         _check_output(rig, state, out)
         tracker = rig.tracker
         first = 0 if pending else len(tracker.pending)
+        stated = _stated(rig, pin or [], unpin, current or [])
         if not pending and not len(
-            ask_round(tracker, rows or 1, rows, context_at(tracker, at or []))
+            ask_round(tracker, rows or 1, rows, context_at(tracker, at or []), **stated)
         ):
             warn(f"No new rows: {first:,} are still out. Tell or cancel them; see --pending.")
-        text = rig.sheet(first, rows)
+        text, retreats = rig.sheet(first, rows), tracker.retreats
+        for row in tracker.pending.ids[first:].tolist():
+            if row in retreats:
+                warn(f"Row {row} is a retreat. {retreats[row]}")
         if out:  # before saving, so that a file that cannot be written costs no rows
             _write(text, out)
     if not out:
@@ -229,7 +246,9 @@ def status(state: State, json: Json = False, settings: Settings = None) -> None:
     columns, feasible = rig.columns(front), bool(len(front) and front.feasible.all())
     context = rig.tracker.present_context or dict.fromkeys(rig.tracker.context)
     if json:
-        print_json(counts | {"context": context, "feasible": feasible, "front": columns})
+        about = {"pinned": rig.tracker.pinned, "retreat": rig.tracker.retreat}
+        about = {name: each for name, each in about.items() if each}
+        print_json(counts | about | {"context": context, "feasible": feasible, "front": columns})
         return
     for name, count in counts.items():
         print(f"{name:<12} {count:,}")
@@ -237,6 +256,10 @@ def status(state: State, json: Json = False, settings: Settings = None) -> None:
         print(
             f"{'context':<12} {name} " + ("is not given yet" if value is None else f"= {value:g}")
         )
+    for name, value in rig.tracker.pinned.items():
+        print(f"{'pinned':<12} {name} = {value}")
+    if rig.tracker.retreat:
+        print(f"The latest row is a retreat. {rig.tracker.retreat}")
     print(f"{'front':<12} {len(front):,} points")
     if len(front) and not feasible:
         print("No measured point meets the limits; the front holds those that come nearest.")
@@ -309,6 +332,19 @@ def pick(
             _write(csv_text(row), out)
     if json:
         print_json({name: getattr(chosen, name) for name in ("settings", "values", "feasible")})
+
+
+def _stated(rig: "Rig", pin: list[str], unpin: bool, current: list[str]) -> dict[str, Any]:
+    if not (pin or unpin or current):  # the parsers take a moment to load
+        return {}
+    from driftopt.files.declared import typed_start
+    from driftopt.live.setup import typed_pins
+
+    space, kept = rig.tracker.space, {} if unpin else rig.tracker.pinned
+    return {
+        "pinned": kept | typed_pins(space, pin),
+        "current": typed_start(space, current, "--current"),
+    }
 
 
 def _dialect(

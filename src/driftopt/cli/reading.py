@@ -40,6 +40,11 @@ Encoding = Annotated[
 Minimize = Annotated[Texts, several("--minimize", "COLUMN", "A result to make small.")]
 Maximize = Annotated[Texts, several("--maximize", "COLUMN", "A result to make large.")]
 Start = Annotated[Texts, several("--start", "NAME=VALUE", "A variable's setting now in use.")]
+MaxMove = Annotated[Texts, several("--max-move", "NAME=STEP", "The longest step between rows.")]
+Rules = Annotated[Texts, several("--rule", "RULE", 'On variables and context: "a + b = demand".')]
+Safe = Annotated[
+    bool, typer.Option("--safe", help="Every row runs the plant: keep the limits. Needs --start.")
+]
 Limits = Annotated[Texts, several("--limit", "RULE", 'A limit on a measured column: "CO<=3".')]
 
 

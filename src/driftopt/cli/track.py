@@ -58,6 +58,9 @@ def command(
     start: reading.Start = None,
     limit: reading.Limits = None,
     confidence: Confidence = 0.9,
+    rule: reading.Rules = None,
+    max_move: reading.MaxMove = None,
+    safe: reading.Safe = False,
     workers: Annotated[int | None, typer.Option(help="Evaluate in this many processes.")] = None,
     timeout: Annotated[
         float | None, typer.Option(help="Seconds after which an evaluation has failed.")
@@ -102,9 +105,11 @@ def command(
                     first=first,
                     length=length,
                     announce=announce,
-                    **_overrides(chosen, limit or [], start or []),
+                    **_overrides(chosen, limit or [], start or [], max_move or []),
                     budget=budget,
                     confidence=confidence,
+                    rules=rule or (),
+                    safe=safe,
                     compare=report is not None,
                     callback=lambda run: update(run.done, run.total),
                     workers=workers,
@@ -133,14 +138,19 @@ def command(
             print(f"{label}: {path}")
 
 
-def _overrides(problem: Any, limit: list[str], start: list[str]) -> dict[str, Any]:
-    if not limit and not start:  # the parsers take a moment to load
+def _overrides(
+    problem: Any, limit: list[str], start: list[str], steps: list[str]
+) -> dict[str, Any]:
+    if not (limit or start or steps):  # the parsers take a moment to load
         return {}
     from driftopt.files.conditions import limit_ranges
-    from driftopt.files.declared import typed_start
+    from driftopt.files.declared import typed_start, typed_steps
 
-    limits = limit_ranges(limit, problem.results.names)
-    return {"limits": limits, "start": typed_start(problem.space, start)}
+    return {
+        "limits": limit_ranges(limit, problem.results.names),
+        "start": typed_start(problem.space, start),
+        "max_move": typed_steps(problem.space, steps),
+    }
 
 
 def _write(result: Any, fronts: Path | None, report: Path | None) -> None:

@@ -35,6 +35,7 @@ class Results:
         self.constraints, self._limited = len(ends), bool(roles.limits)
         columns, self._signs, self._ends = np.reshape(ends, (-1, 3)).T
         self._columns = columns.astype(np.intp)
+        self.constraint_names = [self.names[i] for i in self._columns]
 
     def read(self, F: Any, G: Any, rows: int) -> tuple[Array, Array]:
         """F and the constraints. Either may be a table, and a table F may hold G's columns too."""

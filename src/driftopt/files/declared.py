@@ -126,16 +126,24 @@ def with_bounds(space: Space, bounds: Sequence[str]) -> Space:
     return Space(variables)
 
 
-def typed_start(space: Space, start: Sequence[str]) -> dict[str, Any] | None:
+def typed_start(
+    space: Space, start: Sequence[str], option: str = "--start"
+) -> dict[str, Any] | None:
     """The settings that options like --start feed=150 give; None without any."""
     settings: dict[str, Any] = {}
-    for name, text in assignments("--start", start, space.names, "variable").items():
+    for name, text in assignments(option, start, space.names, "variable").items():
         if isinstance(variable := space.variables[name], Choice):
             levels = {label(level): level for level in variable.levels}
             settings[name] = levels[match_name(f"level of {name}:", label(text), list(levels))]
         else:
-            settings[name] = typed_number(text, f"--start {name}")
+            settings[name] = typed_number(text, f"{option} {name}")
     return settings or None
+
+
+def typed_steps(space: Space, max_move: Sequence[str]) -> dict[str, float]:
+    """The steps that options like --max-move feed=5 give."""
+    texts = assignments("--max-move", max_move, space.names, "variable")
+    return {name: typed_number(text, f"--max-move {name}") for name, text in texts.items()}
 
 
 def _typed_variable(name: str, text: str, *, whole: bool) -> Variable:

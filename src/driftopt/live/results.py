@@ -69,7 +69,7 @@ def tell(rig: Rig, file: Path, dialect: Dialect, skip_told: bool = False) -> Rec
     known = rig.failed | out
     asked[kept] = [known[int(each)] for each in ids[kept]]
     X, context = asked[:, :n], asked[:, n:]
-    _check_settings(tracker.space, table, X)
+    run = _told_settings(tracker.space, table, X)
     for name, column in zip(tracker.context, context.T, strict=True):
         if name in table.cells.columns:
             column[:] = _corrected(table, name, column, kept)
@@ -77,7 +77,14 @@ def tell(rig: Rig, file: Path, dialect: Dialect, skip_told: bool = False) -> Rec
     if repaired.any():
         tracker.add(X[repaired], *rig.split(measured[repaired]), _named(rig, context[repaired]))
     F, G = rig.split(measured[awaited])
-    tracker.tell(None, F, G, ids[awaited].astype(int), _named(rig, context[awaited]))
+    stepwise = tracker.safe or tracker.max_move  # then the next step is from what was run
+    tracker.tell(
+        run[awaited] if stepwise else None,
+        F,
+        G,
+        ids[awaited].astype(int),
+        _named(rig, context[awaited]),
+    )
     for row in np.flatnonzero(repaired):
         del rig.failed[int(ids[row])]
     rig.failed |= {int(ids[row]): asked[row] for row in np.flatnonzero(kept & ~complete)}
@@ -204,8 +211,9 @@ def _setting(space: Space, table: Table, name: str) -> Array:
     return np.array([index.get(cell, index.get(name_key(cell), np.nan)) for cell in cells], float)
 
 
-def _check_settings(space: Space, table: Table, asked: Array) -> None:
+def _told_settings(space: Space, table: Table, asked: Array) -> Array:
     """Rounding is fine. Ids sorted apart from their rows, or another rig's file, are not."""
+    told = asked.copy()
     for i, name in enumerate(space.names):
         if name not in table.cells.columns:
             continue
@@ -220,5 +228,8 @@ def _check_settings(space: Space, table: Table, asked: Array) -> None:
             raise InputError(
                 f"{table.place(row, name)}, but its id was asked for with "
                 f"{space.decode(asked[row])[name]}. Nothing was told. If the rig ran at other "
-                "settings, give the rows with `driftopt live add` and cancel their ids."
+                "settings, give the rows with `driftopt live add` and cancel their ids. With "
+                "steps, the next `ask` also needs --current."
             )
+        told[:, i] = np.where(np.isnan(given), asked[:, i], given)
+    return told

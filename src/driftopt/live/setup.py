@@ -1,19 +1,22 @@
-"""A new rig, and the preferences for a pick, from the options that describe them."""
+"""A new rig, pins, and the preferences for a pick, from the options that describe them."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from driftopt.core.errors import InputError
 from driftopt.core.objectives import Objectives
+from driftopt.core.space import Space
 from driftopt.files.conditions import limit_ranges
-from driftopt.files.declared import Declared, typed_start
-from driftopt.files.header import name_key
+from driftopt.files.declared import Declared, typed_start, typed_steps
+from driftopt.files.header import match_name, name_key
 from driftopt.files.typed import assignments, typed_number
 from driftopt.live.rig import ID, Rig
 from driftopt.tracking.tracker import Tracker
 
 
-def new_rig(declared: Declared, start: Sequence[str], **settings: Any) -> Rig:
+def new_rig(
+    declared: Declared, start: Sequence[str], max_move: Sequence[str], **settings: Any
+) -> Rig:
     """`settings` go to the Tracker."""
     keys = [name_key(name) for name in [ID, *declared.columns]]
     for key in keys:
@@ -24,8 +27,19 @@ def new_rig(declared: Declared, start: Sequence[str], **settings: Any) -> Rig:
             )
     roles = declared.roles()
     settings |= {"context": roles.context, "limits": roles.limits}
-    settings |= {"start": typed_start(roles.space, start)}
+    settings |= {
+        "start": typed_start(roles.space, start),
+        "max_move": typed_steps(roles.space, max_move),
+    }
     return Rig(Tracker(roles.space, roles.objectives, **settings))
+
+
+def typed_pins(space: Space, pins: Sequence[str]) -> dict[str, Any]:
+    """From options like --pin feed=150, or --pin feed to hold it where it is."""
+    keys = {name_key(name) for name in space.names}
+    bare = [text for text in pins if name_key(text) in keys or "=" not in text]
+    held = dict.fromkeys(match_name("variable in --pin:", text, space.names) for text in bare)
+    return held | (typed_start(space, [text for text in pins if text not in bare], "--pin") or {})
 
 
 def preferences(objectives: Objectives, weights: Sequence[str], limits: Sequence[str]) -> dict:

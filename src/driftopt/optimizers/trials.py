@@ -1,8 +1,15 @@
-"""Choosing the trials that best settle which of some points is better."""
+"""Choosing trials: those that best settle which point is better, or that are worth their cost."""
+
+from collections.abc import Sequence
+from functools import cache
+from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
 from driftopt.core.arrays import Array, Indices
+
+OUTCOMES = 16  # of a trial, over which its savings are averaged
 
 
 class Questions:
@@ -50,3 +57,45 @@ class Questions:
         self._link -= learnt[:, None] * row
         self._variance -= learnt**2
         self._reading = np.maximum(self._reading - row**2, self._noise)
+
+
+class Belief(NamedTuple):
+    """One output on a set of points, as `Process.joint` gives it, and a measurement's variance."""
+
+    mean: Array
+    covariance: Array
+    noise: float
+
+
+def savings(cost: Belief, limits: Sequence[Belief], deviations: float, price: float) -> Array:
+    """By how much measuring each point is expected to lower the cost of the best one.
+
+    This is the knowledge gradient. A point must keep so many `deviations` below 0 in each of the
+    `limits`, or pay the `price` for each unit that it lacks. So a trial also saves by narrowing
+    a margin. It is worth its cost if the savings of the rows that follow exceed what it loses.
+    """
+    now, then = cost.mean.copy(), cost.mean + _news(cost) * _outcomes(0)
+    for i, limit in enumerate(limits, 1):
+        news, variance = _news(limit), np.maximum(limit.covariance.diagonal(), 0)
+        margins = deviations * np.sqrt(np.maximum(variance - news**2, 0))
+        now += price * np.maximum(limit.mean + deviations * np.sqrt(variance), 0)
+        then += price * np.maximum(limit.mean + margins + news * _outcomes(i), 0)
+    return np.maximum(now.min() - then.min(axis=2).mean(axis=0), 0)
+
+
+def _news(belief: Belief) -> Array:
+    """How far a reading of each point (a row) that is one deviation high moves each mean."""
+    variance = np.maximum(belief.covariance.diagonal(), 0)
+    reading = variance + max(belief.noise, 1e-6 * variance.max(), 1e-300)
+    return belief.covariance / np.sqrt(reading)[:, None]
+
+
+@cache
+def _outcomes(output: int) -> Array:
+    """Evenly likely readings, in deviations, in an order that is unrelated to other outputs'."""
+    sizes = np.array(
+        [NormalDist().inv_cdf(0.5 + (i + 0.5) / OUTCOMES) for i in range(OUTCOMES // 2)]
+    )
+    rng = np.random.default_rng(output)
+    half = rng.permutation(sizes / np.sqrt(np.mean(sizes**2))) * rng.choice([-1, 1], len(sizes))
+    return np.append(half, -half)[:, None, None]

@@ -122,6 +122,8 @@ def cautions(result: Outcome) -> list[str]:
         notes.append(f"The run stopped early, after {len(environments):,} environments.")
     if result.failures:
         notes.append(f"{result.failures:,} of {result.evaluations:,} evaluations failed.")
+    if retreats := result.tracker.retreats:
+        notes.append(f"{len(retreats):,} rows retreated from settings that had become unsafe.")
     if empty := [e.t for e in environments if not len(e.front)]:
         notes.append(f"No points were delivered at {_times(empty)}.")
     if infeasible := [e.t for e in environments if len(e.front) and not e.feasible]:

@@ -1,6 +1,7 @@
 """Enough rows for all who measure at once."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -9,10 +10,14 @@ from driftopt.tracking.tracker import Tracker
 
 
 def ask_round(
-    tracker: Tracker, wanted: int, limit: int | None, context: Mapping[str, float] | None
+    tracker: Tracker,
+    wanted: int,
+    limit: int | None,
+    context: Mapping[str, float] | None,
+    **stated: Any,
 ) -> Array:
     """The next batch, cut at `limit`, then further rows up to `wanted` while the method has any."""
-    X = more = tracker.ask(limit, context)
+    X = more = tracker.ask(limit, context, **stated)
     while len(more) and len(X) < wanted:
         more = tracker.ask(wanted - len(X))
         X = np.vstack([X, more])

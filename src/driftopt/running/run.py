@@ -31,6 +31,9 @@ _UNSTATED: dict[str, Any] = {
     "start": None,
     "budget": None,
     "confidence": 0.9,
+    "rules": [],
+    "max_move": {},
+    "safe": False,
 }
 
 
@@ -141,6 +144,9 @@ class Run:
             X, values = np.hsplit(sure[:, 1:], [len(space)])
             inside = ((space.lower <= X) & (space.upper >= X)).all(axis=1)
             tracker.add(X[inside], *self._measured(X[inside], values[inside]))
+            if (tracker.safe or tracker.max_move) and inside.any():  # the next step is from there
+                tracker.ask(1, current=space.decode(X[inside][-1]))
+                tracker.cancel(tracker.pending.ids)
             now.evaluations += len(spent)
             now.failures += int(np.isnan(spent[:, -1]).sum())
             rows = rows[len(spent) :]
@@ -248,7 +254,10 @@ class Run:
             "limits": {name: list(ends) for name, ends in problem.limits.items()},
             "start": problem.start and problem.space.decode(problem.space.encode(problem.start)[0]),
             "budget": self._options.budget,
-            "confidence": self.tracker.confidence,
+            **{
+                name: getattr(self.tracker, name)
+                for name in ("confidence", "rules", "max_move", "safe")
+            },
         }
 
     def to_tree(self) -> dict[str, Any]:

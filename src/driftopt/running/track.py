@@ -50,6 +50,9 @@ def track(
     start: Mapping[str, Any] | None = None,
     budget: int | None = None,
     confidence: float = 0.9,
+    rules: Sequence[str] = (),
+    max_move: Mapping[str, float] | None = None,
+    safe: bool = False,
     predict: bool | None = None,
     compare: bool = False,
     measurements: Any = None,
@@ -70,9 +73,9 @@ def track(
     each change. By default it is, except on built-in or scored problems, which test its detection.
 
     `context`, `limits` and `start` override the problem's. `budget`, by default an environment's
-    length, and `confidence` go to the `Tracker`. With `predict`, each environment also gets the
-    predicted front; that is the default up to 300 evaluations in each. `compare` spends two
-    uncounted evaluations in each environment to find the gain over never changing.
+    length, `confidence`, `rules`, `max_move` and `safe` go to the `Tracker`. With `predict`, each
+    environment also gets the predicted front; that is the default up to 300 evaluations in each.
+    `compare` spends two uncounted evaluations in each to find the gain over never changing.
 
     `measurements` of the first environment cost nothing: (X, F), (X, F, G), a `Front`, or a table
     with a column for each variable and result, and for the context if that was another.
@@ -87,7 +90,8 @@ def track(
     timing = Clock.of(clock, problem.schedule, n_t=n_t, changes=changes, first=first, length=length)
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function of one argument, not {callback!r}.")
-    tracker = tracker_for(problem, timing, method, population, seed, budget, confidence)
+    settings = {"confidence": confidence, "rules": rules, "max_move": max_move, "safe": safe}
+    tracker = tracker_for(problem, timing, method, population, seed, budget, **settings)
     if measurements is not None:
         _add(measurements, tracker, problem)
     if predict is None:
@@ -128,7 +132,7 @@ def tracker_for(
     population: int,
     seed: int | None,
     budget: int | None = None,
-    confidence: float = 0.9,
+    **settings: Any,
 ) -> Tracker:
     """The tracker of a run. Making it checks the run's settings."""
     problem.check_changes(clock.changes)
@@ -143,7 +147,7 @@ def tracker_for(
         budget=clock.budget(population) if budget is None else budget,
         limits=problem.limits,
         start=problem.start,
-        confidence=confidence,
+        **settings,
     )
 
 

@@ -5,7 +5,7 @@ from statistics import median_low
 
 import numpy as np
 
-from driftopt.core.arrays import Array
+from driftopt.core.arrays import Array, Mask
 from driftopt.core.points import Points, Steps
 from driftopt.tracking.bayes.method import Bayes, too_large
 from driftopt.tracking.method import Prediction, Proposer
@@ -44,6 +44,8 @@ class Auto(Valley, Proposer):
     def propose(self, situation: Situation) -> Array | None:
         if situation.record.stretch != self.stretch:
             self._begin_stretch(situation)
+        if situation.operation.binds:  # valley cannot keep to that
+            return self.bayes.propose(situation)
         if not self.modelling:
             return None
         if self.bayes.steady > self.episode:
@@ -62,6 +64,12 @@ class Auto(Valley, Proposer):
             self.anchors, self.guess = current[np.arange(3) * len(current) // 6], self.bayes.best
         self.modelling = False
         return None
+
+    def admits(self, U: Array, situation: Situation) -> Mask:
+        return self.bayes.admits(U, situation)
+
+    def danger(self) -> int | None:
+        return self.bayes.danger()
 
     def notice(self, situation: Situation) -> int | None:
         return self.bayes.notice(situation)

@@ -87,18 +87,18 @@ class Frame:
             return self.space.encode(read_columns(X, self.space.names, single=True))
         return as_matrix("X", X, len(self.space))
 
-    def checked_start(self, start: Any) -> dict[str, Any]:
-        if not isinstance(start, Mapping):
-            raise InputError(f"start is a dict with a value for each variable, not {start!r}.")
-        for name in start:
-            lookup("variable in start:", name, self.space.variables)
+    def checked_point(self, point: Any, option: str) -> dict[str, Any]:
+        if not isinstance(point, Mapping):
+            raise InputError(f"{option} is a dict with a value for each variable, not {point!r}.")
+        for name in point:
+            lookup(f"variable in {option}:", name, self.space.variables)
         for name in self.space.names:
-            if name not in start:
-                raise InputError(f"start has no value for {name!r}.")
+            if name not in point:
+                raise InputError(f"{option} has no value for {name!r}.")
         try:
-            X = as_matrix("start", self.space.check(self.settings(start)), len(self.space), 1)
+            X = as_matrix(option, self.space.check(self.settings(point)), len(self.space), 1)
         except InputError as error:
-            raise InputError(f"start is no legal point. {error}") from None
+            raise InputError(f"{option} is no legal point. {error}") from None
         return self.space.decode(X[0])
 
     def check_same_rows(self, X: Any, asked: Array, ids: Indices) -> None:

@@ -1,19 +1,24 @@
 """The books of a run: which rows are out, what came back, and what the method is given."""
 
 from collections.abc import Callable
-from copy import deepcopy
+from contextlib import nullcontext, suppress
+from copy import copy, deepcopy
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from driftopt.core.arrays import Array, Indices, Mask
 from driftopt.core.dominance import dominates, non_dominated
+from driftopt.core.errors import InputError
 from driftopt.core.points import Points, join
 from driftopt.tracking.audit import Audit, Repeat
+from driftopt.tracking.bayes.method import OPENING_ROWS, check_size
 from driftopt.tracking.driver import Driver
 from driftopt.tracking.frame import Frame
 from driftopt.tracking.method import Audited, Method, Proposer
+from driftopt.tracking.operation import Operation
 from driftopt.tracking.pending import Pending
 from driftopt.tracking.readings import among
 from driftopt.tracking.record import LATEST_ROWS, Record, Rows, some, without
@@ -23,11 +28,13 @@ from driftopt.tracking.situation import Situation
 class Ledger:
     """Takes arrays that are already checked. `make_method` gives a method for a new start."""
 
-    def __init__(self, frame: Frame, make_method: Callable[[], Method], seed: int) -> None:
+    def __init__(self, operation: Operation, make_method: Callable[[], Method], seed: int) -> None:
+        self.operation, frame = operation, operation.frame
         self.frame, self._make_method, self._seed = frame, make_method, seed
         task, variables = frame.task, len(frame.space)
         self.record = Record((variables, task.m, task.constraints, task.contexts))
         self.driver = self._new_driver(frame)
+        self._check_method(operation)
         self.audit = _new_audit(frame)
         self.pending = self._none_pending = Pending.none(variables, task.contexts)
         self._originals = self.pending.X  # added rows that may be in the front
@@ -36,7 +43,9 @@ class Ledger:
         self._loaded: dict[int, tuple[Rows, bool]] = {}  # a front, under its count of evaluations
 
     def situation(self, limit: int | None = None) -> Situation:
-        return Situation(self.record, self.frame, self._awaited(), limit)
+        return Situation(
+            self.record, self.frame, self.operation, self.pending, self._awaited(), limit
+        )
 
     def front(self) -> tuple[Rows, bool]:
         if self.driver.asleep and self.record.evaluations in self._loaded:
@@ -47,6 +56,14 @@ class Ledger:
         """The rows to deliver, and whether they are feasible in spite of any noise."""
         best = self.driver.deliver(points, self.situation())
         return self.frame.rows(best, self._originals), not best.violation.any()
+
+    def first_row(self) -> Array | None:
+        """The settings in use, unless they are ruled out, or known and so open to judgement."""
+        operation, situation = self.operation, self.situation()
+        if operation.safe and situation.plausible.ok.sum() >= OPENING_ROWS:
+            return None
+        X, reach = operation.places[-1:], situation.reach
+        return X if not reach or reach.holds(X)[0] else None
 
     def next_rows(self, limit: int | None, patience: int | None) -> Array:
         """Empty if the method waits for rows that are out."""
@@ -60,6 +77,8 @@ class Ledger:
                 return self._none_pending.X
             self._first_awaited = record.asked
         self._plan(limit)
+        if self.operation.binds:
+            return self._bound_rows(limit)
         if not self.audit.planned:
             return self.frame.to_user(driver.hand_out(limit))
         X = self.frame.as_given(self.audit.hand_out(record.asked, limit), self._originals)
@@ -75,7 +94,25 @@ class Ledger:
     def prepare(self) -> None:
         """Proposals wait for the rows that are out, since they will know more then."""
         if self.record.context is not None and not (self.driver.proposing and len(self._awaited())):
-            self._plan(None)
+            with suppress(InputError) if self.operation.binds else nullcontext():  # `ask` will say
+                self._plan(None)
+
+    def direct(self, context: Array, current: Any, pinned: Any) -> None:
+        """Take what an `ask` states. If that leaves no room for a row, nothing changes."""
+        before, operation = self.operation, copy(self.operation)
+        if current is not None:
+            operation.place(current, self.record.asked - 1, "current")
+        if pinned is not None:
+            operation.pin(pinned, self.pending)
+            self._check_method(operation)
+        if operation.binds:
+            operation.region(context, operation.anchors(self.pending))
+        self.enter(context)
+        self.operation = operation
+        if current is not None:
+            self._reconsider()
+        if operation.pinned != before.pinned:
+            self._repin()
 
     def is_whole_batch(self, X: Array) -> bool:
         """The usual call: the batch comes back at once and in order, after the audit's rows."""
@@ -105,6 +142,7 @@ class Ledger:
         """The results of the pending rows at `places`."""
         record, batch, ids = self.record, self.driver.batch, self.pending.ids[places]
         self.pending, self._idle_asks = self.pending.without(places), 0
+        self._reconsider()
         stale = ids < record.first_current_id
         in_batch = ids >= (batch.first_id if batch else np.inf)
         awaited = in_batch & record.is_present(context)
@@ -129,10 +167,12 @@ class Ledger:
     def cancel(self, places: Indices) -> None:
         ids, self.pending = self.pending.ids[places], self.pending.without(places)
         self._give_up(ids)
+        self._reconsider()
 
     def offer(self, rows: Rows, ids: Indices | None, context: Array) -> None:
         """Rows of the current environment that no step waits for."""
         self._count_failures(Points.measured(*rows))
+        self._reconsider()
         times = self.record.measure(rows, ids, context)
         present = self.record.is_present(context)
         rows, times = some(rows, present), times[present]
@@ -170,6 +210,7 @@ class Ledger:
         if frame and driver:
             driver.generations = self.driver.generations
             self.frame, self.driver, self.audit = frame, driver, _new_audit(frame)
+            self.operation.adopt(frame)
             self._rebuild()
         else:
             self.driver.announce()
@@ -183,6 +224,7 @@ class Ledger:
             "assured": assured,
             "pending": [self.pending.ids, self.pending.X],
             "pending_context": self.pending.context,
+            "operation": self.operation.to_tree(),
             "working": {
                 "driver": self.driver.to_tree(),
                 "audit": self.audit.snapshot(),
@@ -195,6 +237,9 @@ class Ledger:
     def restore(self, tree: dict[str, Any], same_method: bool) -> None:
         """Without the same method of the same release, its working state is of no use."""
         self.record.restore(tree["record"])
+        if "operation" in tree:
+            self.operation.restore(tree["operation"])
+            self._check_method(self.operation)
         (ids, X), working = tree["pending"], tree["working"]
         self.pending = Pending(ids, X, tree.get("pending_context", X[:, :0]))
         if same_method and self.driver.method.fits(working["driver"]["method"]):
@@ -216,6 +261,55 @@ class Ledger:
         method = self._make_method()
         method.attach(frame.task, np.random.SeedSequence([self._seed, self.record.asked]))
         return Driver(method, self._end_stretch)
+
+    def _check_method(self, operation: Operation) -> None:
+        method = self.driver.method
+        operation.check_method(type(method).__name__, isinstance(method, Proposer))
+        if operation.binds:
+            check_size(self.frame.task, "With safe, max_move, rules or pins, the tracker")
+
+    def _bound_rows(self, limit: int | None) -> Array:
+        """Repeats go one at a time, since each must be within reach of the one before it."""
+        operation, driver, situation = self.operation, self.driver, self.situation()
+        assert situation.reach and isinstance(driver.method, Proposer)
+        if self.audit.planned:
+            X = self.frame.as_given(self.audit.hand_out(self.record.asked, 1), self._originals)
+        else:
+            X = self.frame.to_user(driver.hand_out(limit))
+            if (danger := driver.method.danger()) is not None:
+                operation.note_retreat(self.record.asked, danger)
+        return situation.reach.exact(X, operation.anchors(self.pending))
+
+    def _reconsider(self) -> None:
+        """A row that was worked out ahead may no longer be within a step, or safe."""
+        if self.operation.stepwise:
+            self.driver.proposed = self.driver.proposed[:0]
+
+    def _repin(self) -> None:
+        """The front is now drawn from other rows. A method that ran steps starts again."""
+        if not self.driver.proposing:
+            self._restart(self.front()[0])
+            return
+        self.driver.offered, self.driver.proposed = [], self.driver.proposed[:0]
+        self._hand_over(self.record.current().rows)
+
+    def _drop_barred_repeats(self, situation: Situation) -> None:
+        """A row that is in doubt, and may not be measured again, leaves the front."""
+        planned, method = self.audit.planned, self.driver.method
+        if planned and self.operation.binds:
+            assert isinstance(method, Proposer)
+            U = np.concatenate([each.old.X for each in planned])
+            admitted = method.admits(U, situation)
+            self.audit.planned = list(compress(planned, admitted))
+            if not admitted.all():
+                self.driver.withdraw(U[~admitted])
+
+    def _obeying(self, rows: Rows) -> Rows:
+        """Those that the rules and pins allow in the present context."""
+        operation, context = self.operation, self.record.context
+        if context is None or not (operation.rules or operation.pinned):
+            return rows
+        return some(rows, operation.obeyed(rows[0], context))
 
     def _restart(self, front: Rows) -> None:
         """After the record was revised. Only a new method is sure to keep no trace of the old."""
@@ -250,6 +344,7 @@ class Ledger:
         situation = self.situation(limit)
         if isinstance(driver.method, Audited) and (driver.proposing or driver.phase == "step"):
             audit.plan(partial(driver.front, situation), situation, many=not driver.proposing)
+        self._drop_barred_repeats(situation)
         if audit.planned and driver.proposing:  # a wrong row would mislead the next proposals
             return
         while driver.batch is None and not len(driver.proposed):
@@ -289,7 +384,7 @@ class Ledger:
         if since is not None:
             current = record.current()
             old = current.take(current.number < since)
-            self._end_stretch(self.frame.points(*old.rows), since=since)
+            self._end_stretch(self.frame.points(*self._obeying(old.rows)), since=since)
             self._begin_stretch()
 
     def _end_stretch(self, points: Points, changed: bool = True, since: int | None = None) -> None:
@@ -326,6 +421,7 @@ class Ledger:
         return points
 
     def _hand_over(self, rows: Rows) -> None:
+        rows = self._obeying(rows)
         points = self.frame.points(*rows)
         if not points.ok.any():
             return

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from driftopt.core.arrays import Array
+from driftopt.core.arrays import Array, Mask
 from driftopt.core.dominance import non_dominated
 from driftopt.core.parts import Part
 from driftopt.core.points import Points, Steps
@@ -79,6 +79,14 @@ class Proposer(Audited):
 
     def propose(self, situation: Situation) -> Array | None:
         """The next rows to evaluate, or None to run a step."""
+        raise NotImplementedError
+
+    def admits(self, U: Array, situation: Situation) -> Mask:
+        """Which rows could be the next, where the user's steps, rules, pins or safety bind."""
+        raise NotImplementedError
+
+    def danger(self) -> int | None:
+        """The constraint from which the latest proposal retreats; after the last, failure."""
         raise NotImplementedError
 
     def notice(self, situation: Situation) -> int | None:

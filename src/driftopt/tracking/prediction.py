@@ -30,7 +30,10 @@ def predict(
     order, signs = found.points.F[:, 0].argsort(kind="stable"), frame.objectives.signs
     points, ends = found.points[order], np.array([found.low, found.high])[:, order] * signs
     assured = not points.violation.any()
-    front = frame.as_front(frame.to_user(points.X), points.F * signs, points.G, assured)
+    X, allowed = frame.to_user(points.X), situation.allowed(context)
+    front = frame.as_front(
+        allowed.exact(X, X[:0]) if allowed else X, points.F * signs, points.G, assured
+    )
     return PredictedFront(**vars(front), low=ends.min(axis=0), high=ends.max(axis=0))
 
 

@@ -8,8 +8,11 @@ import numpy as np
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.points import Points
 from driftopt.tracking.frame import Frame
+from driftopt.tracking.operation import Operation
 from driftopt.tracking.penalties import as_failed, penalized
+from driftopt.tracking.pending import Pending
 from driftopt.tracking.record import Measurements, Record
+from driftopt.tracking.region import Region
 
 
 @dataclass(eq=False)
@@ -18,7 +21,9 @@ class Situation:
 
     record: Record
     frame: Frame
-    awaited: Array  # rows that are out, in the user's units
+    operation: Operation
+    out: Pending
+    awaited: Array  # those of the rows out that belong to this stretch, in the user's units
     limit: int | None = None  # how many rows the user would take now
 
     @property
@@ -54,6 +59,23 @@ class Situation:
     @property
     def pending(self) -> Array:
         return self.frame.to_unit(self.awaited)
+
+    def allowed(self, context: Array) -> Region | None:
+        """What the rules and pins allow in a context; None if anything goes."""
+        return self.operation.region(context) if self.operation.binds else None
+
+    @cached_property
+    def reach(self) -> Region | None:
+        """What the next row may be: allowed now, and within a step."""
+        operation, context = self.operation, self.record.context
+        if not operation.binds or context is None:
+            return None
+        return operation.region(context, operation.anchors(self.out))
+
+    @property
+    def here(self) -> Array:
+        """The row before the next, if there is one."""
+        return self.frame.to_cube(self.operation.anchors(self.out)[-1:])
 
     @cached_property
     def lengths(self) -> Array:

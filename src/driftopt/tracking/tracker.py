@@ -25,6 +25,7 @@ from driftopt.tracking.front import Front, PredictedFront
 from driftopt.tracking.ledger import Ledger
 from driftopt.tracking.log import RETRACTED, Log, header
 from driftopt.tracking.method import Method
+from driftopt.tracking.operation import Operation
 from driftopt.tracking.pending import Pending, as_ids
 from driftopt.tracking.prediction import predict
 from driftopt.tracking.recipes import describe, rebuild, recipe
@@ -35,7 +36,7 @@ MAX_CONSTRAINTS = 1_000
 MAX_CONTEXT = 200
 _SETTINGS = (
     *("constraints", "population", "seed", "patience", "log"),
-    *("context", "budget", "limits", "start", "confidence"),
+    *("context", "budget", "limits", "start", "confidence", "rules", "max_move", "safe"),
 )
 
 
@@ -46,6 +47,10 @@ class Tracker:
     how many evaluations an environment allows. `limits` bounds named results, as in
     {"pressure": (None, 6)}. `start` has the settings in use, which are asked for first. Points
     that are predicted, or measured under noise, are `feasible` with probability `confidence`.
+
+    `rules` are texts like "a + b = demand", between variables and context. `max_move` has the
+    longest step of some variables from one row to the next. With `safe`, every row is an operating
+    point: it meets the limits with probability `confidence`, and its own loss counts.
 
     `patience` is how many times in a row `ask` comes back empty before the method goes on without
     the rows that are still out (ten times as many if none of the batch came back; None to wait for
@@ -68,6 +73,9 @@ class Tracker:
         limits: Limits | None = None,
         start: Mapping[str, Any] | None = None,
         confidence: float = 0.9,
+        rules: Sequence[str] = (),
+        max_move: Mapping[str, float] | None = None,
+        safe: bool = False,
     ) -> None:
         self.objectives = Objectives.parse(objectives)
         self.constraints = check_number("constraints", constraints, 0, MAX_CONSTRAINTS, whole=True)
@@ -86,8 +94,14 @@ class Tracker:
         self.budget = None if budget is None else check_number("budget", budget, 1, whole=True)
         self.confidence = check_number("confidence", confidence, 0.5, 0.999)
         frame = Frame(roles, self.constraints, self.population, self.budget, self.confidence)
-        self.start = None if start is None else frame.checked_start(start)
-        self._ledger = Ledger(frame, partial(_fresh, self.method), self.seed)
+        self.start = None if start is None else frame.checked_point(start, "start")
+        operation = Operation(frame, rules, max_move, safe)
+        self.rules, self.max_move, self.safe = operation.rules.texts, operation.max_move, safe
+        if self.start:
+            operation.place(self.start, -1, "start")
+        elif safe:
+            raise InputError("safe needs start: the settings in use, which meet the limits.")
+        self._ledger = Ledger(operation, partial(_fresh, self.method), self.seed)
         self._log = Log()
         if self.log:
             header(self.log, frame)  # another table is refused before anything is measured
@@ -132,6 +146,21 @@ class Tracker:
         return None if values is None else dict(zip(self.context, values.tolist(), strict=True))
 
     @property
+    def pinned(self) -> dict[str, Any]:
+        """The variables that `ask` holds still, with their values."""
+        return dict(self._ledger.operation.pinned)
+
+    @property
+    def retreat(self) -> str | None:
+        """With `safe`: why the row last asked for is a retreat; None if it is not."""
+        return self._ledger.operation.retreats.get(self._ledger.record.asked - 1)
+
+    @property
+    def retreats(self) -> dict[int, str]:
+        """The latest 1,000 retreats: their rows' ids, with the reasons."""
+        return dict(self._ledger.operation.retreats)
+
+    @property
     def front(self) -> Front:
         """The best points measured in the present context since the last known change."""
         rows, assured = self._ledger.front()
@@ -161,19 +190,32 @@ class Tracker:
             values = self._context_of(context)
         return predict(self._ledger.driver, self._ledger.situation(), values, self.confidence)
 
-    def ask(self, limit: int | None = None, context: Mapping[str, float] | None = None) -> Array:
+    def ask(
+        self,
+        limit: int | None = None,
+        context: Mapping[str, float] | None = None,
+        *,
+        pinned: Mapping[str, Any] | None = None,
+        current: Mapping[str, Any] | None = None,
+    ) -> Array:
         """Rows to evaluate next, at most `limit`. Empty only while pending rows are awaited.
 
-        `context` holds until another is given.
+        `context` holds until another is given, and so does `pinned`; {} releases all variables.
+        One that is pinned to None stays where it is. `current` has the settings in use, if the
+        plant was moved by hand: the next step is from there.
         """
         if limit is not None:
             limit = check_number("limit", limit, 1, whole=True)
         ledger = self._ledger
-        if context is not None or ledger.record.context is None:
-            ledger.enter(self._context_of(context))
-        if self.start and not ledger.record.asked:
-            X = self.space.encode(self.start)
-        else:
+        values = ledger.record.context
+        if context is not None or values is None:
+            values = self._context_of(context)
+        if ledger.operation.binds or pinned is not None or current is not None:
+            ledger.direct(values, current, pinned)
+        elif values is not ledger.record.context:
+            ledger.enter(values)
+        X = ledger.first_row() if self.start and not ledger.record.asked else None
+        if X is None:
             X = ledger.next_rows(limit, self.patience)
         if len(X):
             ledger.note_asked(X)
@@ -198,6 +240,7 @@ class Tracker:
                 rows = (X, *frame.results.read(F, G, len(X)))
                 if self.log:
                     self._write_log([self.changes] * len(X), rows, pending.context)
+                ledger.operation.ran(pending.ids, X, X)
                 ledger.tell_whole_batch(rows)
                 return
         try:
@@ -206,9 +249,12 @@ class Tracker:
             pending = pending.merged(ledger.retracted())
             places = pending.find_rows(X) if ids is None else pending.find_ids(ids)
         ids, asked = pending.ids[places], pending.X[places]
+        told = run = asked
         if not isinstance(places, slice) and X is not None:
             frame.check_same_rows(X, asked, ids)
-        rows = (asked, *frame.results.read(F, G, len(ids)))
+            if ledger.operation.stepwise:
+                told, run = ledger.operation.as_run(asked, frame.settings(X))
+        rows = (run, *frame.results.read(F, G, len(ids)))
         if context is None:
             context = pending.context[places]
         else:
@@ -217,6 +263,7 @@ class Tracker:
             return
         if self.log:
             self._write_log(ledger.record.environments_of(ids), rows, context)
+        ledger.operation.ran(ids, asked, told)
         if pending is ledger.pending:
             ledger.tell(places, rows, context)
             return
@@ -286,7 +333,10 @@ class Tracker:
         frame = Frame(roles, self.constraints, self.population, self.budget, self.confidence)
         self._ledger.frame.check_successor(space)
         self._ledger.change(frame)
-        self.start = None  # it may lie outside the new bounds
+        if self.start and self.safe:  # it may lie outside the new bounds
+            self.start = space.decode(space.encode(self.start)[0].clip(space.lower, space.upper))
+        else:
+            self.start = None
 
     def save(self, path: PathLike, extra: Any = None) -> None:
         """Write the whole run to one file, atomically. `extra` is any tree of JSON and arrays."""

@@ -10,7 +10,6 @@ from scipy.special import ndtr
 
 from driftopt.core.arrays import Array, Indices
 from driftopt.core.points import Points
-from driftopt.core.space import snap
 from driftopt.models.gp.posterior import joint_samples
 from driftopt.optimizers.trials import Questions
 from driftopt.tracking.bayes.search import SLANT, Search
@@ -76,7 +75,7 @@ def next_trials(search: Search, best: Points, count: int, taken: Array | None, b
 
 def _candidates(search: Search, best: Array, count: int, scattered: float) -> Array:
     """The best points first, then others at all distances from them, and some anywhere."""
-    rng, task, levels = search.rng, search.task, np.array(search.task.levels)
+    rng, task = search.rng, search.task
     near = round(count * (1 - scattered))
     parents = rng.integers(len(best), size=near)
     if task.m == 1:  # the other local optima matter less
@@ -88,7 +87,7 @@ def _candidates(search: Search, best: Array, count: int, scattered: float) -> Ar
     # Optima often lie on a bound, so a part of the random values does.
     anywhere = rng.uniform(-0.1, 1.1, (count - near, task.n))
     others = np.vstack([search.other_levels(moved.clip(0, 1), 0.4), anywhere.clip(0, 1)])
-    U = np.vstack([best, snap(others, levels)])
+    U = np.vstack([best, search.legal(others)])
     return U[np.union1d(np.arange(len(best)), np.unique(U, axis=0, return_index=True)[1])]
 
 

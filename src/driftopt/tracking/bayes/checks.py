@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from driftopt.core.arrays import Array
+from driftopt.core.arrays import Array, Mask
 from driftopt.core.parts import Part
 from driftopt.core.points import Points
 from driftopt.tracking.readings import among, rounding
@@ -17,6 +17,8 @@ EARLY_CHECKS = 5  # tries to learn the noise of constraints; a new context can c
 EARLY_FREEDOM = 4  # degrees of freedom that they collect, if there is such noise
 FALSE_ALARMS = 1e-4  # of the checks, under noise
 MEMORY = 30  # degrees of freedom in the noise estimate
+
+Admits = Callable[[Array], Mask]
 
 
 class Checks(Part):
@@ -50,12 +52,16 @@ class Checks(Part):
         if among(self.row.X, X).any():
             self._close()
 
-    def consider(self, situation: Situation, surprised: bool) -> None:
-        """Open a check if one is due."""
+    def consider(self, situation: Situation, surprised: bool, admits: Admits | None) -> None:
+        """Open a check if one is due, of a row that may be run."""
         record, measured, m = situation.record, situation.measured, self.task.m
         if self.stretch not in (-1, record.stretch):
             self._close()
         rows = np.flatnonzero(situation.current & situation.plausible.ok)
+        if admits and len(self.row) and not admits(self.row.X)[0]:
+            self._close()
+        if admits and len(rows):
+            rows = rows[admits(situation.points.X[rows])]
         if len(self.row) or not len(rows):
             return
         oldest = measured.number[rows[0]]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from driftopt.core.arrays import Array, Indices
+from driftopt.core.arrays import Array, Indices, Mask
 from driftopt.core.compiled import one_blas_thread
 from driftopt.core.errors import InputError
 from driftopt.core.parts import Task
@@ -31,6 +31,9 @@ SLIGHT = 0.05  # a move of the results, in their spreads
 LEARNING = 0.6  # the share of a period that is spent before a front's own points are measured
 FRONT_CLEARANCE = 0.5  # from failures, in deviations; a front has other points if one fails
 TRIAL_CONFIDENCE = 0.8  # trials look for the best points a little nearer to the limits
+OPENING_ROWS = 4  # that must have worked before a model steers a plant
+OPENING_MOVE = 0.3  # of a step, until then
+USUAL_STEP = 0.1  # of a range
 
 
 def too_large(task: Task) -> bool:
@@ -44,6 +47,14 @@ def too_large(task: Task) -> bool:
     )
 
 
+def check_size(task: Task, subject: str) -> None:
+    if too_large(task):
+        raise InputError(
+            f"{subject} needs at most {MAX_VARIABLES} variables, {MAX_RESULTS} objectives and "
+            f"constraints, and {MAX_COORDINATES} inputs, counting each level of a choice."
+        )
+
+
 class Bayes(Proposer):
     checks: Checks = field(default_factory=Checks)
 
@@ -52,6 +63,7 @@ class Bayes(Proposer):
         self.cuts = np.zeros(0, dtype=np.intp)  # the periods' starts within stretches
         self.seen = self.steady = 0  # evaluations: at the last fit, and since which little moved
         self.best = np.zeros((0, self.task.n))  # where the last search ended
+        self.retreat: int | None = None
 
     @property
     def noise(self) -> Array:
@@ -59,18 +71,35 @@ class Bayes(Proposer):
 
     def propose(self, situation: Situation) -> Array:
         task, worked = self.task, int(situation.points.ok.sum())
-        if too_large(task):
-            raise InputError(
-                f"bayes needs at most {MAX_VARIABLES} variables, {MAX_RESULTS} objectives and "
-                f"constraints, and {MAX_COORDINATES} inputs, counting each level of a choice."
-            )
+        check_size(task, "bayes")
+        reach, self.retreat = situation.reach, None
+        if situation.operation.safe:
+            with one_blas_thread():
+                return self._operating_point(situation)
         missing = max(task.n + 2, 4) - situation.record.evaluations - len(situation.awaited)
         if missing > 0 or worked < 2:
-            return snap(
-                latin_hypercube(self.rng, missing if missing > 0 else 4, task.n), task.levels
-            )
+            U = latin_hypercube(self.rng, missing if missing > 0 else 4, task.n)
+            U = reach.nearest(reach.spread(U)) if reach else snap(U, task.levels)
+        else:
+            with one_blas_thread():
+                U = self._trials(situation)
+        return U[:1] if situation.operation.stepwise else U
+
+    def admits(self, U: Array, situation: Situation) -> Mask:
+        from driftopt.tracking.bayes.steering import Steering
+
+        assert situation.reach
+        if not situation.operation.safe:
+            return situation.reach.allows(U)
+        if situation.plausible.ok.sum() < OPENING_ROWS:
+            return np.zeros(len(U), dtype=bool)
         with one_blas_thread():
-            return self._trials(situation)
+            surrogate = self._surrogate(situation, situation.record.context)[0]
+            surrogate.refit()
+            return Steering(surrogate, situation.here, situation.reach, self.rng).admits(U)
+
+    def danger(self) -> int | None:
+        return self.retreat
 
     def notice(self, situation: Situation) -> int | None:
         return self.checks.verdict(situation)
@@ -100,9 +129,8 @@ class Bayes(Proposer):
         with one_blas_thread():
             surrogate = self._surrogate(situation, context)[0]
             surrogate.refit()
-            search = Search(
-                surrogate, confidence, ndtri(confidence) if m == 1 else FRONT_CLEARANCE, rng
-            )
+            clearance = ndtri(confidence) if m == 1 else FRONT_CLEARANCE
+            search = Search(surrogate, confidence, clearance, rng, situation.allowed(context))
             best = search.best(self.best, self.task.population)[: 1 if m == 1 else None]
             mean, deviation = surrogate.belief(best.X)
         values, low, high = surrogate.as_measured(
@@ -120,9 +148,8 @@ class Bayes(Proposer):
     def withdraw(self, X: Array) -> None:
         self.checks.withdraw(X)
 
-    def _trials(self, situation: Situation) -> Array:
-        from driftopt.tracking.bayes.acquisition import next_trials
-        from driftopt.tracking.bayes.search import Search
+    def _learn(self, situation: Situation) -> tuple["Surrogate", Indices, bool]:
+        """The refitted model, the starts of its periods, and whether new rows surprised it."""
         from driftopt.tracking.bayes.tree import is_unchanged
 
         surrogate, self.cuts, surprised = self._surrogate(situation, situation.record.context)
@@ -134,15 +161,59 @@ class Bayes(Proposer):
             if self.seen - starts[-1] >= ROUTINE:
                 self.cuts = self.cuts[:-1]
             starts = starts[:-1]
-        self.checks.consider(situation, surprised)
+        return surrogate, starts, surprised
+
+    def _operating_point(self, situation: Situation) -> Array:
+        from driftopt.tracking.bayes.search import Search
+        from driftopt.tracking.bayes.steering import Steering
+
+        assert situation.reach and situation.record.context is not None
+        if situation.plausible.ok.sum() < OPENING_ROWS:
+            return self._opening_move(situation)
+        surrogate, _, surprised = self._learn(situation)
+        steering = Steering(surrogate, situation.here, situation.reach, self.rng)
+        self.retreat = steering.danger()
+        if self.retreat is None:
+            self.checks.consider(situation, surprised, steering.admits)
+            if len(repeat := self.checks.due(situation, surrogate.noise_at)):
+                return repeat
+        span = surrogate.units[:1]
+        if self.task.m > 1:  # by the extent of the front, the least sum is at its knee
+            allowed = situation.allowed(situation.record.context)
+            search = Search(surrogate, self.task.confidence, 0.0, self.rng, allowed)
+            self.best, span = search.best(self.best, 4 * self.task.m).X, search.span
+        return steering.next_row(span, situation.pending)
+
+    def _opening_move(self, situation: Situation) -> Array:
+        """A short step from the safest row so far, as nothing tells yet how steep the plant is."""
+        points, reach = situation.plausible, situation.reach
+        assert reach
+        points = points[points.ok]
+        home = (
+            points.X[points.G.max(axis=1, initial=-np.inf).argmin()]
+            if len(points)
+            else situation.here[0]
+        )
+        step = np.minimum(np.ptp(reach.corners, axis=0) / 2, USUAL_STEP)
+        return reach.nearest(
+            home + OPENING_MOVE * step * self.rng.choice([-1, 1], (8, self.task.n))
+        )[:1]
+
+    def _trials(self, situation: Situation) -> Array:
+        from driftopt.tracking.bayes.acquisition import next_trials
+        from driftopt.tracking.bayes.search import Search
+
+        surrogate, starts, surprised = self._learn(situation)
+        reach = situation.reach
+        self.checks.consider(situation, surprised, reach.allows if reach else None)
         repeat = self.checks.due(situation, surrogate.noise_at)
         if len(assumed := np.vstack([situation.pending, repeat])):
             surrogate.assume(assumed)
 
         spent = situation.asked_since(starts[-1])
         usual = self.task.budget or (np.diff(starts[-4:]).min() if len(starts) > 1 else FIRST_GUESS)
-        count = _batch_size(usual, spent)
-        search = Search(surrogate, TRIAL_CONFIDENCE, 0.0, self.rng)
+        count = 1 if situation.operation.stepwise else _batch_size(usual, spent)
+        search = Search(surrogate, TRIAL_CONFIDENCE, 0.0, self.rng, reach)
         best = search.best(self.best, max(8 * self.task.m, 2 * count))
         self.best = best.X
         # A measured front costs many rows, so it waits. The last batch has no time for hunches.

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from driftopt.core.arrays import Array, Indices
+from driftopt.core.arrays import Array, Indices, Mask
 from driftopt.core.dominance import ranks
 from driftopt.core.fronts import choose_front, neighbours
 from driftopt.core.points import Points, join
@@ -11,6 +11,7 @@ from driftopt.core.selection import thin
 from driftopt.core.space import snap
 from driftopt.optimizers.newton import descend
 from driftopt.tracking.bayes.surrogate import Surrogate
+from driftopt.tracking.region import Region
 
 CAUTION = 0.2  # deviations that are held against a point's objectives
 MARGIN = 2e-5  # a penalty leaves a constraint broken by a little
@@ -25,12 +26,18 @@ SLANT = 0.02  # weight of the other objectives at a front's end, so that it is a
 class Search:
     """Points have cautious objectives in their own units, and constraints with their margins.
 
-    They keep `clearance` deviations away from where evaluations fail.
+    They keep `clearance` deviations away from where evaluations fail, and within any `region`.
     """
 
     def __init__(
-        self, surrogate: Surrogate, confidence: float, clearance: float, rng: np.random.Generator
+        self,
+        surrogate: Surrogate,
+        confidence: float,
+        clearance: float,
+        rng: np.random.Generator,
+        region: Region | None = None,
     ) -> None:
+        self.region = region
         self.surrogate, self.task, self.rng = surrogate, surrogate.task, rng
         self.confidence, m = confidence, surrogate.task.m
         self.deviations = np.full(len(surrogate.processes), ndtri(confidence))
@@ -40,14 +47,31 @@ class Search:
 
     def best(self, starts: Array, size: int) -> Points:
         """Local optima, best first; or with several objectives a front of at most `size` rows."""
-        random = self.rng.random((RANDOM_STARTS, self.task.n))
-        known = self.surrogate.window.points
-        starts = np.vstack([starts, known.X[known.ok][-KNOWN_STARTS:].clip(0, 1), random])
-        found = self.judged(snap(starts, self.task.levels))
-        self._share_risk(found)
+        found = self._starts(starts)
         if self.task.m == 1:
             return self._optima(found)
         return self._front(found, size)
+
+    def compromise(self, starts: Array, span: Array, doubt: float) -> Array:
+        """Points with the least sum of their objectives' shares of the `span`, best first.
+
+        Their margins are wider by the factor `doubt`.
+        """
+        m, U = self.task.m, self._starts(starts).X
+        self.span, self.deviations[:m] = span, 0
+        self.deviations[m:] *= doubt
+
+        def order(points: Points) -> Indices:
+            return np.lexsort(((points.F / span).sum(axis=1), points.violation))
+
+        found = self.judged(U)
+        U = U[_apart(U, order(found), 3, 0.05)]
+        found = join(found, self._improved(U, np.ones((len(U), m)), None))
+        return found.X[_apart(found.X, order(found), 3, 0.05)]
+
+    def legal(self, U: Array) -> Array:
+        """The rows on their levels and in the region, less any that cannot be brought there."""
+        return self.region.nearest(U) if self.region else snap(U, self.task.levels)
 
     def judged(self, U: Array) -> Points:
         surrogate, m = self.surrogate, self.task.m
@@ -56,6 +80,15 @@ class Search:
         return Points.measured(
             U, surrogate.restore(values[:, :m]), (values - surrogate.zeros)[:, m:]
         )
+
+    def _starts(self, given: Array) -> Points:
+        random = self.rng.random((RANDOM_STARTS, self.task.n))
+        random = self.region.spread(random) if self.region else random
+        known = self.surrogate.window.points
+        starts = np.vstack([given, known.X[known.ok][-KNOWN_STARTS:].clip(0, 1), random])
+        found = self.judged(self.legal(starts))
+        self._share_risk(found)
+        return found
 
     def _share_risk(self, found: Points) -> None:
         """Each constraint that binds at the best points takes a share of the allowed risk."""
@@ -147,9 +180,33 @@ class Search:
         passes = [ordered, self.real] if relaxed and (ordered != self.real).any() else [self.real]
         for free in passes:
             if 0 < free.sum() <= MAX_FREE:
-                U = descend(self._expand, U, all_weights, all_caps, penalties, free, ITERATIONS)
+                U = self._descend(U, all_weights, all_caps, penalties, free)
                 U = snap(U, self.task.levels)
-        return self.judged(U)
+        return self.judged(self.region.nearest(U) if self.region else U)
+
+    def _descend(
+        self, U: Array, weights: Array, caps: Array, penalties: Array, free: Mask
+    ) -> Array:
+        """A region's box takes the place of the cube, and each end of a rule is one more output."""
+        if not (region := self.region):
+            return descend(self._expand, U, weights, caps, penalties, free, ITERATIONS)
+        low, high = region.corners
+        width, U = high - low, U.clip(low, high)
+
+        def expand(V: Array) -> tuple[Array, Array, Array]:
+            values, gradients, hessians = self._expand(low + V * width)
+            excess, slopes = region.excess(low + V * width)
+            gradients = np.hstack([gradients, np.tile(slopes, (len(V), 1, 1))])
+            hessians = np.hstack([hessians, np.zeros((*excess.shape, *hessians.shape[2:]))])
+            return np.hstack([values, excess]), gradients * width, hessians * np.outer(width, width)
+
+        if not (free := free & (width > 0)).any():
+            return U
+        zeros = 0 * region.excess(U)[0]
+        weights, caps = np.hstack([weights, zeros]), np.hstack([caps, zeros])
+        penalties = np.append(penalties, zeros[0] + penalties.max())
+        V = (U - low) / np.where(width > 0, width, 1)
+        return low + width * descend(expand, V, weights, caps, penalties, free, ITERATIONS)
 
     def _expand(self, U: Array) -> tuple[Array, Array, Array]:
         """The outputs as `descend` takes them: objectives in their spans, constraints less 0."""

@@ -1,6 +1,7 @@
 """A Gaussian process for each objective and constraint, and one for where evaluations fail."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -122,6 +123,8 @@ class Surrogate:
             rows = (
                 each.rows if is_first else discount_glitches(Process(kernel, each.theta, each.rows))
             )
+            if window.is_plant and i >= self.task.m:  # an alarm stands until a later row belies it
+                rows = replace(rows, noise=np.append(rows.noise[:-1], 1.0))
             fits = [tune(kernel, kernel.start, rows, FIRST_STEPS)] if afresh else []
             fits += [] if is_first else [tune(kernel, each.theta, rows, LATER_STEPS)]
             self.processes[i] = Process(kernel, min(fits, key=lambda fit: fit[1])[0], rows)
