@@ -180,7 +180,6 @@ def test_the_delay_of_a_spot_sample_is_applied_once(advise, method, in_model, sh
 def test_a_composite_meets_the_mean_of_its_period(advise, stamped, options):
     log = plant(480)
     shifts = log.group_by_dynamic("stamp", every="8h").agg(pl.all().mean())
-    shifts = shifts.with_columns(gas=pl.col("flow") + pl.col("load") / 5)
     log.drop("gas").write_csv("log.csv")
     shifts.select(later(hours=stamped), "gas").write_csv("lab.csv")
     advice = advise("log.csv", "--join", "lab.csv", *QUICK, "--sample", *options)

@@ -150,11 +150,12 @@ class Join:
             return 0.0
         shifted = shifted[:, seen]
         columns = (self._log[name].to_numpy() for name in self._numeric)
-        Z = np.stack([self._means.of(each, shifted, shifted + period) for each in columns], axis=-1)
-        Z = (Z - Z.mean(axis=(0, 1))) / (Z.std(axis=(0, 1)) + 1e-300)
+        scaled = ((each - each.mean()) / (each.std() or 1.0) for each in columns)
+        terms = (each**power for each in scaled for power in (1, 2))
+        Z = np.stack([self._means.of(each, shifted, shifted + period) for each in terms], axis=-1)
         changes, misfits = np.diff(values[seen]), []  # differences are blind to drift
         for z in Z:
-            features = np.diff(np.hstack([z, z**2]), axis=0)
+            features = np.diff(z, axis=0)
             rest = changes - features @ np.linalg.lstsq(features, changes)[0]
             misfits.append(rest @ rest + 1e-12 * changes @ changes)
         best = int(np.argmin(misfits))
