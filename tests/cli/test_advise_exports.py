@@ -56,7 +56,8 @@ def advise(cli, tmp_path, monkeypatch):
     return run
 
 
-def test_every_form_gives_the_advice_of_the_wide_one(advise):
+@pytest.mark.parametrize("roles", [ROLES, QUICK])
+def test_every_form_gives_the_advice_of_the_wide_one(advise, roles):
     log = plant().with_columns(pl.when(pl.int_range(240) % 2 == 1).then("gas"))
     long = on_change(log)
     # Rows without a reading or a change are not in a log on change.
@@ -66,14 +67,14 @@ def test_every_form_gives_the_advice_of_the_wide_one(advise):
     log.select("stamp", "gas").drop_nulls().write_csv("lab.csv")
     for (tag,), rows in long.partition_by("tag", as_dict=True).items():
         rows.write_parquet(f"tag_{tag}.parquet")
-    expected = advise("wide.csv", *QUICK, state="wide")
+    expected = advise("wide.csv", *roles, state="wide")
     forms = [
         ["long.csv", "--long", "tag,value"],
         ["tag_*.parquet", "--long", "tag,value"],
         ["process.csv", "--join", "lab.csv"],
     ]
     for number, form in enumerate(forms):
-        advice = advise(*form, *QUICK, state=f"s{number}")
+        advice = advise(*form, *roles, state=f"s{number}")
         assert all(advice[key] == expected[key] for key in ("settings", "predicted", "readings"))
 
 
