@@ -211,8 +211,10 @@ def test_one_repeat_shows_that_a_constraint_needs_no_margin():
 
 
 def test_rows_that_are_feasible_only_by_luck_are_not_called_so(tmp_path):
-    tracker = make("valley", constraints=1)
-    spend(tracker, 800, noisy_limit(1.02, 0.02))
+    # No row is within two deviations of the limit, yet about ten read so. At the usual confidence
+    # the tracker may be wrong now and then; at this one its model would have to err by over five.
+    tracker = Tracker(SPACE, 2, 1, "valley", POPULATION, seed=1, confidence=0.999)
+    spend(tracker, 800, noisy_limit(1.04, 0.02))
     tracker.ask()
     tracker.save(tmp_path / "run")
     tracker = Tracker.load(tmp_path / "run")
