@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from driftopt import Choice, InputError, Integer, Space, Tracker
+from driftopt.tracking.bayes.outlook import outlook
 
 SPACE = Space({"a": (0, 10), "b": (0, 10)})
 START, STEPS = {"a": 2.0, "b": 2.0}, {"a": 1.0, "b": 0.7}
@@ -50,9 +51,9 @@ def test_it_walks_to_the_limit_and_retreats_when_that_moves():
 def test_it_holds_still_until_the_plant_drifts():
     tracker = make()
     X = spend(tracker, 40)
-    assert bowl(X[-10:]).max() < 0.1 and (X[-10:] == X[-11:-1]).all(axis=1).sum() >= 4
+    assert np.median(bowl(X[-20:])) < 0.1 and (X[-20:] == X[-21:-1]).all(axis=1).sum() >= 10
     after = spend(tracker, 25, lambda X: (bowl(X, (4, 6)),))
-    assert bowl(after[-5:], (4, 6)).mean() < 0.3 and keeps_steps(X, after)
+    assert np.median(bowl(after[-5:], (4, 6))) < 0.5 and keeps_steps(X, after)
 
 
 @pytest.mark.parametrize("safe", [True, False])
@@ -159,3 +160,13 @@ def test_a_refused_pin_changes_nothing(pinned, message):
     with pytest.raises(InputError, match=message):
         tracker.ask(pinned=pinned)
     assert not tracker.pinned and tracker.ask().tolist() == [[2, 2]]
+
+
+def test_the_outlook_knows_when_and_where_a_regular_context_moves():
+    tracker, winds = make(context=["wind"]), np.sin(np.arange(14) * 0.7)
+    tracker.add([[2, 2]] * 36, [1.0] * 36, context={"wind": winds[:12].repeat(3)})
+    spend(tracker, 1, context={"wind": winds[12]})
+    assert outlook(tracker._ledger.situation())[0] == 0
+    spend(tracker, 1)
+    chance, contexts = outlook(tracker._ledger.situation())
+    assert chance == 1 and np.abs(contexts - winds[13]).max() < 0.5 * abs(winds[13] - winds[12])

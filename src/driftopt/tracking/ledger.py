@@ -14,7 +14,8 @@ from driftopt.core.dominance import dominates, non_dominated
 from driftopt.core.errors import InputError
 from driftopt.core.points import Points, join
 from driftopt.tracking.audit import Audit, Repeat
-from driftopt.tracking.bayes.method import OPENING_ROWS, check_size
+from driftopt.tracking.bayes.method import check_size
+from driftopt.tracking.bayes.opening import is_opening
 from driftopt.tracking.driver import Driver
 from driftopt.tracking.frame import Frame
 from driftopt.tracking.method import Audited, Method, Proposer
@@ -60,7 +61,7 @@ class Ledger:
     def first_row(self) -> Array | None:
         """The settings in use, unless they are ruled out, or known and so open to judgement."""
         operation, situation = self.operation, self.situation()
-        if operation.safe and situation.plausible.ok.sum() >= OPENING_ROWS:
+        if operation.safe and not is_opening(situation):
             return None
         X, reach = operation.places[-1:], situation.reach
         return X if not reach or reach.holds(X)[0] else None
@@ -205,12 +206,13 @@ class Ledger:
 
     def change(self, frame: Frame | None) -> None:
         """An announced change. Another `frame` starts the method again, from the record."""
-        driver = frame and self._new_driver(frame)  # may refuse, so it comes before any change
+        driver = frame and self._new_driver(frame)  # these may refuse, so they come first
+        operation = self.operation.within(frame) if frame else self.operation
         self._end_stretch(self.driver.measured())
         if frame and driver:
             driver.generations = self.driver.generations
             self.frame, self.driver, self.audit = frame, driver, _new_audit(frame)
-            self.operation.adopt(frame)
+            self.operation = operation
             self._rebuild()
         else:
             self.driver.announce()

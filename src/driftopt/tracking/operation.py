@@ -54,10 +54,11 @@ class Operation:
                     f"it. {name} cannot."
                 )
 
-    def adopt(self, frame: Frame) -> None:
-        """Go on within other bounds."""
-        self.rules = Rules(self.rules.texts, frame.space, frame.roles.context)
-        self.frame = frame
+    def within(self, frame: Frame) -> "Operation":
+        """The same, within other bounds."""
+        other = Operation(frame, self.rules.texts, self.max_move, self.safe)
+        other.restore(self.to_tree())
+        return other
 
     def place(self, settings: Any, last_id: int, name: str) -> None:
         """The plant is at these settings, whatever the rows up to `last_id` were."""
@@ -82,7 +83,7 @@ class Operation:
     def as_run(self, asked: Array, told: Array) -> tuple[Array, Array]:
         """The told settings, and those to record. With small margins, a deviation matters."""
         space = self.frame.space
-        told = np.where(space.discrete, asked, told.clip(space.lower, space.upper))
+        told = np.where(space.discrete, told.round(), told).clip(space.lower, space.upper)
         rounded = np.abs(told - asked) <= ROUNDED * (space.upper - space.lower)
         return told, np.where(rounded.all(axis=1, keepdims=True), asked, told)
 

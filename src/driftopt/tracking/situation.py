@@ -60,9 +60,12 @@ class Situation:
     def pending(self) -> Array:
         return self.frame.to_unit(self.awaited)
 
-    def allowed(self, context: Array) -> Region | None:
-        """What the rules and pins allow in a context; None if anything goes."""
-        return self.operation.region(context) if self.operation.binds else None
+    def allowed(self, context: Array | None = None) -> Region | None:
+        """What the rules and pins allow in a context, or the present one. None if anything goes."""
+        context = self.record.context if context is None else context
+        if not self.operation.binds or context is None:
+            return None
+        return self.operation.region(context)
 
     @cached_property
     def reach(self) -> Region | None:

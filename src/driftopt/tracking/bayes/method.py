@@ -14,6 +14,7 @@ from driftopt.core.points import Points
 from driftopt.core.sampling import latin_hypercube
 from driftopt.core.space import snap
 from driftopt.tracking.bayes.checks import Checks
+from driftopt.tracking.bayes.opening import is_opening, opening_move
 from driftopt.tracking.bayes.periods import ROUTINE, next_cut, period_starts
 from driftopt.tracking.bayes.window import Window
 from driftopt.tracking.margins import deviations_for, doubted
@@ -31,9 +32,6 @@ SLIGHT = 0.05  # a move of the results, in their spreads
 LEARNING = 0.6  # the share of a period that is spent before a front's own points are measured
 FRONT_CLEARANCE = 0.5  # from failures, in deviations; a front has other points if one fails
 TRIAL_CONFIDENCE = 0.8  # trials look for the best points a little nearer to the limits
-OPENING_ROWS = 4  # that must have worked before a model steers a plant
-OPENING_MOVE = 0.3  # of a step, until then
-USUAL_STEP = 0.1  # of a range
 
 
 def too_large(task: Task) -> bool:
@@ -63,7 +61,7 @@ class Bayes(Proposer):
         self.cuts = np.zeros(0, dtype=np.intp)  # the periods' starts within stretches
         self.seen = self.steady = 0  # evaluations: at the last fit, and since which little moved
         self.best = np.zeros((0, self.task.n))  # where the last search ended
-        self.retreat: int | None = None
+        self.retreat: int | None = None  # the limit that the latest proposal backs away from
 
     @property
     def noise(self) -> Array:
@@ -91,12 +89,12 @@ class Bayes(Proposer):
         assert situation.reach
         if not situation.operation.safe:
             return situation.reach.allows(U)
-        if situation.plausible.ok.sum() < OPENING_ROWS:
+        if is_opening(situation):
             return np.zeros(len(U), dtype=bool)
         with one_blas_thread():
             surrogate = self._surrogate(situation, situation.record.context)[0]
             surrogate.refit()
-            return Steering(surrogate, situation.here, situation.reach, self.rng).admits(U)
+            return Steering(surrogate, situation, self.rng).admits(U)
 
     def danger(self) -> int | None:
         return self.retreat
@@ -167,37 +165,18 @@ class Bayes(Proposer):
         from driftopt.tracking.bayes.search import Search
         from driftopt.tracking.bayes.steering import Steering
 
-        assert situation.reach and situation.record.context is not None
-        if situation.plausible.ok.sum() < OPENING_ROWS:
-            return self._opening_move(situation)
+        if is_opening(situation):
+            return opening_move(situation, self.rng)
         surrogate, _, surprised = self._learn(situation)
-        steering = Steering(surrogate, situation.here, situation.reach, self.rng)
+        steering = Steering(surrogate, situation, self.rng)
         self.retreat = steering.danger()
-        if self.retreat is None:
-            self.checks.consider(situation, surprised, steering.admits)
-            if len(repeat := self.checks.due(situation, surrogate.noise_at)):
-                return repeat
+        self.checks.consider(situation, surprised, steering.admits)
+        repeat = self.checks.due(situation, surrogate.noise_at)
         span = surrogate.units[:1]
         if self.task.m > 1:  # by the extent of the front, the least sum is at its knee
-            allowed = situation.allowed(situation.record.context)
-            search = Search(surrogate, self.task.confidence, 0.0, self.rng, allowed)
+            search = Search(surrogate, self.task.confidence, 0.0, self.rng, situation.allowed())
             self.best, span = search.best(self.best, 4 * self.task.m).X, search.span
-        return steering.next_row(span, situation.pending)
-
-    def _opening_move(self, situation: Situation) -> Array:
-        """A short step from the safest row so far, as nothing tells yet how steep the plant is."""
-        points, reach = situation.plausible, situation.reach
-        assert reach
-        points = points[points.ok]
-        home = (
-            points.X[points.G.max(axis=1, initial=-np.inf).argmin()]
-            if len(points)
-            else situation.here[0]
-        )
-        step = np.minimum(np.ptp(reach.corners, axis=0) / 2, USUAL_STEP)
-        return reach.nearest(
-            home + OPENING_MOVE * step * self.rng.choice([-1, 1], (8, self.task.n))
-        )[:1]
+        return steering.next_row(span, repeat)
 
     def _trials(self, situation: Situation) -> Array:
         from driftopt.tracking.bayes.acquisition import next_trials

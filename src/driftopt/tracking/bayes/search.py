@@ -52,10 +52,10 @@ class Search:
             return self._optima(found)
         return self._front(found, size)
 
-    def compromise(self, starts: Array, span: Array, doubt: float) -> Array:
+    def compromise(self, starts: Array, span: Array, doubt: Array) -> Array:
         """Points with the least sum of their objectives' shares of the `span`, best first.
 
-        Their margins are wider by the factor `doubt`.
+        Their margins are wider by the factors `doubt`.
         """
         m, U = self.task.m, self._starts(starts).X
         self.span, self.deviations[:m] = span, 0

@@ -1,114 +1,154 @@
-"""The next operating point of a plant, where every row counts and must meet the limits."""
+"""The next operating point of a plant, where every row counts and must meet the limits.
+
+Of the safe rows within a step it takes the one whose own cost, less what its reading should save
+in later rows, is least. Where nothing is in doubt, that is the row before.
+"""
 
 import numpy as np
 from scipy.special import log_ndtr, ndtri
 
 from driftopt.core.arrays import Array, Mask
 from driftopt.optimizers.trials import Belief, savings
+from driftopt.tracking.bayes.outlook import outlook
 from driftopt.tracking.bayes.search import Search
 from driftopt.tracking.bayes.surrogate import Surrogate
-from driftopt.tracking.region import Region
+from driftopt.tracking.situation import Situation
 
-CANDIDATES = 100
+CANDIDATES, TARGETS = 100, 50  # of the latter, further away, a trial may teach too
 STRIDE = 0.15  # of a range; the model is not trusted further from the rows that it knows
-HORIZON = 10  # rows that gain from what a trial teaches
-PRICE = 3  # of a missing margin, where the cost and the constraint vary by 1
-STILL = 1e-3  # a gain, in spreads of the cost, for which the plant is not moved
-DOUBT = 1.3  # widens the limits' deviations, as a search ends where they err in its favour
+SIGHT = 0.3  # of a range, to the targets
+HORIZON = 6  # rows that gain from what a trial teaches
+LATER_MARGIN = 0.3  # the share of a target's margin that is left once the plant is there
+# A search ends where the model errs in its favour, and many readings do not average that away.
+DOUBT, NOISE_SHARE = 1.5, 0.5  # so margins count so much of its deviation, and of the noise
+# These count in spreads of the cost.
+PRICE = 3.0  # of passing a limit by its own spread
+STILL, CHECK = 1e-3, 0.03  # the worth of not moving, and of a repeat that checks for a change
+HASTE = 0.2  # the weight of the cost while no row is safe
 
 
 class Steering:
-    """`here` is the row before, and `reach` what may follow it."""
+    """Outputs after the objectives are *limits*: the constraints, then failure."""
 
     def __init__(
-        self, surrogate: Surrogate, here: Array, reach: Region, rng: np.random.Generator
+        self, surrogate: Surrogate, situation: Situation, rng: np.random.Generator
     ) -> None:
-        self.surrogate, self.here, self.reach, self.rng = surrogate, here, reach, rng
-        self.task = surrogate.task
-        self.least = np.log(self.task.confidence)
+        assert situation.reach
+        self.surrogate, self.situation, self.rng = surrogate, situation, rng
+        self.task, self.here, self.reach = surrogate.task, situation.here, situation.reach
 
     def admits(self, U: Array) -> Mask:
-        """Which rows are within reach, and meet the limits with enough probability."""
+        """Which rows are within reach, and meet all limits with enough probability."""
         distinct, rows = np.unique(U, axis=0, return_inverse=True)
-        return (self.reach.allows(distinct) & (self._log_chances(distinct) >= self.least))[rows]
+        chances = self._log_chances(distinct).sum(axis=1)
+        safe = (chances >= np.log(self.task.confidence)) & self._is_charted(distinct)
+        return (safe & self.reach.allows(distinct))[rows]
 
     def danger(self) -> int | None:
-        """The output that is probably beyond its limit here, if any; the first limit is 0."""
-        chances = self._log_chances_of_each(self.here)[0]
+        """The limit that is most at risk, if the row before would now probably break one."""
+        chances = self._log_chances(self.here)[0]
         return int(chances.argmin()) if chances.sum() < np.log(0.5) else None
 
-    def next_row(self, span: Array, pending: Array) -> Array:
-        """Several objectives count by their shares of the `span`."""
+    def next_row(self, span: Array, repeat: Array) -> Array:
+        """Objectives count by their shares of the `span`. A `repeat` is made if it costs little."""
+        confidence, m = self.task.confidence, self.task.m
+        search = Search(self.surrogate, confidence, ndtri(confidence), self.rng, self.reach)
+        deviation = self.surrogate.belief(self.here)[1][0] + 1e-12
+        doubt = np.minimum(self._widened(deviation) / deviation, 2 * DOUBT)[m:]
+        U = self._candidates(search.compromise(self.here, span, doubt), repeat)
+        if not (safe := self.admits(U)).any():
+            return self._least_unsafe(U)
+        U = U[safe]
+        loss = self._net_costs(U, span, ndtri(confidence) * DOUBT)
+        chance, contexts = outlook(self.situation)
+        if chance:
+            loss += chance * np.mean([self._cost_after(U, span, each) for each in contexts], axis=0)
+        for rows, worth in ((self.here, STILL), (repeat, CHECK)):
+            loss -= worth * (_gaps(U, rows) < 1e-9)
+        return U[[loss.argmin()]]
+
+    def _least_unsafe(self, U: Array) -> Array:
+        """The row that falls least short of the margins. By its chance, a wild guess would win."""
+        m, (mean, deviation) = self.task.m, self.surrogate.belief(U)
+        bounds = mean + ndtri(self.task.confidence) * self._widened(deviation)
+        lack = np.maximum(bounds - self.surrogate.zeros, 0)[:, m:].sum(axis=1)
+        order = np.lexsort((lack + HASTE * mean[:, :m].mean(axis=1), ~self._is_charted(U)))
+        return U[order[:1]]
+
+    def _net_costs(self, U: Array, span: Array, deviations: float) -> Array:
         surrogate, m = self.surrogate, self.task.m
-        search = Search(
-            surrogate, self.task.confidence, ndtri(self.task.confidence), self.rng, self.reach
-        )
-        best = search.compromise(self.here, span, DOUBT)
-        U = self._candidates(best)
-        chances = self._log_chances(U)
-        if chances.max() < self.least:
-            return self._safest(U, chances)
-        safe, deviations = chances >= self.least, search.deviations[m:].max(initial=0)
-        if len(pending):  # what they will show is not known yet, so it must not count for safety
+        # Rows that are out count only from here on: they teach, but cannot yet vouch for safety.
+        if len(pending := self.situation.pending):
             surrogate.assume(pending)
-        Z = surrogate.inputs(U)
+        Z = surrogate.inputs(np.vstack([U, self._targets()]))
         beliefs = [Belief(*p.joint(Z, surrogate.period), p.noise) for p in surrogate.processes]
-        cost = self._cost(beliefs[:m], span)
+        parts = []
+        for i, (mean, covariance, noise) in enumerate(beliefs[:m]):
+            scale = surrogate.scales[i]
+            slopes = scale.slopes(mean)[0] / span[i]
+            covariance, noise = covariance * np.outer(slopes, slopes), noise * slopes.min() ** 2
+            parts.append((scale.restore(mean) / span[i], covariance, noise))
+        cost = Belief(*(np.sum(each, axis=0) for each in zip(*parts, strict=True)))
         limits = [
             each._replace(mean=each.mean - zero)
             for each, zero in zip(beliefs[m:], surrogate.zeros[m:], strict=True)
         ]
-        loss = cost.mean - HORIZON * savings(cost, limits, deviations, PRICE)
-        loss[0] -= STILL
-        return U[[np.where(safe, loss, np.inf).argmin()]]
+        saved = savings(cost, limits, LATER_MARGIN * deviations, PRICE)
+        return (cost.mean - HORIZON * saved)[: len(U)]
 
-    def _cost(self, objectives: list[Belief], span: Array) -> Belief:
-        parts = []
-        for (mean, covariance, noise), scale, size in zip(
-            objectives, self.surrogate.scales, span, strict=False
-        ):
-            slopes = scale.slopes(mean)[0] / size
-            parts.append(
-                (
-                    scale.restore(mean) / size,
-                    covariance * np.outer(slopes, slopes),
-                    noise * slopes.min() ** 2,
-                )
-            )
-        return Belief(*(np.sum(each, axis=0) for each in zip(*parts, strict=True)))
+    def _cost_after(self, U: Array, span: Array, context: Array) -> Array:
+        """The cost of the row after each of these, should the context move meanwhile."""
+        surrogate, m = self.surrogate, self.task.m
 
-    def _candidates(self, best: Array) -> Array:
-        """Staying first, then the `best` points, and others at all distances from them."""
-        rng, reach, n = self.rng, self.reach, self.task.n
-        low, high = reach.corners
-        width = np.minimum(high - low, 2 * STRIDE)
-        moves = rng.standard_normal((CANDIDATES, n))
-        moves *= rng.random(moves.shape) < rng.choice([2.5 / n, 1], (CANDIDATES, 1))  # few or all
-        moves *= width * np.geomspace(0.03, 1, CANDIDATES)[:, None] / n**0.5
-        others = np.where(
-            rng.random(moves.shape) < 0.3 / n,
-            reach.spread(rng.random(moves.shape)),
-            best[0] + moves,
-        )
-        between = self.here + np.linspace(0.2, 0.8, 4)[:, None] * (best[0] - self.here)
-        U = reach.nearest(np.vstack([self.here, best, between, others]))
-        return U[np.sort(np.unique(U, axis=0, return_index=True)[1])]
+        def cost(U: Array) -> Array:
+            Z = surrogate.inputs(U, context)
+            means = np.column_stack([p.mean(Z, surrogate.period) for p in surrogate.processes])
+            excess = np.maximum(means - surrogate.zeros, 0)[:, m:].sum(axis=1)
+            return (surrogate.restore(means[:, :m]) / span).sum(axis=1) + PRICE * excess
 
-    def _safest(self, U: Array, chances: Array) -> Array:
-        """No row is sure, so the one with the best chance leads back soonest."""
-        for _ in range(2):
-            U = self._candidates(U[[chances.argmax()]])
-            chances = self._log_chances(U)
-        return U[[chances.argmax()]]
+        known = np.vstack([U, surrogate.window.points.X])
+        step = np.abs(self.reach.corners - self.here).max(axis=0)
+        return cost(known[cost(known).argmin()].clip(U - step, U + step))
+
+    def _candidates(self, best: Array, repeat: Array) -> Array:
+        """Staying, the `best` points, the way there, and others at all distances from them."""
+        rng, reach = self.rng, self.reach
+        width = np.minimum(np.ptp(reach.corners, axis=0), 2 * STRIDE) / self.task.n**0.5
+        moves = self._moves(CANDIDATES) * width * np.geomspace(0.03, 1, CANDIDATES)[:, None]
+        redrawn = rng.random(moves.shape) < 0.3 / self.task.n  # which also tries other levels
+        others = np.where(redrawn, reach.spread(rng.random(moves.shape)), best[0] + moves)
+        way = best[0] - self.here
+        shares = np.array([0.2, 0.4, 0.6, 0.8, 0.99 * STRIDE / max(np.abs(way).max(), STRIDE)])
+        U = np.vstack([self.here, repeat, best, self.here + shares[:, None] * way, others])
+        return np.unique(reach.nearest(U), axis=0)
+
+    def _targets(self) -> Array:
+        moves, allowed = self._moves(TARGETS), self.situation.allowed()
+        moves /= np.abs(moves).max(axis=1, keepdims=True) + 1e-12
+        moves *= SIGHT * self.rng.random((TARGETS, 1))
+        assert allowed
+        return allowed.nearest((self.here + moves).clip(0, 1))
+
+    def _moves(self, count: int) -> Array:
+        """Normal moves, of a few variables or of all."""
+        moves, n = self.rng.standard_normal((count, self.task.n)), self.task.n
+        return moves * (self.rng.random(moves.shape) < self.rng.choice([2.5 / n, 1], (count, 1)))
+
+    def _is_charted(self, U: Array) -> Mask:
+        known = np.vstack([self.surrogate.window.points.X, self.here])
+        levels = np.array(self.task.levels)
+        # Another level of a choice, or the next of a coarse integer, is as near as one can go.
+        fine = ~np.array(self.task.unordered) & ((levels == 0) | (levels * STRIDE > 1))
+        return _gaps(U[:, fine], known[:, fine]) <= STRIDE
 
     def _log_chances(self, U: Array) -> Array:
-        known = np.vstack([self.surrogate.window.points.X, self.here])
-        real = np.array(self.task.levels) == 0
-        gaps = np.abs(U[:, None, real] - known[:, real]).max(axis=2, initial=0).min(axis=1)
-        return self._log_chances_of_each(U).sum(axis=1) - 1e3 * np.maximum(gaps - STRIDE, 0)
-
-    def _log_chances_of_each(self, U: Array) -> Array:
         mean, deviation = self.surrogate.belief(U)
-        return log_ndtr((self.surrogate.zeros - mean) / (DOUBT * deviation + 1e-12))[
-            :, self.task.m :
-        ]
+        return log_ndtr((self.surrogate.zeros - mean) / self._widened(deviation))[:, self.task.m :]
+
+    def _widened(self, deviation: Array) -> Array:
+        return np.sqrt((DOUBT * deviation) ** 2 + NOISE_SHARE**2 * self.surrogate.noises)
+
+
+def _gaps(U: Array, others: Array) -> Array:
+    """From each row to the nearest of the others, in the variable that differs most."""
+    return np.abs(U[:, None] - others).max(axis=2, initial=0).min(axis=1, initial=np.inf)

@@ -52,6 +52,7 @@ RESTART_GAPS = 5, 50  # evaluations
 SELECTION = 1.5  # widens the model's own error, as a search ends where that is in its favour
 FIRST_WIDTH = 4  # the index among them
 FIRST_STEPS, LATER_STEPS, FAILURE_STEPS = 25, 10, 4  # evaluations of the likelihood in a fit
+PLANT_STEPS = 4  # in place of the later ones, as a plant's model is fitted after every row
 
 
 class Inputs:
@@ -101,7 +102,9 @@ class Surrogate:
                 self._gaps[i] = np.median(y[y > 0]) if y.any() else 1.0
                 y += np.where(y > 0, 1, -1) * self._gaps[i]
         self._widths = before["widths"] or [FIRST_WIDTH] * self.results
-        self._options = [_scales(y, i < task.m) for i, y in enumerate(self._values)]
+        self._options = [
+            _scales(y, i < task.m, window.is_plant) for i, y in enumerate(self._values)
+        ]
         self.scales = [each[width] for each, width in zip(self._options, self._widths, strict=True)]
         kernel, self.processes = self._kernel(PRIORS), []
         for i, (scale, y) in enumerate(zip(self.scales, self._values, strict=True)):
@@ -119,6 +122,7 @@ class Surrogate:
         # Few rows can settle on a wrong account, such as drift for what the context does. So the
         # parameters also start afresh now and then, and the more probable ones are kept.
         afresh = is_first or newest - before["afresh"] >= np.clip(newest / 4, *RESTART_GAPS)
+        steps = PLANT_STEPS if window.is_plant else LATER_STEPS
         for i, each in enumerate(self.processes):
             rows = (
                 each.rows if is_first else discount_glitches(Process(kernel, each.theta, each.rows))
@@ -126,7 +130,7 @@ class Surrogate:
             if window.is_plant and i >= self.task.m:  # an alarm stands until a later row belies it
                 rows = replace(rows, noise=np.append(rows.noise[:-1], 1.0))
             fits = [tune(kernel, kernel.start, rows, FIRST_STEPS)] if afresh else []
-            fits += [] if is_first else [tune(kernel, each.theta, rows, LATER_STEPS)]
+            fits += [] if is_first else [tune(kernel, each.theta, rows, steps)]
             self.processes[i] = Process(kernel, min(fits, key=lambda fit: fit[1])[0], rows)
         widths = [*map(_next_width, self.processes, self._values, self._options, self._widths)]
         if not window.points.ok.all():
@@ -220,12 +224,14 @@ class Surrogate:
         )
 
 
-def _scales(y: Array, is_objective: bool) -> list[Compressed]:
+def _scales(y: Array, is_objective: bool, is_plant: bool) -> list[Compressed]:
     largest = np.abs(y).max() or 1.0
     size = largest * (spread(y / largest) or 1.0)
+    # A plant that holds still repeats one value, around which the narrowest scale would fit best.
+    least = largest * np.std(np.unique(y) / largest) if is_plant else 0.0
     # What matters is where an objective is low, and where a constraint is near 0.
     origin = float(np.partition(y, len(y) // 10)[len(y) // 10]) if is_objective else 0.0
-    return [Compressed(y, origin, width * size) for width in WIDTHS]
+    return [Compressed(y, origin, max(width * size, 2 * least)) for width in WIDTHS]
 
 
 def _lasting(kernel: Kernel) -> Indices:
