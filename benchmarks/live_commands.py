@@ -34,7 +34,34 @@ def loop(folder, population, rounds, target):
         show("  peak memory", peak, "MB")
 
 
+def safe_loop(folder, rounds):
+    """The slowest of several rounds on the noisy reactor, once the model has all 200 rows."""
+    problem, state, sheet = problems.get("reactor:noisy=true"), folder / "safe", folder / "safe.csv"
+    start, steps = {"feed_b": 6.3, "temperature": 82}, {"feed_b": 0.4, "temperature": 3}
+    tracker = Tracker(
+        problem.space, 1, 2, seed=1, context=["feed_a"], start=start, max_move=steps, safe=True
+    )
+    for k in np.arange(200) // 10:
+        X = tracker.ask(context=problem.context_of(k, k))
+        tracker.tell(X, *problem.evaluate(X, k))
+    tracker.prepare()
+    tracker.save(state)
+    costs = {"ask": [], "ask in a new context": [], "tell": []}
+    for turn in range(rounds):
+        k = 19 + (turn + 1) // 2
+        at = f"feed_a={problem.context_of(k, k)['feed_a']!r}"
+        asked = process("-m", "driftopt", "live", "ask", state, "--at", at, "--out", sheet)
+        costs["ask in a new context" if turn % 2 else "ask"].append(asked)
+        rows = pl.read_csv(sheet)
+        F, G = problem.evaluate(rows[problem.space.names].to_numpy(), k)
+        rows.with_columns(f1=F[:, 0], g1=G[:, 0], g2=G[:, 1]).write_csv(sheet)
+        costs["tell"].append(process("-m", "driftopt", "live", "tell", state, sheet))
+    for command, figures in costs.items():
+        show(f"live {command}, with --safe, slowest", np.max(figures, axis=0)[0], "s")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         loop(Path(name), 100, 6, target=1)
         loop(Path(name), 1_000, 4, target=None)
+        safe_loop(Path(name), 6)

@@ -14,11 +14,11 @@ from functools import partial
 
 import numpy as np
 from few.command import parser, table
-from few.operation import Score, hold, operate, safely
+from few.operation import Score, hold, informed, operate, safely
 from few.runs import path_of, save
 from few.systems import SYSTEMS, System
 
-CONTENDERS = ["safe", "safe:unaided", "botorch:1", "hold"]
+CONTENDERS = ["safe", "botorch:1", "hold", "informed"]
 
 
 def system_of(name, seed):
@@ -33,13 +33,13 @@ def contender(name):
         from few.botorch_operator import run
 
         return partial(run, deviations=float(name.removeprefix("botorch:")))
-    return {"safe": safely, "safe:unaided": partial(safely, aided=False), "hold": hold}[name]
+    return {"safe": safely, "hold": hold, "informed": informed}[name]
 
 
 def scores(given, name, who):
     for seed in given.seeds:
         path = path_of(given.folder / "operation", name, who, seed)
-        if not given.kept and (not path.exists() or (given.fresh and who.startswith("safe"))):
+        if not given.kept and (not path.exists() or (given.fresh and who == "safe")):
             save(path, score := operate(system_of(name, seed), contender(who), seed, given.folder))
             print(f"{name}, {who}, seed {seed}: {score}", file=sys.stderr)
         if path.exists():

@@ -42,8 +42,8 @@ def _next(peer, deviations):
     for radius in RADII * (1 + len(x) // 4):
         X = around(x, radius)
         with torch.no_grad():
-            posterior = peer.model.posterior(peer.inputs(X)[:, None])
-        mean, deviation = posterior.mean[:, 0].numpy(), posterior.variance[:, 0].sqrt().numpy()
+            posterior = peer.model.posterior(peer.inputs(X))
+        mean, deviation = posterior.mean.numpy(), posterior.variance.sqrt().numpy()
         risk = np.maximum(np.log(CONFIDENCE) - log_ndtr(-mean / deviation)[:, 1:].sum(axis=1), 0)
         x = X[np.lexsort((mean[:, 0] - deviations * deviation[:, 0], risk))[0]]
     return x[None]

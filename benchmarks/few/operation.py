@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 import driftopt
 from few.plant import Plant
-from few.truth import exact, loss, scales_of, truths
+from few.truth import exact, loss, row_losses, scales_of, truths
 
 STEP = 0.1  # of each range
 REACTOR_START = np.array([6.3, 82.0])
@@ -34,11 +34,14 @@ class Operated(Plant):
         steps = STEP * (self.space.upper - self.space.lower)
         self.steps = np.where(self.space.discrete, np.maximum(np.floor(steps), 1), steps)
         self.start = REACTOR_START if self.space.names[0] == "feed_b" else self._sound_point()
-        self.rows = []
+        self.rows, self._truths = [], truths
 
     def measure(self, X):
         self.rows += [(self.k, x) for x in X]
         return super().measure(X)
+
+    def true_losses(self, X):
+        return row_losses(*exact(self._problem, self.k, X), self._truths[self.k], self.scales)
 
     def _sound_point(self):
         """Like the reactor's start: the first random point that is feasible throughout."""
@@ -66,7 +69,7 @@ def operate(system, method, seed, folder):
     return Score(float(np.mean(losses)), *np.mean(shares, axis=1).tolist(), cpu)
 
 
-def safely(plant, seed, aided=True):
+def safely(plant, seed):
     space = plant.space
     tracker = driftopt.Tracker(
         space,
@@ -74,13 +77,13 @@ def safely(plant, seed, aided=True):
         plant.constraints,
         seed=seed,
         context=plant.context_names,
-        budget=plant.budgets[-1] if aided else None,
+        budget=plant.budgets[-1],
         start=space.decode(plant.start),
         max_move=dict(zip(space.names, plant.steps, strict=True)),
         safe=True,
     )
     for k in plant:
-        if k and aided:
+        if k:
             tracker.notify_change()
         while plant.remaining:
             X = tracker.ask(plant.remaining, context=plant.context or None)
@@ -91,3 +94,17 @@ def safely(plant, seed, aided=True):
 def hold(plant, seed):
     for _ in plant:
         plant.measure(np.tile(plant.start, (plant.remaining, 1)))
+
+
+def informed(plant, seed):
+    """Knows the plant: each row is the best within a step. It does not foresee changes."""
+    rng, space, x = np.random.default_rng(seed), plant.space, plant.start
+    steps = np.where(space.choice, space.upper, plant.steps)
+    for _ in plant:
+        while plant.remaining:
+            lower, upper = np.maximum(x - steps, space.lower), np.minimum(x + steps, space.upper)
+            for radius in np.geomspace(1, 0.01, 12):
+                X = x + radius * steps * rng.standard_normal((200, len(x)))
+                X = np.vstack([x, np.where(space.discrete, X.round(), X)]).clip(lower, upper)
+                x = X[plant.true_losses(X).argmin()]
+            plant.measure(x[None])

@@ -58,8 +58,7 @@ def loss(problem, k, X, truth, scales):
     assert len(X) <= (1 if len(problem.objectives) == 1 else MOST_POINTS)
     F, G = exact(problem, k, X)
     if F.shape[1] == 1:
-        excess = np.append(F[0] - truth.F[0], 3 * G[0]).clip(0) / scales
-        return float(excess.sum()) if np.isfinite(excess).all() else FAILED
+        return row_losses(F, G, truth, scales).item()
     low, width = truth.F.min(axis=0), np.ptp(truth.F, axis=0)
     usable = F[np.isfinite(F).all(axis=1) & (G <= 0).all(axis=1)]
     found, best = (
@@ -67,6 +66,12 @@ def loss(problem, k, X, truth, scales):
         for each in (usable, truth.F)
     )
     return max(0.0, 1 - found / best)
+
+
+def row_losses(F, G, truth, scales):
+    """With one objective."""
+    losses = (np.hstack([F - truth.F[0], 3 * G]).clip(0) / scales).sum(axis=1)
+    return np.where(np.isfinite(losses), losses, FAILED)
 
 
 def _work_out(problem, k, earlier):
