@@ -5,12 +5,15 @@ import pytest
 from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist
 
+from driftopt.models.disturbance import Disturbance
 from driftopt.models.gp.drift import Lineage, Walk
 from driftopt.models.gp.fit import loss
 from driftopt.models.gp.kernel import Kernel, Rows
 from driftopt.models.gp.labels import as_readings
 from driftopt.models.gp.posterior import Process, joint_samples
 from driftopt.models.gp.priors import for_chunks
+from driftopt.models.gp.sparse import Features
+from driftopt.models.regression import Regression
 
 
 @pytest.fixture(
@@ -29,6 +32,37 @@ def process(request):
         groups, groups == 0, drift(times), times < 1, for_chunks(np.zeros(4), 0.3, 0.5, 20), rough
     )
     return Process(kernel, kernel.start + rng.normal(0, 0.3, len(kernel.start)), rows)
+
+
+@pytest.fixture
+def disturbed():
+    """Periods in two blocks, with a step, and a disturbance that the rows share."""
+    rng, period = np.random.default_rng(0), np.repeat([0, 1, 2, 3], 10)
+    disturbance = Disturbance.guess(np.cumsum(rng.uniform(0.5, 2, 40)), 5.0).with_cycle(7.0)
+    shared = disturbance.between(disturbance.clock)
+    rows = Rows(rng.normal(size=(40, 2)), rng.normal(size=40), period, np.ones(40), shared)
+    priors = for_chunks(np.zeros(2), 0.3, 0.5, 20)._replace(disturbance=((0.0, 1.0),))
+    layout = {"blocks": np.array([0, 0, 0, 1]), "steps": np.array([[2.0], [0], [0], [0]])}
+    drift, merged = Walk(np.arange(4.0)), np.zeros(4, bool)
+    kernel = Kernel(np.arange(2), np.ones(2, bool), drift, merged, priors, **layout)
+    theta = kernel.start + rng.normal(0, 0.3, len(kernel.start))
+    return Process(kernel, theta, rows), disturbance
+
+
+def test_the_gradient_holds_with_blocks_and_a_disturbance(disturbed):
+    test_the_gradient_equals_finite_differences(disturbed[0])
+
+
+def test_features_of_all_rows_give_the_exact_posterior(disturbed):
+    process, disturbance = disturbed
+    p, rows, new = process.parameters, process.rows, np.array([[0.3, -1.0], [2.0, 0.5]])
+    features = Features(process.kernel, process.theta, rows.Z, rows.period, 40, 0.0)
+    scales = p.scales[rows.period]
+    disturbance = replace(disturbance, ordinary=scales**2, amplitudes=scales)
+    sized = disturbance.sized(np.append(disturbance.variances * p.noises[2], p.noises[0]))
+    fit = Regression(sized, features(rows.Z, rows.period), rows.y)
+    known, rest = features.of(new, 3)
+    assert np.allclose([known @ fit.mean, fit.variance(known) + rest], process.predict(new, 3))
 
 
 def test_the_gradient_equals_finite_differences(process):

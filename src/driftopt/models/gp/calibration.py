@@ -13,14 +13,17 @@ GLITCH = 4.5
 INTERVAL = np.array([[0.0], [-1.6449], [1.6449]])  # the middle and the ends of 90 % of a normal
 
 
+def excess_variance(errors: Array, expected: Array) -> Array:
+    """The noise to add to each row so that its left-out error is no outlier."""
+    # Among few rows a surprise is more often a discovery than a fault.
+    return np.maximum(errors**2 - (OUTLIER + 200 / len(errors)) ** 2 * expected, 0.0)
+
+
 def discount_outliers(process: Process, ordinary: Array) -> Rows:
     """The rows, with those that the others contradict given as much noise as explains them."""
     rows = process.rows
-    errors, expected = process.left_out(ordinary)
     unit = process.kernel.noise(process.parameters, rows) / rows.noise
-    # Among few rows a surprise is more often a discovery than a fault.
-    excess = np.maximum(errors**2 - (OUTLIER + 200 / len(errors)) ** 2 * expected, 0.0)
-    return replace(rows, noise=ordinary + excess / unit)
+    return replace(rows, noise=ordinary + excess_variance(*process.left_out(ordinary)) / unit)
 
 
 def discount_glitches(process: Process) -> Rows:

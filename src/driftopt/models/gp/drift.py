@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from driftopt.core.arrays import Array
+from driftopt.core.arrays import Array, Mask
 
 LONGEST_SEASON = 26
 
@@ -29,12 +29,13 @@ class Walk(Drift):
     Parameters, all logarithms: the usual step, each step's ratio to it, the other parts' variances.
     """
 
-    def __init__(self, times: Array) -> None:
-        times = np.append(times, times[-1] + 1)
+    def __init__(self, times: Array, merged: Mask | bool = False, ahead: float = 1.0) -> None:
+        single = np.append(np.ones(len(times)) - merged, 1)  # merged periods have no season
+        times = np.append(times, times[-1] + ahead)
         self._gaps = np.diff(times)
         span = times[-2] - times[0]
-        centred = (times - times[:-1].mean()) / max(span, 4.0)
-        single = np.append(self._gaps == 1, True)  # merged periods have no season
+        damped = np.minimum(times, times[-2] + 1)  # a trend is not carried far
+        centred = (damped - times[:-1].mean()) / max(span, 4.0)
         lengths = np.arange(2, min(span, LONGEST_SEASON) + 1)
         lengths = lengths[(lengths <= 13) | (lengths % 2 == 0)]
         lags = times[:, None] - times

@@ -53,19 +53,25 @@ def loss(kernel: Kernel, theta: Array, rows: Rows) -> tuple[float, Array]:
     by_time = by_time @ member
     by_time = (by_time + by_time.mT) / 2
     by_noise = (W.diagonal() * rows.noise) @ member * p.scales**2
-    by_noises = np.array([by_noise, by_noise * kernel.merged]) * p.noises[:, None]
+    by_noises = np.array([by_noise, by_noise * kernel.merged]) * p.noises[:2, None]
     by_scale = 2 * ((by_time[1:] * T[1:, :-1, :-1]).sum(axis=(0, 2)) + by_noises.sum(axis=0))
+    by_sizes_of_noise = by_noises.sum(axis=1)
+    if rows.disturbance is not None:
+        by_pairs = W * kernel.disturbance(p, rows)
+        by_scale += (by_pairs.sum(axis=0) + by_pairs.sum(axis=1)) @ member
+        by_sizes_of_noise = np.append(by_sizes_of_noise, by_pairs.sum())
     by_time[1:] *= p.scales[:, None] * p.scales
     drift, by_pair = kernel.drift.covariance(p.drift)[:-1, :-1], by_time.reshape(len(T), -1)
-    by_part = [by_pair.sum(axis=1), by_pair @ drift.ravel(), by_time.trace(axis1=1, axis2=2)]
+    together = kernel.together[:-1, :-1].ravel()
+    by_part = [by_pair.sum(axis=1), by_pair @ drift.ravel(), by_pair @ together]
     by_drift = (p.variances[:, 1] @ by_pair).reshape(drift.shape)
     gradient: list[ArrayLike] = [
         (np.array(by_part).T * p.variances).ravel(),
         np.bincount(kernel.groups, by_relevance),
         np.bincount(kernel.groups, by_sharpness),
         [by_sharpness.sum()],
-        by_scale,
-        by_noises.sum(axis=1) * (1 - NOISE_FLOOR / p.noises),
+        np.bincount(kernel.blocks, by_scale),
+        by_sizes_of_noise * (1 - NOISE_FLOOR / p.noises),
         kernel.drift.gradient(p.drift, by_drift),
     ]
     return value, np.concatenate(gradient) + deviates / kernel.prior_deviation

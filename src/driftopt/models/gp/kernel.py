@@ -32,6 +32,8 @@ class Rows:
     period: Indices
     noise: Array
     """Each row's noise variance, as a multiple of that of an ordinary measurement."""
+    disturbance: Array | None = None
+    """The covariance of noise that rows share, up to a factor that is fitted."""
 
 
 class Parameters(NamedTuple):
@@ -39,7 +41,7 @@ class Parameters(NamedTuple):
     relevance: Array  # of each column in the polynomial terms
     sharpness: Array  # of each column in the smooth term: 1 / length
     scales: Array  # of each period's response
-    noises: Array  # of every row, and what is added in periods that merge several chunks
+    noises: Array  # of every row, what periods that merge chunks add, the disturbance's factor
     drift: Array
 
 
@@ -58,7 +60,9 @@ class Kernel:
     """`groups` maps each coordinate to its column; `curved` marks the numeric controls.
 
     The smooth term is Gaussian, or Matern 5/2 if `rough`. `merged` marks the periods that join
-    several chunks, and so have more noise.
+    several chunks, and so have more noise. If `blocks` numbers the periods, those with the same
+    number share their own part and their scale. An unknown multiple of each column of
+    `steps` is added to the periods' offsets.
     """
 
     def __init__(
@@ -69,9 +73,16 @@ class Kernel:
         merged: Mask,
         priors: Priors,
         rough: bool = False,
+        blocks: Indices | None = None,
+        steps: Array | None = None,
     ) -> None:
         self.groups, self.curved, self.merged = groups, curved, merged
         self.drift, self.rough = drift, rough
+        self.blocks = np.arange(len(merged)) if blocks is None else blocks
+        with_next = np.append(self.blocks, -1)
+        self.together = with_next[:, None] == with_next
+        self._steps = 0.0 if steps is None else np.pad(steps @ steps.T, (0, 1))
+        noises = np.array([priors.noise, (-2.0, 2.5), *priors.disturbance])
         self._columns = int(groups.max()) + 1
         importance = 0.25 * np.log(np.bincount(groups))  # more levels tend to matter more
         normals: list[tuple[Array, Array | float]] = [  # in the order of `unpack`
@@ -79,8 +90,8 @@ class Kernel:
             (importance, priors.column_deviation),
             (importance, priors.column_deviation),
             (np.full(1, priors.sharpness[0]), priors.sharpness[1]),
-            (np.zeros(len(merged)), priors.scale_deviation),
-            (np.array([priors.noise[0], -2.0]), np.array([priors.noise[1], 2.5])),
+            (np.zeros(self.blocks[-1] + 1), priors.scale_deviation),
+            (noises[:, 0], noises[:, 1]),
             (drift.prior_mean, drift.prior_deviation),
         ]
         self.prior_mean = np.concatenate([mean for mean, _ in normals])
@@ -100,7 +111,7 @@ class Kernel:
             variances.reshape(-1, 3),
             size * relevance[self.groups],
             size * shared * sharpness[self.groups],
-            scales,
+            scales[self.blocks],
             noises + NOISE_FLOOR,
             theta[self.sections[-1]],
         )
@@ -109,7 +120,8 @@ class Kernel:
         """Each term's covariance between the periods and the next: (terms, periods + 1, same)."""
         lasting, drifting, own = p.variances.T
         T = lasting[:, None, None] + drifting[:, None, None] * self.drift.covariance(p.drift)
-        T.reshape(len(T), -1)[:, :: T.shape[1] + 1] += own[:, None]
+        T += own[:, None, None] * self.together
+        T[0] += self._steps
         scales = np.append(p.scales, p.scales[-1])
         T[1:] *= scales[:, None] * scales
         return T
@@ -119,8 +131,8 @@ class Kernel:
         factors = np.ascontiguousarray(factors)
         return Known(Z.T.copy(), self.bowl(p, Z), sizes, factors, self.rough, scratch)
 
-    def between(self, p: Parameters, Z: Array, period: int, known: Known) -> Array:
-        """The covariance between the rows of Z in one period and the known ones."""
+    def between(self, p: Parameters, Z: Array, period: Indices | int, known: Known) -> Array:
+        """The covariance between the rows of Z, in their periods, and the known ones."""
         K, periods = np.empty((len(Z), len(known.bowls))), np.full(len(Z), period)
         fill_covariance(np.ascontiguousarray(Z), periods, self.bowl(p, Z), False, K, *known)
         return K
@@ -133,10 +145,18 @@ class Kernel:
     def noise(self, p: Parameters, rows: Rows) -> Array:
         return (p.scales**2 * (p.noises[0] + p.noises[1] * self.merged))[rows.period] * rows.noise
 
+    def disturbance(self, p: Parameters, rows: Rows) -> Array:
+        """The lower half of the covariance that the rows' disturbance adds."""
+        assert rows.disturbance is not None
+        sizes = p.scales[rows.period] * p.noises[2] ** 0.5
+        return np.tril(rows.disturbance * sizes * sizes[:, None])
+
     def factorize(self, p: Parameters, rows: Rows, known: Known) -> Array:
         """The upper Cholesky factor of the rows' covariance."""
         K = np.zeros((len(rows.y),) * 2)
         fill_covariance(np.ascontiguousarray(rows.Z), rows.period, known.bowls, True, K, *known)
+        if rows.disturbance is not None:
+            K += self.disturbance(p, rows)
         diagonal = K.reshape(-1)[:: len(K) + 1]
         diagonal += self.noise(p, rows) + 1e-11 * diagonal
         factor, failed = lapack.dpotrf(K.T, overwrite_a=True, clean=False)

@@ -7,7 +7,7 @@ from copy import copy
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from driftopt.core.arrays import Array
+from driftopt.core.arrays import Array, Indices
 from driftopt.models.gp.kernel import Kernel, Rows
 from driftopt.models.gp.loops import add_derivatives
 
@@ -15,23 +15,47 @@ BATCH_ROWS = 512
 TELLING_ROWS = 12
 
 
-class Process:
-    """The posterior, given `rows` and the parameters `theta`."""
+class Prior:
+    """The covariance under the parameters `theta`, also with the rows `Z` of these periods."""
 
-    def __init__(self, kernel: Kernel, theta: Array, rows: Rows) -> None:
-        self.kernel, self.theta, self.rows = kernel, theta, rows
+    def __init__(self, kernel: Kernel, theta: Array, Z: Array, period: Indices) -> None:
+        self.kernel, self.theta = kernel, theta
         self.parameters = p = kernel.unpack(theta)
         self._T = kernel.over_time(p)
         self.latest = len(p.scales) - 1
-        self._known = kernel.known(p, rows.Z, self._T[:, :, rows.period])
-        factor = kernel.factorize(p, rows, self._known)
+        self._known = kernel.known(p, Z, self._T[:, :, period])
+        self.noise = float(p.noises[0] * p.scales[-1] ** 2)
+
+    def cross(self, Z: Array, period: Indices | int) -> Array:
+        return self.kernel.between(self.parameters, Z, period, self._known)
+
+    def prior(self, A: Array, B: Array, period: int) -> Array:
+        factors = np.repeat(self._T[:, period, period, None, None], len(B), axis=2)
+        return self.kernel.between(
+            self.parameters, A, 0, self.kernel.known(self.parameters, B, factors)
+        )
+
+    def variance(self, Z: Array, period: int, start: Array | None = None) -> Array:
+        """Of the response, or of its change from the one row `start`."""
+        own = self._T[:, period, period] @ self.kernel.at_inputs(self.parameters, Z)
+        if start is None:
+            return own
+        return own + self.variance(start, period) - 2 * self.prior(start, Z, period)[0]
+
+
+class Process(Prior):
+    """The posterior, given `rows` and the parameters `theta`."""
+
+    def __init__(self, kernel: Kernel, theta: Array, rows: Rows) -> None:
+        super().__init__(kernel, theta, rows.Z, rows.period)
+        self.rows = rows
+        factor = kernel.factorize(self.parameters, rows, self._known)
         self._alpha = lapack.dpotrs(factor, rows.y)[0]
         self._whitener = lapack.dtrtri(factor, overwrite_c=True)[0]
-        self.noise = float(p.noises[0] * p.scales[-1] ** 2)
 
     def mean(self, Z: Array, period: int) -> Array:
         batches = (Z[i : i + BATCH_ROWS] for i in range(0, len(Z), BATCH_ROWS))
-        return np.concatenate([self._cross(each, period) @ self._alpha for each in batches])
+        return np.concatenate([self.cross(each, period) @ self._alpha for each in batches])
 
     def predict(self, Z: Array, period: int, start: Array | None = None) -> tuple[Array, Array]:
         """Mean and variance of the response, or of its change from the one row `start`."""
@@ -42,21 +66,18 @@ class Process:
             ]
             means, variances = zip(*parts, strict=True)
             return np.concatenate(means), np.concatenate(variances)
-        p, own = self.parameters, self._T[:, period, period]
-        cross, prior = self._cross(Z, period), own @ self.kernel.at_inputs(p, Z)
+        cross, prior = self.cross(Z, period), self.variance(Z, period, start)
         if start is not None:
-            shared = self._prior(start, Z, period)[0]
-            prior += own @ self.kernel.at_inputs(p, start) - 2 * shared
-            cross -= self._cross(start, period)
+            cross -= self.cross(start, period)
         whitened = blas.dtrmm(1.0, self._whitener, cross.T, trans_a=True)
         explained = np.einsum("ij,ij->j", whitened, whitened)
         return cross @ self._alpha, np.maximum(prior - explained, 0.0)
 
     def joint(self, Z: Array, period: int) -> tuple[Array, Array]:
         """The mean of the response at these inputs, and its covariance between them."""
-        cross = self._cross(Z, period)
+        cross = self.cross(Z, period)
         whitened = cross @ self._whitener
-        return cross @ self._alpha, self._prior(Z, Z, period) - whitened @ whitened.T
+        return cross @ self._alpha, self.prior(Z, Z, period) - whitened @ whitened.T
 
     def extended(self, Z: Array, y: Array, period: int) -> Process:
         """The posterior with more rows and the same parameters, in quadratic time."""
@@ -64,9 +85,10 @@ class Process:
         mean, covariance = self.joint(Z, period)
         noise = np.diag(self.kernel.noise(self.parameters, new))
         corner = np.linalg.inv(root(covariance + noise)).T
-        edge = -self._whitener @ (self._cross(Z, period) @ self._whitener).T @ corner
+        edge = -self._whitener @ (self.cross(Z, period) @ self._whitener).T @ corner
         longer, surprise = copy(self), (y - mean) @ corner
-        longer.rows = Rows(*map(np.concatenate, zip(*(vars(r).values() for r in (old, new)))))  # noqa: B905
+        periods, noises = np.append(old.period, new.period), np.append(old.noise, new.noise)
+        longer.rows = Rows(np.vstack([old.Z, Z]), np.append(old.y, y), periods, noises)
         factors = self._T[:, :, longer.rows.period]
         longer._known = self.kernel.known(self.parameters, longer.rows.Z, factors)
         longer._whitener = np.block([[self._whitener, edge], [np.zeros(edge.T.shape), corner]])
@@ -82,7 +104,7 @@ class Process:
         """
         kernel, p, alpha = self.kernel, self.parameters, self._alpha
         known = self._known._replace(factors=self._known.factors[:, period, None].copy())
-        own, cross = self._T[:, period, period], self._cross(Z, period)
+        own, cross = self._T[:, period, period], self.cross(Z, period)
         whitened, diagonals = cross @ self._whitener, kernel.at_inputs(p, Z)
         variance = own @ diagonals - np.einsum("ij,ij->i", whitened, whitened)
         deviation = np.sqrt(np.maximum(variance, 1e-12))[:, None]
@@ -112,10 +134,10 @@ class Process:
         Z, whitener = rows.Z[new], self._whitener[:count, :count]
         factors = np.repeat(p.variances[:, 1, None, None], count, axis=2)
         drifting = self.kernel.between(p, Z, 0, self.kernel.known(p, rows.Z[:count], factors))
-        rest = (self._cross(Z, self.latest)[:, :count] - drifting * present[period]) @ whitener
+        rest = (self.cross(Z, self.latest)[:, :count] - drifting * present[period]) @ whitener
         tied = (drifting * ties[:, None, period]).reshape(-1, count) @ whitener
         whitened = rest + tied.reshape(len(ties), 1, *rest.shape) * strengths[:, None, None]
-        prior = self._prior(Z, Z, self.latest) + np.diag(self.kernel.noise(p, rows)[new])
+        prior = self.prior(Z, Z, self.latest) + np.diag(self.kernel.noise(p, rows)[new])
         factor = np.linalg.cholesky(prior * (1 + 1e-9 * np.eye(len(Z))) - whitened @ whitened.mT)
         errors = rows.y[new] - whitened @ (rows.y[:count] @ whitener)
         deviates = np.linalg.solve(factor, errors[..., None])[..., 0]
@@ -134,18 +156,9 @@ class Process:
 
     def influence(self, Z: Array) -> Array:
         """How much each row counts in telling the inputs `Z` apart in the latest period."""
-        cross = self._cross(Z, self.latest)
+        cross = self.cross(Z, self.latest)
         weights = (cross - cross.mean(axis=0)) @ self._whitener @ self._whitener.T
         return np.sqrt((weights**2).mean(axis=0))
-
-    def _cross(self, Z: Array, period: int) -> Array:
-        return self.kernel.between(self.parameters, Z, period, self._known)
-
-    def _prior(self, A: Array, B: Array, period: int) -> Array:
-        factors = np.repeat(self._T[:, period, period, None, None], len(B), axis=2)
-        return self.kernel.between(
-            self.parameters, A, 0, self.kernel.known(self.parameters, B, factors)
-        )
 
 
 def root(covariance: Array) -> Array:

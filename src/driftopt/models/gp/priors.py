@@ -29,6 +29,7 @@ class Priors(NamedTuple):
     noise: tuple[float, float]
     scale_deviation: float  # of each period's scale
     log_scales: Array | float = 0.0  # where the search for those starts
+    disturbance: tuple[tuple[float, float], ...] = ()  # of its factor, if the rows have one
 
 
 def for_chunks(

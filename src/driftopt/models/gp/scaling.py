@@ -29,7 +29,7 @@ class Scaled:
             typical = np.average(logs, weights=freedom)
             self.unit = float(np.exp(typical))
             # How much a log spread varies by the luck of the rows when the scale is the same.
-            chance = 0.12 + 1 / freedom
+            chance = 0.12 + 1 / (freedom * _independent_share(y - np.repeat(centres, counts)))
             variation = max(np.mean((logs - typical) ** 2 - chance), variation)
             log_scales[telling] = (logs - typical) * variation / (variation + chance)
         else:
@@ -67,6 +67,12 @@ def spread(y: Array) -> float:
     centre = np.median(y)
     reach = 4 * np.quantile(np.abs(y - centre), 0.8, method="lower")
     return float(np.std(np.clip(y, centre - reach, centre + reach) if reach else y))
+
+
+def _independent_share(y: Array) -> float:
+    """How many independent rows each row of a series is worth, by its correlation with the next."""
+    correlation = np.clip(1 - (spread(np.diff(y)) / (spread(y) or 1.0)) ** 2 / 2, 0.0, 0.999)
+    return float((1 - correlation) / (1 + correlation))
 
 
 def may_be_logged(y: Array, period: Indices) -> bool:
