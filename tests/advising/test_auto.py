@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from driftopt import Advisor, Choice, Space
-from driftopt.advising.auto.history import History
 from driftopt.advising.backtest import backtest
 from driftopt.problems.plants import Plant
 
@@ -40,10 +39,10 @@ def test_regret_is_far_below_the_letters_and_intervals_hold():
 
 def test_pure_noise_keeps_also_among_candidates():
     verdicts = []
-    for seed in range(10):
+    for seed in range(40):
         made = bowls([0.5] * 3, noise=100, seed=seed)
         verdicts += [made.recommend(candidates=each).verdict for each in (None, made.tables()[-1])]
-    assert verdicts.count("keep") >= 18
+    assert verdicts.count("keep") >= 72
 
 
 def test_moves_from_afar_and_keeps_the_optimum():
@@ -137,8 +136,8 @@ def test_a_long_log_is_summarized_openly():
     advice = made.recommend(current=CORNER)
     assert advice.settings == pytest.approx({"a": 0.3, "b": 0.5}, abs=0.03)
     assert len(advice.weights) == 60 and sum(advice.weights) == pytest.approx(1)
-    assert "All 6,000 rows" in advice.notes[0] and "merged" in advice.notes[1]
-    assert len(History(made.record).counts) == 40
+    assert any("merged" in note for note in advice.notes)
+    assert made.surrogate().targets[0].response.periods.blocks[-1] == 39
 
 
 def test_effect_curves_follow_the_truth():

@@ -1,15 +1,17 @@
 """Walk forward through a log: predict each chunk from the ones before it."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from driftopt.advising.advisor import Advisor
 from driftopt.advising.parts import Band
-from driftopt.advising.record import Record
+from driftopt.advising.record import Chunk, Record
 from driftopt.advising.scaling import UnitCube
+from driftopt.advising.skill import Skill
 from driftopt.core.arrays import Array
 from driftopt.core.compiled import one_blas_thread
 from driftopt.core.errors import InputError, check_number
@@ -51,6 +53,8 @@ class Backtest:
     """For each target, a sentence on how the method compares with the best baseline."""
     notes: list[str]
     caveat: str = CAVEAT
+    skills: dict[str, Skill] = field(default_factory=dict)
+    """Whether the controls help to predict each target. `auto` promises no gain without that."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -65,70 +69,91 @@ def backtest(
     """Score `advisor`'s model on its own chunks. `on_step` gets (steps done, steps in all)."""
     record, method = advisor.record, advisor.recipe.name
     check_number("max_steps", max_steps, 1, whole=True)
-    later = len(record.chunks) - 1
-    if later < 1:
-        raise InputError("A backtest needs two or more chunks: it predicts each from those before.")
-    tested = np.linspace(later, 1, min(later, max_steps)).round().astype(int)[::-1].tolist()
+    chunks = _usable_chunks(record)
+    is_read = [~np.isnan(chunk.values[:, len(record.inputs) :]) for chunk in chunks]
+    has = np.array([each.any(axis=0) for each in is_read]).reshape(-1, len(record.targets))
+    testable = 1 + np.flatnonzero(has.cumsum(axis=0)[:-1].all(axis=1) & has[1:].any(axis=1))
+    if not (later := len(testable)):
+        raise InputError(
+            "A backtest needs two or more chunks with readings: it predicts each from those before."
+        )
+    tested = testable[np.linspace(later - 1, 0, min(later, max_steps)).round().astype(int)[::-1]]
     notes = []
     if len(tested) < later:
         notes.append(f"{len(tested)} evenly spaced chunks of {later:,} were predicted.")
     if any(record.chunks[index].rows > SCORED_ROWS for index in tested):
         notes.append(f"Larger chunks were scored on {SCORED_ROWS:,} evenly spaced rows.")
     steps = []
-    for index in tested:
-        chunk = record.chunks[index]
-        inputs, actual = np.hsplit(chunk.spaced(SCORED_ROWS), [len(record.inputs)])
+    for index in tested.tolist():
+        chunk = chunks[index]
+        rows = np.flatnonzero(is_read[index].any(axis=1))
+        rows = rows[np.linspace(0, len(rows) - 1, min(SCORED_ROWS, len(rows))).astype(int)]
+        inputs, actual = np.hsplit(chunk.values[rows], [len(record.inputs)])
+        causes = replace(chunk, values=chunk.values[:, : len(record.inputs)])
         with one_blas_thread():
-            bands = {method: advisor.surrogate(index).measurements(inputs, ahead=1)}
-            bands |= _baselines(record.until(index), inputs)
+            bands = {method: advisor.surrogate(index).forecast(causes, rows)}
+            bands |= _baselines(record.until(index), chunks[:index], inputs)
         scores = {
             target: {name: _score(band, actual, i) for name, band in bands.items()}
             for i, target in enumerate(record.targets)
+            if not np.isnan(actual[:, i]).all()
         }
         steps.append(Step(chunk.label, len(actual), scores))
         if on_step:
             on_step(len(steps), len(tested))
     overall = {
-        target: {name: _pooled(steps, target, name) for name in by_name}
-        for target, by_name in steps[0].scores.items()
+        target: {name: _pooled(steps, target, name) for name in bands}
+        for target in record.targets
+        if any(target in step.scores for step in steps)
     }
-    findings = [_finding(target, method, by_name) for target, by_name in overall.items()]
-    return Backtest(method, overall, steps, findings, notes)
+    with one_blas_thread():
+        skills = advisor.surrogate().skills()
+    findings = [_finding(name, method, each, skills.get(name)) for name, each in overall.items()]
+    return Backtest(method, overall, steps, findings, notes, skills=skills)
 
 
-def _baselines(past: Record, inputs: Array) -> dict[str, Band]:
+def _usable_chunks(record: Record) -> list[Chunk]:
+    """Without shutdowns and mistyped rows."""
+    ends = np.cumsum([chunk.rows for chunk in record.chunks])
+    return [
+        Chunk(each.label, each.values[kept], times=None if each.times is None else each.times[kept])
+        for each, kept in zip(record.chunks, np.split(record.screening.usable, ends), strict=False)
+    ]
+
+
+def _baselines(past: Record, chunks: list[Chunk], inputs: Array) -> dict[str, Band]:
     """What can be said without a model of the drift, with intervals from past residuals."""
-    split, cube = [len(past.inputs)], UnitCube(past)
-    share = max(SCORED_ROWS * 10 // len(past.chunks), 1)
-    X, Y = np.hsplit(np.vstack([chunk.spaced(share) for chunk in past.chunks]), split)
-    latest = past.chunks[-1].values[:, split[0] :]
-    centre = cube(X).mean(axis=0)
-    slopes = np.linalg.lstsq(cube(X) - centre, Y - Y.mean(axis=0), rcond=1e-8)[0]
-
-    def linear(rows: Array) -> Array:
-        return (cube(rows) - centre) @ slopes + Y.mean(axis=0)
-
-    def band(value: Array, residuals: Array) -> Band:
-        value = np.broadcast_to(value, (len(inputs), Y.shape[1]))
-        return Band(value, *(value + each for each in np.quantile(residuals, [0.05, 0.95], axis=0)))
-
-    return {
-        "last value": band(latest[-1], latest - latest[-1]),
-        "last chunk's mean": band(latest.mean(axis=0), latest - latest.mean(axis=0)),
-        "mean of all chunks": band(Y.mean(axis=0), Y - Y.mean(axis=0)),
-        "linear fit": band(linear(inputs), Y - linear(X)),
-    }
+    cube, n = UnitCube(past), len(past.inputs)
+    share, found = max(SCORED_ROWS * 10 // len(chunks), 1), defaultdict(list)
+    for column in range(n, len(past.names)):
+        read = [Chunk("", each.values[~np.isnan(each.values[:, column])]) for each in chunks]
+        rows = np.vstack([each.spaced(share) for each in read])
+        X, y = cube(rows[:, :n]), rows[:, column]
+        latest, centre = next(each for each in read[::-1] if each.rows).values[:, column], X.mean(0)
+        slopes = np.linalg.lstsq(X - centre, y - y.mean(), rcond=1e-8)[0]
+        fitted, later = ((each - centre) @ slopes + y.mean() for each in (X, cube(inputs)))
+        for name, value, residuals in (
+            ("last value", latest[-1], latest - latest[-1]),
+            ("last chunk's mean", latest.mean(), latest - latest.mean()),
+            ("mean of all chunks", y.mean(), y - y.mean()),
+            ("linear fit", later, y - fitted),
+        ):
+            ends = np.append(0.0, np.quantile(residuals, [0.05, 0.95]))
+            found[name].append(ends[:, None] + value + np.zeros(len(inputs)))
+    return {name: Band(*np.stack(each, axis=2)) for name, each in found.items()}
 
 
 def _score(band: Band, actual: Array, column: int) -> Score:
-    errors = (band.value - actual)[:, column]
+    read = ~np.isnan(actual[:, column])
+    errors = (band.value - actual)[read, column]
     coverage = None
     if band.low is not None and band.high is not None:
-        coverage = float(((band.low <= actual) & (actual <= band.high))[:, column].mean())
+        coverage = float(((band.low <= actual) & (actual <= band.high))[read, column].mean())
     return Score(float(np.sqrt(np.mean(errors**2))), float(np.abs(errors).mean()), coverage)
 
 
 def _pooled(steps: list[Step], target: str, name: str) -> Score:
+    steps = [step for step in steps if target in step.scores]
     scores = [step.scores[target][name] for step in steps]
 
     def mean(values: list[Any]) -> float:
@@ -141,11 +166,15 @@ def _pooled(steps: list[Step], target: str, name: str) -> Score:
     )
 
 
-def _finding(target: str, method: str, scores: dict[str, Score]) -> str:
+def _finding(target: str, method: str, scores: dict[str, Score], skill: Skill | None) -> str:
     rival = min((name for name in scores if name != method), key=lambda name: scores[name].rmse)
     ours, theirs = scores[method].rmse, scores[rival].rmse
     relation = "better than" if ours < 0.95 * theirs else "no better than"
-    return (
+    finding = (
         f"{target}: {method} predicts {relation} the best naive baseline, the {rival} "
         f"(RMSE {ours:.4g} against {theirs:.4g})."
     )
+    if skill is None:
+        return finding
+    outcome = "may rest on them" if skill.shown else "promises no gain"
+    return f"{finding} From one reading to the next, {skill}, so the advice {outcome}."

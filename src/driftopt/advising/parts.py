@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from driftopt.advising.advice import Lag, Verdict
-from driftopt.advising.record import Record
+from driftopt.advising.record import Chunk, Record
 from driftopt.advising.request import Request
-from driftopt.core.arrays import Array
+from driftopt.advising.skill import Skill
+from driftopt.core.arrays import Array, Indices
 
 
 class Band(NamedTuple):
@@ -34,9 +35,17 @@ class Surrogate:
         """The expected targets, of shape (rows, targets)."""
         raise NotImplementedError
 
-    def measurements(self, inputs: Array, ahead: int = 0) -> Band:
-        """New measurements in the latest chunk, or that many chunks `ahead`."""
+    def measurements(self, inputs: Array) -> Band:
+        """New measurements, with the process as it is now."""
         return Band(self.predict(inputs))
+
+    def forecast(self, later: Chunk, rows: Indices) -> Band:
+        """The measurements in these rows of the next chunk, which holds only the inputs."""
+        return self.measurements(later.values[rows])
+
+    def skills(self) -> dict[str, Skill]:
+        """By target, if the model has been tested on rows that it did not see."""
+        return {}
 
     def change(self, inputs: Array, start: Array) -> Band:
         """The change of the mean targets on moving from the one row `start` to each input."""

@@ -35,8 +35,10 @@ class Request:
         space, latest = record.space, record.latest()
         self.current = self._filled("control", space.names, current, latest)
         self.context = self._filled("context column", record.context, context, latest[len(space) :])
-        self.usual = self._take_usual(context or {}, current or {})
-        """The columns, not given, that follow the given context and took their usual values."""
+        self.usual, self.habits = self._take_usual(context or {}, current or {})
+        """The columns, not given, that follow the given context and took their usual values;
+        and all the settings that the plant might be at, the current ones first.
+        """
         self.lower, self.upper = self._box(max_move, pinned)
         self._width = self.upper - self.lower + space.discrete
         self._discrete = np.flatnonzero(space.discrete)
@@ -101,14 +103,18 @@ class Request:
             row[names.index(name)] = value
         return row
 
-    def _take_usual(self, context: Mapping[str, Any], current: Mapping[str, Any]) -> list[str]:
+    def _take_usual(
+        self, context: Mapping[str, Any], current: Mapping[str, Any]
+    ) -> tuple[list[str], Array]:
         names, inputs = self.record.inputs, np.append(self.current, self.context)
         given = {i: inputs[i] for i, name in enumerate(names) if name in context}
         free = [i for i, name in enumerate(names) if name not in context and name not in current]
         usual = usual_values(self.record, given, free)
-        inputs[list(usual)] = list(usual.values())
-        self.current, self.context = np.split(inputs, [len(self.current)])
-        return [names[i] for i in usual]
+        rows = np.tile(inputs, (max(map(len, usual.values()), default=1), 1))
+        for i, values in usual.items():
+            rows[:, i] = values
+        self.current, self.context = np.split(rows[0], [len(self.current)])
+        return [names[i] for i in usual], rows[:, : len(self.current)]
 
     def _box(self, max_move: Values, pinned: Values) -> tuple[Array, Array]:
         space = self.record.space

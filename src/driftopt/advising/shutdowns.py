@@ -1,7 +1,8 @@
 """Finding the rows in which the plant stood still.
 
 In a shutdown several columns, one of them an input, fall to near zero in the same rows, and few
-rows lie between there and the running values.
+rows lie between there and the running values. An idling plant shows it in a cost alone, while an
+input rests at the bottom of its range.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -47,7 +48,26 @@ def find_shutdowns(
         for name in group:
             stopped |= _with_ramps(np.abs(column(name)), found[name].low, core)
         shown += [name for name in group if name not in shown]
+    for name in (name for name in targets if name in found and name not in shown):
+        if directions.get(name) == "min" and (idle := _idling(column, inputs, found[name])).any():
+            stopped |= idle
+            shown.append(name)
     return stopped, shown
+
+
+def _idling(column: Column, inputs: Sequence[str], result: Collapse) -> Mask:
+    """The rows in which a result has collapsed while some input rests at its lowest value."""
+    edges = np.flatnonzero(result.read)
+    # A row without a reading goes with either reading beside it.
+    low = np.interp(np.arange(len(result.low)), edges, result.low[edges]) > 0
+    for values in map(column, inputs):
+        rest = np.median(values[result.low])
+        at_rest = values == rest
+        is_lowest = np.mean(values <= rest) < 2 * low.mean() + 0.1
+        rests = at_rest[result.low].mean() >= AGREEMENT and result.low.sum() > 2
+        if is_lowest and rests and is_continuous(sample_of(values)):
+            return low & at_rest
+    return np.zeros(len(low), dtype=bool)
 
 
 def _collapse(values: Array) -> Collapse | None:

@@ -18,10 +18,10 @@ MOST_LEVELS = 8  # the commonest of a column are compared
 
 def usual_values(
     record: Record, given: Mapping[int, float], free: Collection[int]
-) -> dict[int, float]:
+) -> dict[int, Array]:
     """Values for those `free` inputs that follow the `given` context; both by column index.
 
-    They come from one logged row, so they are a combination that the plant has run at.
+    They come from some logged rows in a like context, the most typical first.
     """
     if not given or not free:
         return {}
@@ -56,7 +56,7 @@ def usual_values(
         cost += weight * distance(cause, rows[:, cause], given.get(cause, rows[-1, cause])) ** 2
     like = rows[np.argsort(cost)[: int(np.clip(len(rows) // 30, 3, 15))]]
     apart = [sum(distance(i, like[:, i], row[i]).sum() for i in followers) for row in like]
-    return {i: float(like[np.argmin(apart), i]) for i in followers}
+    return {i: like[np.argsort(apart, kind="stable"), i] for i in followers}
 
 
 def _spaced(rows: np.ndarray, most: int) -> np.ndarray:

@@ -19,20 +19,21 @@ class Evidence:
     def __init__(self, history: History, controls: int, rng: np.random.Generator) -> None:
         columns = history.numbers[history.varies[history.numbers]]
         # Context first: its whitened coordinates then do not depend on the controls.
-        self._columns = np.concatenate([columns[columns >= controls], columns[columns < controls]])
+        columns = np.concatenate([columns[columns >= controls], columns[columns < controls]])
         self._contexts = int((columns >= controls).sum())
-        rows = history.inputs[history.sample(KEPT_ROWS, rng)[0]][:, self._columns]
+        self._standardize = history.standardize
+        self._columns = history.numbers.searchsorted(columns)
+        rows = history.standardize(history.sample(KEPT_ROWS, rng))[:, self._columns]
         self.is_sheet, self.reach, self._context_reach = False, np.inf, np.inf
         self._centre, self._whitening = rows.mean(axis=0), np.zeros((len(columns),) * 2)
         self._sites = np.zeros((1, len(columns)))
         if not len(columns):
             return
-        spread = history.inputs[:, self._columns].std(axis=0)
-        Z = (rows - self._centre) / spread
+        Z = rows - self._centre
         # A few rows always seem to lie in a plane; the ridge discounts that.
         ridge = max(len(columns) / len(rows), 0.01) ** 2
         factor = np.linalg.cholesky(Z.T @ Z / len(Z) + ridge * np.eye(len(columns)))
-        self._whitening = np.linalg.inv(factor).T / spread[:, None]
+        self._whitening = np.linalg.inv(factor).T
         self._sites = self._whiten(np.unique(rows, axis=0))
         usual = _spacing(self._sites, rng)
         shuffled = self._whiten(rng.permuted(rows, axis=0)[:PROBES])
@@ -44,18 +45,21 @@ class Evidence:
 
     def excess(self, inputs: Array) -> Array:
         """How far beyond reach rows of one context lie. That context's own distance is forgiven."""
-        points = self._whiten(inputs[:, self._columns])
+        points = self._place(inputs)
         pieces = np.array_split(points, 1 + len(points) // 500)
         nearest = [squared_distances(each, self._sites).min(axis=1) for each in pieces]
         squared = np.maximum(np.concatenate(nearest) - self._context_distance(points) ** 2, 0.0)
         return np.maximum(np.sqrt(squared) - self.reach, 0.0)
 
     def knows_context(self, inputs: Array) -> bool:
-        return self._context_distance(self._whiten(inputs[:, self._columns])) <= self._context_reach
+        return self._context_distance(self._place(inputs)) <= self._context_reach
 
     def _context_distance(self, points: Array) -> float:
         known = slice(self._contexts)
         return float(squared_distances(points[:1, known], self._sites[:, known]).min() ** 0.5)
+
+    def _place(self, inputs: Array) -> Array:
+        return self._whiten(self._standardize(inputs)[:, self._columns])
 
     def _whiten(self, rows: Array) -> Array:
         return (rows - self._centre) @ self._whitening

@@ -22,10 +22,11 @@ def cautious_search(
 ) -> Array:
     n, history = len(request.current), model.history
     # Nothing is known of a control that the log never varied, so it stays where it was.
-    still, logged = ~history.varies[:n], request.to_unit(history.inputs[-1, :n])
+    still, logged = ~history.varies[:n], history.inputs[-1, :n]
+    low, high = (request.to_unit(np.where(still, logged, end)) for end in model.trusted(request))
 
     def evaluate(U: Array) -> Points:
-        U = np.where(still, logged, U)
+        U = np.clip(U, low, high)
         outlook = Outlook(model, request, request.settings(U))
         return Points(U, outlook.cautious, np.empty((len(U), 0)), outlook.violation)
 
@@ -33,19 +34,19 @@ def cautious_search(
         points = evaluate(U)
         return points.F[:, 0], points.violation
 
-    starts = evaluate(_starts(model, request, rng))
+    known = evaluate(starts(model, request, rng))
     generations = min(30 + 3 * n, 200)
     if len(request.record.objectives) > 1:
-        first = survivors(starts, FRONT_POPULATION).X
+        first = survivors(known, FRONT_POPULATION).X
         return minimize(NSGA2(), evaluate, first, generations, int(rng.integers(2**32))).X
-    first = starts.X[np.lexsort((starts.F[:, 0], starts.violation))[:POPULATION]]
-    return np.where(still, logged, evolve(score, first, rng, generations, scale=0.6, pull=0.6))
+    first = known.X[np.lexsort((known.F[:, 0], known.violation))[:POPULATION]]
+    return np.clip(evolve(score, first, rng, generations, scale=0.6, pull=0.6), low, high)
 
 
-def _starts(model: DriftingProcess, request: Request, rng: np.random.Generator) -> Array:
+def starts(model: DriftingProcess, request: Request, rng: np.random.Generator) -> Array:
     """The current settings, those logged in the most similar context, and random ones."""
     n, history = len(request.current), model.history
-    rows = history.inputs[history.sample(20 * LOGGED_STARTS, rng)[0]][::-1]
+    rows = history.sample(20 * LOGGED_STARTS, rng)[::-1]
     unlike = history.standardize(rows) - history.standardize(request.inputs(rows[:, :n]))
     similar = rows[np.argsort((unlike**2).sum(axis=1), kind="stable")[:LOGGED_STARTS], :n]
     known = np.unique(request.to_unit(np.vstack([request.current, similar])), axis=0)

@@ -1,120 +1,124 @@
-"""One measured column's model, and how far to trust it."""
+"""What the model of one measured column predicts."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from driftopt.advising.auto.feedback import reactions
 from driftopt.advising.auto.history import History
-from driftopt.advising.auto.summary import summarize
-from driftopt.core.arrays import Array, Mask
-from driftopt.models.gp.calibration import INTERVAL, discount_outliers, widening
-from driftopt.models.gp.drift import Walk
-from driftopt.models.gp.fit import tune
-from driftopt.models.gp.kernel import Kernel
-from driftopt.models.gp.posterior import Process
-from driftopt.models.gp.scaling import Scaled, may_be_logged
+from driftopt.advising.auto.pooled import pooled_correction
+from driftopt.advising.auto.response import Response
+from driftopt.advising.auto.trust import AHEAD, Trust
+from driftopt.core.arrays import Array
+from driftopt.models.gp.calibration import INTERVAL
+from driftopt.models.gp.scaling import spread
 
-TUNING_ROWS = 600
-TUNING_STEPS = (10, 8, 10)  # outliers are judged anew between these rounds
-
-# A search ends where the model errs in its favour, and the fitted scales are taken as certain. So
-# the model's own deviation is multiplied by these factors, which were set on simulated plants.
-LEVEL_DOUBT = 2.0
-GAIN_DOUBT = 1.5
-FAINT_GAIN_DOUBT = 2.5  # while it is unclear that the controls do anything at all
-CLEAR_EFFECT = 10.0  # of `Target.effect`
-SLIGHT = 0.05  # a gain below this share of the noise is not worth a move
+BATCH_ROWS, POOLED_ROWS = 2_000, 6_000
+ABSURD = 30  # spreads from the median
 
 
 class Target:
-    def __init__(self, history: History, y: Array, rng: np.random.Generator) -> None:
-        chosen, period = history.sample(TUNING_ROWS, rng)
-        Z, merged = history.standardize(history.inputs[chosen]), history.chunk_counts > 1
+    """Settings `Z` are standardized, and taken to have been held until the result has settled."""
 
-        def attempt(logged: bool) -> tuple[float, Scaled, Process]:
-            scaled = Scaled(y, history.counts, merged, logged)
-            kernel = Kernel(
-                history.groups, history.curved, Walk(history.times), merged, scaled.priors
-            )
-            rows = scaled.rows(Z, chosen, period)
-            theta, loss = tune(kernel, kernel.start, rows, TUNING_STEPS[0])
-            # With the Jacobian, both scales are judged as densities of the user's values.
-            loss += len(chosen) * np.log(scaled.unit) + (np.log(y[chosen]).sum() if logged else 0)
-            return loss, scaled, Process(kernel, theta, rows)
+    def __init__(
+        self,
+        history: History,
+        Z: Array,
+        index: int,
+        sign: float,
+        delay: float | None,
+        rng: np.random.Generator,
+    ) -> None:
+        rows, column = history.readings(index), history.values[:, history.inputs.shape[1] + index]
+        self.readings, self.held = len(rows), len(rows) < 0.9 * np.isfinite(column).sum()
+        self.response = response = Response(history, Z, rows, column[rows], delay, rng)
+        self.scaled, self.lag = response.scaled, response.timing.lag
+        self.trust = Trust(response, sign)
+        self.reactions = reactions(history, Z, rows, self.scaled.convert(column[rows]))
+        self._features, self._fit = response.features, response.fit
+        self._latest = response.features.latest
+        seen, variances = self._ahead(history.clock[-1] + 1 + np.linspace(0, AHEAD * len(Z), 64))
+        self._seen = seen.mean(axis=0, keepdims=True)
+        self.noise = float(variances.mean() + np.var(seen @ np.append(1.0, -self._fit.mean)))
+        """The variance of the readings ahead around their mean."""
 
-        attempts = [attempt(False)]
-        if y.min() > 0 and may_be_logged(y[chosen], period):
-            attempts.append(attempt(True))
-        _, self.scaled, process = min(attempts, key=lambda each: each[0])
-        kernel, ordinary = process.kernel, np.ones(len(chosen))
-        for steps in TUNING_STEPS[1:]:
-            rows = discount_outliers(process, ordinary)
-            process = Process(kernel, tune(kernel, process.theta, rows, steps)[0], rows)
-        self._pilot, self._controls = process, history.controls
-        self._widening = widening(process.left_out(ordinary))
-        self.outlier_share = float(np.mean(process.rows.noise > 10))
-        if len(chosen) < len(y):
-            cells = summarize(history, self.scaled.y, process, rng)
-            cleaned = discount_outliers(Process(kernel, process.theta, cells), cells.noise)
-            process = Process(kernel, process.theta, cleaned)
-        self.process = process
+    def belief(self, Z: Array) -> tuple[Array, Array]:
+        """On the model's scale: the mean and its deviation, if the model is right."""
+        mean, variance, _ = self._level(Z, self._latest, self._seen)
+        return mean, variance**0.5
 
-    @cached_property
-    def effect(self) -> float:
-        """How much better left-out rows are predicted with the controls than without them.
+    def reading(self, Z: Array) -> tuple[Array, Array]:
+        """On the model's scale: the mean of a new measurement, and its deviation."""
+        mean, variance, features = self._level(Z, self._latest, self._seen)
+        error, variance = self.trust.corrected(features, variance)
+        return mean + error, self.trust.widening * np.sqrt(variance + self.noise)
 
-        It is a log likelihood ratio: near 0 on pure noise, and growing with the rows otherwise.
-        """
-        full, rows = self._pilot, self._pilot.rows
-        blind = Process(full.kernel, full.theta, replace(rows, Z=rows.Z * ~self._controls))
-        noise = full.kernel.noise(full.parameters, rows)
-        without, with_controls = (
-            np.sum(each.left_out(rows.noise)[0] ** 2 / noise) + 1e-12 for each in (blind, full)
-        )
-        return float(len(noise) / 2 * np.log(without / with_controls))
-
-    @cached_property
-    def _level_variance(self) -> float:
-        """The least doubt about the next chunk's level: fitted seasons can seem to foretell it."""
-        process = self.process
-        middle = process.rows.Z.mean(axis=0, keepdims=True)
-        levels = [process.mean(middle, period)[0] for period in range(process.latest + 1)]
-        return float(np.sum(np.diff(levels) ** 2) / max(2 * process.latest, 1))
-
-    def belief(self, Z: Array, ahead: int = 0) -> tuple[Array, Array, Array]:
-        """On the model's scale: the mean, its deviation, and that of a new measurement."""
-        mean, variance = self.process.predict(Z, self.process.latest)
-        doubt, unforeseen = np.sqrt(variance), (LEVEL_DOUBT**2 - 1) * variance + self.process.noise
-        if ahead:
-            mean, variance = self.process.predict(Z, self.process.latest + 1)
-            variance = np.maximum(variance, doubt**2 + self._level_variance)
-        return mean, doubt, self._widening * np.sqrt(variance + unforeseen)
+    def shift(self, Z: Array, start: Array) -> tuple[Array, Array]:
+        """On the model's scale: the mean's change on moving from `start`, and its deviation."""
+        features, rest = self._features.of(Z, self._latest, start)
+        variance = self.trust.robust(features, self._fit.variance(features) + rest)
+        error, variance = self.trust.corrected(features, variance)
+        is_move = (start != Z).any(axis=1)
+        return (features @ self._fit.mean + error) * is_move, variance**0.5 * is_move
 
     def expected(self, Z: Array) -> Array:
-        return self.scaled.restore(self.process.mean(Z, self.process.latest))
+        batches = np.array_split(Z, 1 + len(Z) // BATCH_ROWS)
+        means = [self._features(each, self._latest) @ self._fit.mean for each in batches]
+        lingering = self._seen @ np.append(1.0, -self._fit.mean)
+        return self.scaled.restore(np.concatenate(means) + lingering)
 
-    def measurements(self, Z: Array, ahead: int) -> Array:
+    def measurements(self, Z: Array) -> Array:
         """Rows: the value, and the low and high end of the interval of a new measurement."""
-        mean, doubt, scatter = self.belief(Z, ahead)
+        return self._band(*self.reading(Z), self.belief(Z)[1])
+
+    def change(self, Z: Array, start: Array) -> Array:
+        """The same three rows for the change of the mean on moving from `start`."""
+        base, (mean, deviation) = self.reading(start)[0], self.shift(Z, start)
+        return self.scaled.restore(base + mean + INTERVAL * deviation) - self.scaled.restore(base)
+
+    def forecast(self, Z: Array, unrest: Array, clock: Array) -> Array:
+        """The same for readings in the next chunk, given what `Lag.felt` gives for them."""
+        response, (seen, noise) = self.response, self._ahead(clock)
+        mean, variance, _ = self._level(Z, self._latest + 1, seen)
+        variance = np.maximum(variance, self._level_variance)
+        band = self._band(mean, self.trust.widening * np.sqrt(variance + noise), variance**0.5)
+        # The mean of two unlike forecasts is seldom far behind the better, and often ahead.
+        band[0] = np.clip((band[0] + self._pooled(Z)) / 2, band[1], band[2])
+        added = response.timing.unsettled(unrest)
+        return band * np.exp(added) if response.is_skewed else band + added
+
+    def _level(self, Z: Array, period: int, seen: Array) -> tuple[Array, Array, Array]:
+        """The mean, its variance and its features, with what lingers of the disturbance."""
+        features, rest = self._features.of(Z, period)
+        features -= seen[:, 1:]
+        return features @ self._fit.mean + seen[:, 0], self._fit.variance(features) + rest, features
+
+    def _ahead(self, clock: Array) -> tuple[Array, Array]:
+        """What lingers at these times of the filtered [y, features], and the new variance."""
+        found = self._fit.filtered
+        seen, variances = self._fit.disturbance.ahead(clock, found.covariance)
+        return seen @ found.state, variances
+
+    def _band(self, mean: Array, scatter: Array, doubt: Array) -> Array:
         value, low, high = mean + INTERVAL * scatter
         # Far from the data a polynomial runs wild. Once its doubt exceeds the target's whole
         # spread, the value falls back towards the latest median, which is 0 on this scale.
         value /= np.maximum(doubt / np.exp(self.scaled.log_scales[-1]), 1.0) ** 2
         return self.scaled.restore(np.array([value, np.fmin(low, value), np.fmax(high, value)]))
 
-    def change(self, Z: Array, start: Array) -> Array:
-        """The same three rows for the change of the mean on moving from `start`."""
-        base = self.process.mean(start, self.process.latest)
-        return self.scaled.restore(base + self._change(Z, start)) - self.scaled.restore(base)
+    def _pooled(self, Z: Array) -> Array:
+        response, y = self.response, self.scaled.y
+        rows = np.flatnonzero(np.abs(y - np.median(y)) <= ABSURD * spread(y))
+        rows = rows[:: 1 + len(rows) // POOLED_ROWS]
+        past, y = response.Z[rows], self.scaled.restore(y[rows])
+        fitted, plain = (np.clip(self.expected(each), y.min(), y.max()) for each in (past, Z))
+        known, later = (self._features(each, self._latest) for each in (past, Z))
+        correction = pooled_correction(known, y - fitted, response.clock[rows], later)
+        return np.clip(plain + correction, y.min(), y.max())
 
-    def improves(self, Z: Array, start: Array, sign: float) -> Mask:
-        """Whether a move from `start` likely lowers `sign` times the target by enough to matter."""
-        least_gain = (-sign * self._change(Z, start)).min(axis=0)
-        return least_gain > SLIGHT * self.process.noise**0.5
-
-    def _change(self, Z: Array, start: Array) -> Array:
-        mean, variance = self.process.predict(Z, self.process.latest, start)
-        doubt = GAIN_DOUBT if self.effect > CLEAR_EFFECT else FAINT_GAIN_DOUBT
-        deviation = doubt * max(self._widening, 1.0) * np.sqrt(variance)
-        return (mean + INTERVAL * deviation) * (start != Z).any(axis=1)
+    @cached_property
+    def _level_variance(self) -> float:
+        """The least doubt about the next chunk's level: fitted seasons can seem to foretell it."""
+        middles = np.tile(self.response.Z.mean(axis=0), (self._latest + 1, 1))
+        levels = self._features(middles, np.arange(len(middles))) @ self._fit.mean
+        return float(np.sum(np.diff(levels) ** 2) / max(2 * self._latest, 1))

@@ -1,0 +1,78 @@
+"""How far a fitted response can be trusted, judged on readings that are held out."""
+
+from functools import cached_property
+
+import numpy as np
+
+from driftopt.advising.auto.response import Response
+from driftopt.advising.skill import Skill
+from driftopt.core.arrays import Array
+from driftopt.models.gp.calibration import widening
+from driftopt.models.regression import Weights
+
+STRETCHES = 12
+AHEAD = 0.05  # of the log's length: the time for which advice is given
+LEAST_ODDS = 3.0  # logarithmic; a few readings can favour the controls so much by chance
+BEST_SHARE = 0.1
+# Advice lies beyond the best readings, so its error is less sure. Set on simulated plants.
+BEYOND = 2.0
+
+
+class Trust:
+    """`sign` is 1 for an objective to minimize, -1 to maximize, and 0 for a mere limit."""
+
+    def __init__(self, response: Response, sign: float) -> None:
+        self._response, self._sign = response, sign
+        count = len(response.rows)
+        self._stretches = np.array_split(np.arange(count), min(STRETCHES, count))
+
+    @cached_property
+    def skill(self) -> Skill:
+        """Whether held-out stretches of the log are foretold better with the controls."""
+        fit, blind = self._response.fit, self._response.blind()
+        without = [blind.evidence - blind.without(rows).evidence for rows in self._stretches]
+        better = fit.evidence - self._held_out[0] - without
+        error = better.std() * len(better) / max(len(better) - 1, 1) ** 0.5
+        odds = min(better.sum(), fit.evidence - blind.evidence)
+        shown = len(better) > 2 and better.sum() > error and odds > LEAST_ODDS
+        reduction = -np.expm1(-better.sum() / len(fit.y))
+        return Skill(bool(shown), float(reduction), int((better > 0).sum()), len(better))
+
+    @cached_property
+    def widening(self) -> float:
+        """The factor that makes intervals hold, for a reading left out and for one far ahead."""
+        response, fit = self._response, self._response.fit
+        residuals = fit.y - fit.features @ fit.mean
+        later = np.arange(1, len(residuals))
+        earlier = np.maximum(later - 1 - later * 7 % max(int(AHEAD * len(later)), 1), 0)
+        changes = residuals[later] - residuals[earlier], fit.disturbance.apart(earlier, later)
+        return max(widening(each) for each in (response.left_out, changes) if len(each[0]))
+
+    def robust(self, features: Array, variance: Array) -> Array:
+        """The `variance` of `features` times the weights, or more if the stretches disagree."""
+        jackknife = np.square(features @ self._held_out[1].T).sum(axis=1)
+        return np.maximum(variance, jackknife - variance)
+
+    def corrected(self, features: Array, variance: Array) -> tuple[Array, Array]:
+        """The error to expect in `features` times the weights, and its true `variance`."""
+        fit = self._response.fit
+        if not self._sign:
+            return np.zeros(len(features)), variance
+        # If the shape is wrong, as at the tip of a cone, the best readings move it too much.
+        moved = features @ (fit.mean - self._without_best.mean)
+        expected = self._without_best.variance(features) - fit.variance(features)
+        error = np.sign(moved) * np.sqrt(np.maximum(moved**2 - expected, 0.0))
+        return error, variance + (BEYOND * error) ** 2
+
+    @cached_property
+    def _held_out(self) -> tuple[Array, Array]:
+        """Without each stretch: the evidence, and how far the weights move."""
+        fit = self._response.fit
+        found = [(each.evidence, each.mean) for each in map(fit.without, self._stretches)]
+        evidences, means = map(np.array, zip(*found, strict=True))
+        return evidences, means - fit.mean
+
+    @cached_property
+    def _without_best(self) -> Weights:
+        costs = self._sign * self._response.effects()
+        return self._response.fit.without(np.argsort(costs)[: round(BEST_SHARE * len(costs))])
