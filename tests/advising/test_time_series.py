@@ -181,12 +181,10 @@ def test_a_long_log_is_thinned_openly(rng, monkeypatch):
 
 
 def test_a_move_must_beat_all_the_usual_settings_of_a_context(rng):
-    load = rng.random(400)
-    load[-1] = 1.0
-    heat = load + rng.choice([-0.04, 0.0, 0.04], 400)
-    log = {"heat": heat, "load": load, "y": heat - load + rng.normal(0, 0.05, 400)}
-    made = advisor(log, ["heat"], context=["load"])
-    at_the_usual = made.recommend({"load": 0.3})
-    assert at_the_usual.current["heat"] == pytest.approx(0.3, abs=0.13)
-    stated = made.recommend({"load": 0.3}, {"heat": 0.4})
-    assert (at_the_usual.verdict, stated.verdict) == ("keep", "move")
+    load = np.append(rng.random(399), 1.0)
+    heat = load + rng.choice([-0.1, 0.0, 0.1], 400, p=[0.4, 0.4, 0.2])
+    y = 20 * (heat - load + 0.1) ** 2 + rng.normal(0, 0.3, 400)  # best at the lowest habit
+    made = advisor({"heat": heat, "load": load, "y": y}, ["heat"], context=["load"])
+    usual, stated = (made.recommend({"load": 0.3}, each) for each in (None, {"heat": 0.4}))
+    assert usual.current["heat"] == pytest.approx(0.3, abs=0.13)
+    assert (usual.verdict, stated.verdict) == ("keep", "move")
