@@ -15,7 +15,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from advisor_cache import remembered
-from advisor_series import time_option
 from measure import show
 
 from driftopt import Advisor, Space
@@ -33,8 +32,7 @@ class Log:
     def advisor(self):
         rows = pl.concat(self.chunks)
         space = Space({name: (rows[name].min(), rows[name].max()) for name in self.controls})
-        options = time_option(self.time) if self.time else {}
-        advisor = Advisor(space, {self.target: "min"}, self.context, **options)
+        advisor = Advisor(space, {self.target: "min"}, self.context, time=self.time)
         for chunk in self.chunks:
             advisor.add(chunk)
         return advisor

@@ -7,7 +7,6 @@ advisor stand a quadratic regression after prewhitening, and doing nothing.
 """
 
 import argparse
-import inspect
 import warnings
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
@@ -64,14 +63,9 @@ def case(seed, shapes=REPORTED, **options):
     return Series(seed, **turn | options)
 
 
-def time_option(column):
-    """`time=`, unless the advisor under test is of a release without it."""
-    return {"time": column} if "time" in inspect.signature(Advisor).parameters else {}
-
-
 def advisor_for(series, timed=False):
-    options = time_option("stamp") if timed else {}
-    advisor = Advisor(series.space, series.objectives, list(series.context), **options)
+    time = "stamp" if timed else None
+    advisor = Advisor(series.space, series.objectives, list(series.context), time=time)
     for chunk in series.chunks():
         advisor.add(chunk)
     return advisor
@@ -81,10 +75,8 @@ def advisor(series, timed):
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         advice = advisor_for(series, timed).recommend()
     reading, gain = advice.predicted["cost"], advice.gain["cost"]
-    delay = None
-    if hasattr(advice, "delays"):
-        found = advice.delays.get("cost")
-        delay = found.delay / (STEP_SECONDS if timed else 1) if found else 0.0
+    found = advice.delays.get("cost")
+    delay = found.delay / (STEP_SECONDS if timed else 1) if found else 0.0
     intervals = (reading.low, reading.high), (gain.low, gain.high)
     return Answer(advice.verdict == "move", advice.current, advice.settings, *intervals, delay)
 

@@ -6,7 +6,6 @@
 The second form times only so many years of minute data, such as 1 or 10.
 """
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -123,10 +122,9 @@ def minute_log(rows):
 
 def advise_minutes(path):
     import polars as pl
-    from advisor_series import time_option
 
     space, limits = Space(dict.fromkeys(CONTROLS, (0, 100))), {"emission": (None, EMISSION_LIMIT)}
-    advisor = Advisor(space, {"cost": "min"}, CONTEXT, limits, **time_option("stamp"))
+    advisor = Advisor(space, {"cost": "min"}, CONTEXT, limits, time="stamp")
     advisor.add(pl.read_parquet(path))
     return advisor.recommend()
 
@@ -136,9 +134,7 @@ def minutes(years=1):
     command = ["-m", "driftopt", "advise"]
     options = [f"--control={name}" for name in CONTROLS]
     options += [f"--context={name}" for name in CONTEXT]
-    options += ["--minimize=cost", f"--limit=emission<={EMISSION_LIMIT}"]
-    if b"--time " in subprocess.check_output([sys.executable, *command, "--help"]):
-        options.append("--time=stamp")  # older releases lack it
+    options += ["--time=stamp", "--minimize=cost", f"--limit=emission<={EMISSION_LIMIT}"]
     with tempfile.TemporaryDirectory() as folder:
         parquet, csv = Path(folder) / "log.parquet", Path(folder) / "log.csv"
         log = minute_log(rows := round(years * YEAR))
