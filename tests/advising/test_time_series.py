@@ -182,9 +182,11 @@ def test_a_long_log_is_thinned_openly(rng, monkeypatch):
 
 def test_a_move_must_beat_all_the_usual_settings_of_a_context(rng):
     load = np.append(rng.random(399), 1.0)
-    heat = load + rng.choice([-0.1, 0.0, 0.1], 400, p=[0.4, 0.4, 0.2])
-    y = 20 * (heat - load + 0.1) ** 2 + rng.normal(0, 0.3, 400)  # best at the lowest habit
+    heat = load + rng.normal(0, 0.1, 400)
+    y = 20 * np.maximum(heat - load + 0.02, 0) ** 2 + rng.normal(
+        0, 0.1, 400
+    )  # many habits are best
     made = advisor({"heat": heat, "load": load, "y": y}, ["heat"], context=["load"])
-    usual, stated = (made.recommend({"load": 0.3}, each) for each in (None, {"heat": 0.4}))
+    usual, stated = (made.recommend({"load": 0.3}, each) for each in (None, {"heat": 0.38}))
     assert usual.current["heat"] == pytest.approx(0.3, abs=0.13)
     assert (usual.verdict, stated.verdict) == ("keep", "move")

@@ -25,8 +25,14 @@ def for_keeping(model: DriftingProcess, request: Request, X: Array) -> str:
         X = np.vstack([X, request.settings(starts(model, request, np.random.default_rng(0)))])
     outlook = Outlook(model, request, np.vstack([request.current, X]))
     noises = np.array([target.noise**0.5 for target in objectives])
-    near = np.maximum(NEAR_NOISE * noises, NEAR_EFFECT * np.ptp(outlook.expected, axis=0))
+    supported = outlook.expected[outlook.excess <= outlook.excess[0]]
+    near = np.maximum(NEAR_NOISE * noises, NEAR_EFFECT * np.ptp(supported, axis=0))
     hopeful = (outlook.gains[2] > near).any(axis=1) & ~outlook.worsens.any(axis=1)
+    if len(request.habits) > 1 and (outlook.gains[1] > near).any():
+        return (
+            "The log cannot tell: the gain depends on which of the usual settings for this "
+            "context are in use. State the current settings."
+        )
     if (hopeful & (outlook.shortfall == 0) & request.allows(outlook.X)).any():
         return "The log cannot tell: other settings may be better, but none is likely to be."
     why = ": a gain in one objective costs another" if len(names) > 1 else ""

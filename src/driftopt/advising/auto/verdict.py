@@ -72,9 +72,10 @@ def _obstacle(model: DriftingProcess, request: Request, advised: Array) -> str |
     if request.candidates is not None and not (request.candidates == current).all(axis=1).any():
         return "are not among the candidates; this is the most promising one"
     # One logged row in ten is beyond reach too, so it takes twice that distance.
-    here, there = (evidence.excess(request.inputs(X)).min() for X in (request.habits, advised))
+    here, there = (evidence.excess(request.inputs(X))[0] for X in (current, advised))
     is_known = evidence.is_sheet and evidence.knows_context(request.inputs(current))
-    if is_known and here > evidence.reach + there:
+    is_usual = np.ptp(request.habits, axis=0).any()
+    if is_known and not is_usual and here > evidence.reach + there:
         return "do not go with this context: the log has nothing like them there"
     return None
 
