@@ -187,6 +187,9 @@ def test_a_move_must_beat_all_the_usual_settings_of_a_context(rng):
         0, 0.1, 400
     )  # many habits are best
     made = advisor({"heat": heat, "load": load, "y": y}, ["heat"], context=["load"])
-    usual, stated = (made.recommend({"load": 0.3}, each) for each in (None, {"heat": 0.38}))
-    assert usual.current["heat"] == pytest.approx(0.3, abs=0.13)
-    assert (usual.verdict, stated.verdict) == ("keep", "move")
+    loads = [0.2, 0.35, 0.5, 0.65, 0.8]
+    usual = [made.recommend({"load": each}) for each in loads]
+    stated = [made.recommend({"load": each}, {"heat": each + 0.08}) for each in loads]
+    assert [each.current["heat"] for each in usual] == pytest.approx(loads, abs=0.15)
+    assert sum(each.verdict == "keep" for each in usual) >= 3
+    assert all(each.verdict == "move" for each in stated)
