@@ -91,7 +91,7 @@ def test_the_reference_has_every_option_under_its_command():
         return {each for each in spellings if each.startswith("-")}
 
     for name, command in typer.main.get_command(build_app()).commands.items():
-        (section,) = (body for title, body in sections.items() if name in title.split())
+        (section,) = (body for title, body in sections.items() if name in re.findall(r"\w+", title))
         assert options(command) - quoted(section) == set(), name
         for inner, each in getattr(command, "commands", {}).items():
             (row,) = (line for line in section.splitlines() if f"`{name} {inner}`" in line)

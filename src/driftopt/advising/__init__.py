@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from driftopt.advising.advice import Estimate as Estimate
     from driftopt.advising.advice import Lag as Lag
     from driftopt.advising.advice import Option as Option
+    from driftopt.advising.advice import Review as Review
+    from driftopt.advising.advice import Trial as Trial
     from driftopt.advising.advisor import Advisor as Advisor
     from driftopt.advising.parts import Band as Band
     from driftopt.advising.parts import Decision as Decision
@@ -21,7 +23,7 @@ _HOMES = {
     "Advisor": "advisor",
     "METHODS": "recipes",
     "backtest": None,
-    **dict.fromkeys(["Advice", "Estimate", "Lag", "Option"], "advice"),
+    **dict.fromkeys(["Advice", "Estimate", "Lag", "Option", "Review", "Trial"], "advice"),
     **dict.fromkeys(["Band", "Decision", "Recipe", "Surrogate"], "parts"),
 }
 __all__ = list(_HOMES)

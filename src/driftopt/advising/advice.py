@@ -35,6 +35,32 @@ class Lag:
     """The same in words."""
 
 
+class Trial(dict[str, Any]):
+    """The settings of one trial, as a dict like any other. Its attributes say what it is for."""
+
+    purpose: str
+    context: dict[str, Any]
+    predicted: dict[str, Estimate]
+    """New measurements of the results; empty while there is too little to predict from."""
+    limit_probability: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Review:
+    """Whether the latest trials, or the latest move, gained what the rows before them predict."""
+
+    objective: str
+    settings: dict[str, Any]
+    before: dict[str, Any]
+    """The settings with which those are compared."""
+    predicted: Estimate
+    measured: Estimate | None
+    """What the new rows alone say of the gain, if anything."""
+    came_true: bool | None
+    """None if they cannot tell yet."""
+    text: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Advice:
     """Everything is in the user's names, units and signs, and holds for the latest chunk."""
@@ -62,6 +88,8 @@ class Advice:
     """Reasons for doubt, such as a context outside the data."""
     notes: list[str] = field(default_factory=list)
     """What was assumed or summarized."""
+    reviews: list[Review] = field(default_factory=list, compare=False)
+    """After trials or a move, one for each objective in which a gain was predicted."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

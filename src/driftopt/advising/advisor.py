@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 
 from driftopt import __version__
-from driftopt.advising.advice import Advice
+from driftopt.advising.advice import Advice, Trial
 from driftopt.advising.answer import write_advice
+from driftopt.advising.auto.surrogate import DriftingProcess
 from driftopt.advising.explanation import Explanation, explain
 from driftopt.advising.parts import Recipe, Surrogate
 from driftopt.advising.recipes import METHODS
 from driftopt.advising.record import Chunk, Record
 from driftopt.advising.request import Request, Values
+from driftopt.advising.trials.plan import plan_trials
 from driftopt.core.arrays import Array, Indices
 from driftopt.core.compiled import one_blas_thread
 from driftopt.core.errors import InputError, check_number, lookup
@@ -27,7 +29,7 @@ from driftopt.data.columns import as_columns
 from driftopt.data.roles import Limits
 from driftopt.data.rules import Rules
 
-_FIT, _SEARCH = range(2)  # each part has its own random stream
+_FIT, _SEARCH, _TRIALS = range(3)  # each part has its own random stream
 
 
 class Advisor:
@@ -104,20 +106,27 @@ class Advisor:
         if twin := self._twin(chunk):
             warnings.warn(f"Skipped {chunk.label}: it repeats {twin.label}.", stacklevel=2)
             return
-        if chunk.dropped:
-            warnings.warn(
-                f"Left out {chunk.dropped:,} of {chunk.dropped + chunk.rows:,} rows of "
-                f"{chunk.label}: a control, the context or the time is blank or unreadable.",
-                stacklevel=2,
-            )
-        if absent := [name for name in longer.targets if name not in as_columns(table)]:
-            warnings.warn(
-                f"{chunk.label} has no column {', '.join(map(repr, absent))}, so no such readings.",
-                stacklevel=2,
-            )
+        _warn_of_gaps(chunk, table, longer.targets)
         if chunk is not longer.chunks[-1]:  # the first so many chunks are now others
             self._models, self._populations = {}, {}
         self.record = longer
+
+    def extend(self, table: Any) -> None:
+        """Take more rows for the latest chunk, such as the results of trials; else like `add`."""
+        if not self.chunks:
+            self.add(table)
+            return
+        latest = self.chunks[-1]
+        longer = self.record.with_table(table, f"the extension of {latest.label}")
+        chunk = self._added(longer)
+        tail = slice(-chunk.rows, None)
+        times = None if latest.times is None else latest.times[tail]
+        if chunk.repeats(Chunk(latest.label, latest.values[tail], times=times)):
+            warnings.warn(f"Skipped {chunk.label}: it repeats the last rows.", stacklevel=2)
+            return
+        _warn_of_gaps(chunk, table, longer.targets)
+        self._models, self._populations = {}, {}
+        self.record = longer.joined(chunk, latest)
 
     def recommend(
         self,
@@ -143,16 +152,36 @@ class Advisor:
         with one_blas_thread():
             X = request.candidates
             if X is None:
-                X = request.settings(self._search(request))
-                X = X[request.allows(X)]
-                if not len(X):
-                    raise InputError(
-                        f"Found no settings that obey the rules ({'; '.join(self.rules.texts)}) "
-                        "within the bounds, pins and largest moves."
-                    )
+                X = request.allowed(request.settings(self._search(request)))
             model = self.surrogate()
             decision = self.recipe.pick(model, request, X)
             return write_advice(self.recipe.name, model, request, decision, context or {})
+
+    def suggest(
+        self,
+        rows: int,
+        context: Values = None,
+        current: Values = None,
+        max_move: Values = None,
+        candidates: Any = None,
+        next_chunk: bool = False,
+        *,
+        pinned: Values = None,
+    ) -> list[Trial]:
+        """Settings worth trying, as dicts that also have a `purpose`. It needs no chunks.
+
+        The arguments are those of `recommend`. With `next_chunk`, the trials are for a period or
+        task that has no rows yet, whose context may have a new level.
+        """
+        record, count = self.record, len(self.chunks)
+        if isinstance(context, Mapping) and (next_chunk or not count):
+            record = record.with_context(context)
+        request = Request(
+            record, self.rules, self.confidence, context, current, max_move, pinned, candidates
+        )
+        rng = np.random.default_rng([self.seed, count, _TRIALS, len(record.screening.usable)])
+        with one_blas_thread():
+            return plan_trials(request, rows, next_chunk, self._drifting_process, rng)
 
     def surrogate(self, count: int | None = None) -> Surrogate:
         """The model fitted to the first `count` chunks; by default to all."""
@@ -180,6 +209,7 @@ class Advisor:
             other.record = other.record.with_table(
                 table, chunk.label, chunk.dropped, chunk.row_numbers
             )
+        other.record.trials = self.record.trials
         return other
 
     def save(self, path: PathLike) -> None:
@@ -198,6 +228,7 @@ class Advisor:
             "levels": self.record.levels,
             "chunks": chunks,
             "dated": self.record.dated,
+            "trials": self.record.trials,
             "row_numbers": [chunk.row_numbers for chunk in self.chunks],
         }
         working = {"release": __version__, "populations": list(self._populations.items())}
@@ -223,6 +254,7 @@ class Advisor:
             for each, rows in zip(record["chunks"], numbers, strict=True):
                 table, label = advisor.record.table(Chunk(**each)), each["label"]
                 advisor.record = advisor.record.with_table(table, label, each["dropped"], rows)
+            advisor.record.trials = record.get("trials", 0)
             if working["release"] == __version__ and method is None:
                 advisor._populations = dict(working["populations"])
         return advisor
@@ -248,6 +280,13 @@ class Advisor:
 
     def _twin(self, chunk: Chunk) -> Chunk | None:
         return next((each for each in self.chunks if each.repeats(chunk)), None)
+
+    def _drifting_process(self) -> DriftingProcess:
+        """The model of `auto`, whatever the method: no other knows what it does not know."""
+        is_auto = self.recipe.surrogate is DriftingProcess
+        model = (self if is_auto else self.rebuilt(method="auto")).surrogate()
+        assert isinstance(model, DriftingProcess)
+        return model
 
     def _search(self, request: Request) -> Array:
         count = len(request.record.chunks)
@@ -277,3 +316,17 @@ class Advisor:
         count = len(request.record.chunks)
         rng = np.random.default_rng([self.seed, count, _SEARCH])
         return self.recipe.search(self.surrogate(count), request, start, rng)
+
+
+def _warn_of_gaps(chunk: Chunk, table: Any, targets: Sequence[str]) -> None:
+    if chunk.dropped:
+        warnings.warn(
+            f"Left out {chunk.dropped:,} of {chunk.dropped + chunk.rows:,} rows of "
+            f"{chunk.label}: a control, the context or the time is blank or unreadable.",
+            stacklevel=3,
+        )
+    if absent := [name for name in targets if name not in as_columns(table)]:
+        warnings.warn(
+            f"{chunk.label} has no column {', '.join(map(repr, absent))}, so no such readings.",
+            stacklevel=3,
+        )

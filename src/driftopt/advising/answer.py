@@ -44,6 +44,7 @@ def write_advice(
         method=method,
         warnings=[*record.screening.warnings, *_doubts(request), *decision.warnings],
         notes=[*_assumed(request, given), *model.notes],
+        reviews=list(decision.reviews),
     )
 
 

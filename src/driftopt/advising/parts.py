@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftopt.advising.advice import Lag, Verdict
+from driftopt.advising.advice import Lag, Review, Verdict
 from driftopt.advising.record import Chunk, Record
 from driftopt.advising.request import Request
 from driftopt.advising.skill import Skill
@@ -60,6 +60,7 @@ class Decision:
     options: Array | None = None
     limit_probability: Array | None = None
     warnings: tuple[str, ...] = ()
+    reviews: tuple[Review, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

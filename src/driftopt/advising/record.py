@@ -112,6 +112,8 @@ class Record(Roles):
         self._durations: list[str] = []  # the targets whose delay came with a unit
         self._read_delays({} if delays is None else delays)
         self.chunks: tuple[Chunk, ...] = ()
+        self.trials = 0
+        """So many of the last rows were added together, as trials are."""
         self._rows = 0
 
     @cached_property
@@ -167,6 +169,34 @@ class Record(Roles):
         longer.chunks = (*self.chunks[:place], chunk, *self.chunks[place:])
         return longer
 
+    def joined(self, chunk: Chunk, latest: Chunk) -> Record:
+        """This record with the rows of one of its chunks put into another, the `latest`."""
+        values, times = np.vstack([latest.values, chunk.values]), None
+        order = np.arange(len(values))
+        if latest.times is not None and chunk.times is not None:
+            times = np.append(latest.times, chunk.times)
+            order = np.argsort(times, kind="stable")
+            times = times[order]
+        numbers = latest.row_numbers
+        if numbers is not None:
+            numbers = np.append(numbers, numbers.max() + 1 + np.arange(chunk.rows))[order]
+        whole = Chunk(latest.label, values[order], latest.dropped + chunk.dropped, times, numbers)
+        other = self._copy()
+        other.chunks = (*(each for each in self.chunks if each not in (chunk, latest)), whole)
+        other.trials = chunk.rows if order[latest.rows :].min() == latest.rows else 0
+        return other
+
+    def with_context(self, context: Mapping[str, Any]) -> Record:
+        """This record, in which the levels of this context are known though no row has them."""
+        other = copy.copy(self)
+        other.levels = dict(self.levels)
+        for name in (name for name in self.context if name in context):
+            value, known = context[name], self.levels.get(name, [])
+            is_level = name in self.levels or (name in self.undecided and isinstance(value, str))
+            if is_level and value not in known:
+                other.levels[name] = [*known, value]
+        return other
+
     def until(self, count: int) -> Record:
         """The record of the first `count` chunks."""
         if count == len(self.chunks):
@@ -189,7 +219,9 @@ class Record(Roles):
         return np.vstack([chunk.values[part - start] for chunk, start, part in parts])
 
     def latest(self) -> Array:
-        """The latest usable row."""
+        """The latest usable row; all NaN if there is none yet."""
+        if not self.chunks:
+            return np.full(len(self.names), np.nan)
         usable = self.screening.usable
         return self.take(np.array([len(usable) - 1 - usable[::-1].argmax()]))[0]
 
@@ -297,6 +329,7 @@ class Record(Roles):
     def _copy(self) -> Record:
         other = copy.copy(self)
         vars(other).pop("screening", None)
+        other.trials = 0
         return other
 
     def _read_delays(self, delays: Mapping[str, Any]) -> None:

@@ -69,6 +69,15 @@ class Request:
         inside &= ~self.record.space.discrete | (np.round(X) == X)
         return inside.all(axis=1) & (self.rules.violation(X) == 0)
 
+    def allowed(self, X: Array) -> Array:
+        """Those rows that it allows, of which there must be some."""
+        if not len(X := X[self.allows(X)]):
+            raise InputError(
+                f"Found no settings that obey the rules ({'; '.join(self.rules.texts)}) "
+                "within the bounds, pins and largest moves."
+            )
+        return X
+
     def is_routine(self) -> bool:
         """Whether this asks for the whole space at the latest context."""
         space, latest = self.record.space, self.record.latest()
@@ -119,13 +128,18 @@ class Request:
     def _box(self, max_move: Values, pinned: Values) -> tuple[Array, Array]:
         space = self.record.space
         lower, upper = space.lower.copy(), space.upper.copy()
-        for name, move in _entries("control", max_move, space.names).items():
+        max_move, pinned = (_entries("control", each, space.names) for each in (max_move, pinned))
+        for name in [*max_move, *(name for name, value in pinned.items() if value is None)]:
+            if np.isnan(self.current[space.names.index(name)]):
+                raise InputError(
+                    f"There is no row yet to show where {name} is now. State its current setting."
+                )
+        for name, move in max_move.items():
             i, move = space.names.index(name), check_number(f"max_move of {name}", move, 0)
             if space.choice[i] and move >= 1:  # any other level is one step away
                 continue
             lower[i] = max(lower[i], self.current[i] - move)
             upper[i] = min(upper[i], self.current[i] + move)
-        pinned = _entries("control", pinned, space.names)
         held = np.where([name in pinned for name in space.names], self.current, np.nan)
         valued = {name: value for name, value in pinned.items() if value is not None}
         pins = self._filled("control", space.names, valued, held)

@@ -9,24 +9,14 @@ from typing import Annotated, Any
 import typer
 
 from driftopt.cli.common import Report, print_json, warn
-from driftopt.cli.logs import files_json, reads_logs, rows_text, warn_of
+from driftopt.cli.logs import asks, files_json, reads_logs, rows_text, warn_of
 from driftopt.cli.outputs import check_report, check_writable
-from driftopt.cli.reading import Texts, check_not_an_input, several
+from driftopt.cli.reading import check_not_an_input
 
 
 @reads_logs
+@asks
 def command(
-    at: Annotated[Texts, several("--at", "NAME=VALUE", "The context (default: latest).")] = None,
-    current: Annotated[
-        Texts, several("--current", "NAME=VALUE", "A present setting (default: logged).")
-    ] = None,
-    max_move: Annotated[
-        Texts, several("--max-move", "NAME=STEP", "The largest move from the present setting.")
-    ] = None,
-    pin: Annotated[Texts, several("--pin", "NAME[=VALUE]", "Hold a control still.")] = None,
-    candidates: Annotated[
-        Path | None, typer.Option(help="A table of settings: advise one of its rows.")
-    ] = None,
     state: Annotated[
         Path | None, typer.Option(help="Keeps chunks and columns: next time, give only new files.")
     ] = None,
@@ -41,16 +31,12 @@ def command(
 
     if report:
         check_writable(report)
-    question = Question(
-        at=at or [],
-        current=current or [],
-        max_move=max_move or [],
-        pin=pin or [],
-        candidates=candidates,
-    )
+    question = Question.of(options)
     with locked(state) if state else nullcontext():
         logbook = Logbook(options["files"] or [], options, question, state)
-        check_not_an_input(report, [*logbook.paths, candidates, state, options["settings"]])
+        check_not_an_input(
+            report, [*logbook.paths, question.candidates, state, options["settings"]]
+        )
         check_report(report)
         advisor, remarks = logbook.advisor, logbook.remarks
         warn_of(logbook, left_out=options["json"])

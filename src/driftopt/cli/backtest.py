@@ -9,7 +9,7 @@ from driftopt.cli.common import print_json, progress, warn
 from driftopt.cli.logs import files_json, reads_logs, rows_text, warn_of
 from driftopt.cli.reading import Texts
 
-# Accepted and unused, so that one settings file serves `advise` too.
+# Accepted and unused, so that one settings file serves the other commands too.
 _UNUSED = typer.Option(hidden=True)
 
 

@@ -1,6 +1,5 @@
 """`driftopt live`: the ask/tell loop through CSV files and one state file."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,9 +7,10 @@ import typer
 
 from driftopt.cli import reading
 from driftopt.cli.common import Budget, Confidence, Json, Seed, Settings, print_json, warn
-from driftopt.cli.outputs import check_writable, foreign, is_filled
+from driftopt.cli.outputs import check_writable, foreign, is_filled, write_sheet
 from driftopt.cli.reading import Texts, account_lines, check_not_an_input, several
 from driftopt.core.errors import InputError
+from driftopt.core.files import csv_text
 
 if TYPE_CHECKING:
     from driftopt.files.table import Dialect
@@ -123,9 +123,9 @@ def ask(
             if row in retreats:
                 warn(f"Row {row} is a retreat. {retreats[row]}")
         if out:  # before saving, so that a file that cannot be written costs no rows
-            _write(text, out)
+            write_sheet(text, out)
     if not out:
-        _write(text, None)
+        write_sheet(text, None)
 
 
 @app.command()
@@ -270,14 +270,14 @@ def status(state: State, json: Json = False, settings: Settings = None) -> None:
 @app.command()
 def front(state: State, out: Out = None, settings: Settings = None) -> None:
     """Give the best settings measured in this context since the last change, as CSV."""
-    from driftopt.live.rig import csv_text, load
+    from driftopt.live.rig import load
 
     rig = load(state)
     _check_output(rig, state, out)
     best = rig.tracker.front
     if not best.feasible.all():
         warn("No measured point meets the limits; these come nearest.")
-    _write(csv_text(rig.columns(best)), out)
+    write_sheet(csv_text(rig.columns(best)), out)
 
 
 @app.command()
@@ -285,7 +285,7 @@ def predict(
     state: State, at: At = None, out: Out = None, json: Json = False, settings: Settings = None
 ) -> None:
     """Give the settings that a model of all results expects to be best, with 90 % intervals."""
-    from driftopt.live.rig import context_at, csv_text, load
+    from driftopt.live.rig import context_at, load
     from driftopt.running.environment import beside
 
     rig = load(state)
@@ -297,7 +297,7 @@ def predict(
     if not best.assured:
         warn(f"No setting meets the limits with probability {confidence:g}; these come nearest.")
     if out or not json:
-        _write(csv_text(best.columns(**beside({"basis": "predicted"}, context))), out)
+        write_sheet(csv_text(best.columns(**beside({"basis": "predicted"}, context))), out)
     if json:
         about = {"context": context, "confidence": confidence, "feasible": best.assured}
         print_json(about | {"predicted": best.columns()})
@@ -316,7 +316,7 @@ def pick(
     settings: Settings = None,
 ) -> None:
     """Choose one setting from the front: its knee, unless weights are given."""
-    from driftopt.live.rig import changing, csv_text
+    from driftopt.live.rig import changing
     from driftopt.live.setup import preferences
 
     with changing(state) as rig:
@@ -329,7 +329,7 @@ def pick(
             warn("No measured point meets the limits; this one comes nearest.")
         if out or not json:
             row = {name: [values[chosen.index]] for name, values in rig.columns(best).items()}
-            _write(csv_text(row), out)
+            write_sheet(csv_text(row), out)
     if json:
         print_json({name: getattr(chosen, name) for name in ("settings", "values", "feasible")})
 
@@ -363,17 +363,6 @@ def _check_output(rig: "Rig", state: Path, out: Path | None) -> None:
         check_writable(out)
         if is_filled(out) and not is_own_output(rig, out):
             raise foreign(out)
-
-
-def _write(text: str, out: Path | None) -> None:
-    from driftopt.core.files import replacing
-
-    if out is None:
-        sys.stdout.buffer.write(text.encode())
-        return
-    with replacing(out) as file:
-        # Excel needs the byte-order mark for other letters; simple programs stumble over it.
-        file.write(text.encode("ascii" if text.isascii() else "utf-8-sig"))
 
 
 def _acknowledge(rig: "Rig", receipt: "Receipt", json: bool) -> None:

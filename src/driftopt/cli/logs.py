@@ -1,4 +1,4 @@
-"""The options that `advise` and `backtest` share: the files, and what their columns are for."""
+"""The options that the advisor's commands share: the files, and what their columns are for."""
 
 import inspect
 from collections.abc import Callable
@@ -14,6 +14,9 @@ from driftopt.cli.reading import Texts, account_lines, several
 
 if TYPE_CHECKING:
     from driftopt.advising.logs.logbook import Logbook
+
+
+Command = Callable[..., None]
 
 
 class Period(StrEnum):
@@ -91,9 +94,34 @@ def _shared(
     pass
 
 
-def reads_logs(command: Callable[..., None]) -> Callable[..., None]:
+def _question(
+    at: Annotated[Texts, several("--at", "NAME=VALUE", "The context (default: latest).")] = None,
+    current: Annotated[
+        Texts, several("--current", "NAME=VALUE", "A present setting (default: logged).")
+    ] = None,
+    max_move: Annotated[
+        Texts, several("--max-move", "NAME=STEP", "The largest move from the present setting.")
+    ] = None,
+    pin: Annotated[Texts, several("--pin", "NAME[=VALUE]", "Hold a control still.")] = None,
+    candidates: Annotated[
+        Path | None, typer.Option(help="A table of settings: advise one of its rows.")
+    ] = None,
+) -> None:
+    pass
+
+
+def reads_logs(command: Command) -> Command:
     """Give a command the shared options. They reach it in its `**options`."""
-    shared, own = (inspect.signature(each).parameters.values() for each in (_shared, command))
+    return _with_options(_shared, command)
+
+
+def asks(command: Command) -> Command:
+    """Likewise the options that make a `Question`."""
+    return _with_options(_question, command)
+
+
+def _with_options(source: Command, command: Command) -> Command:
+    shared, own = (inspect.signature(each).parameters.values() for each in (source, command))
     named = [each for each in [*shared, *own] if each.kind != each.VAR_KEYWORD]
     command.__signature__ = inspect.Signature(named)  # type: ignore[attr-defined]
     return command

@@ -13,7 +13,17 @@ from driftopt import __version__
 from driftopt.cli.common import warn
 from driftopt.core.errors import DriftoptError
 
-COMMANDS = ("track", "live", "advise", "backtest", "example", "study", "report", "reproduce")
+COMMANDS = (
+    "track",
+    "live",
+    "advise",
+    "suggest",
+    "backtest",
+    "example",
+    "study",
+    "report",
+    "reproduce",
+)
 
 
 def _print_version(asked: bool) -> None:

@@ -2,9 +2,11 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 
 from driftopt.core.errors import InputError
+from driftopt.core.files import replacing
 
 _RUNS = rb"([^\n]*\n){1,6}(% )?[\d,]+ of [\d,]+ runs finished\."
 # How each kind of report begins or ends.
@@ -42,6 +44,15 @@ def check_report(path: Path | None, form: str = "html") -> None:
             file.seek(max(len(start), path.stat().st_size - _END))
             if not re.match(_SIGNS[form], start + file.read()):
                 raise foreign(path)
+
+
+def write_sheet(text: str, out: Path | None) -> None:
+    if out is None:
+        sys.stdout.buffer.write(text.encode())
+        return
+    with replacing(out) as file:
+        # Excel needs the byte-order mark for other letters; simple programs stumble over it.
+        file.write(text.encode("ascii" if text.isascii() else "utf-8-sig"))
 
 
 def is_filled(path: Path) -> bool:

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 from driftopt.core.errors import InputError
 
 PathLike = str | os.PathLike[str]
+MARKED_TEXT = r"^'([-=+@])"  # how a cell begins that `csv_lines` marked as text
 
 
 @contextmanager
@@ -50,6 +51,10 @@ def csv_lines(rows: Iterable[Iterable[Any]], ending: str = "\r\n") -> str:
         [_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
     return text.getvalue()
+
+
+def csv_text(columns: dict[str, list[Any]]) -> str:
+    return csv_lines([columns, *zip(*columns.values(), strict=True)], ending="\n")
 
 
 def _as_text(text: str) -> str:

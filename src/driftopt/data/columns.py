@@ -31,6 +31,9 @@ def as_columns(table: Any) -> Mapping[str, Any]:
     """A table as a dict. A name that stands twice has all its columns, and so cannot be used."""
     if isinstance(table, Mapping):
         return table
+    if isinstance(table, list) and table and all(isinstance(row, Mapping) for row in table):
+        names = dict.fromkeys(name for row in table for name in row)
+        return {name: [row.get(name) for row in table] for name in names}
     if hasattr(table, "iloc"):  # pandas allows a name twice, and narwhals does not
         return {name: table[name] for name in table.keys()}  # noqa: SIM118
     import narwhals
@@ -38,7 +41,7 @@ def as_columns(table: Any) -> Mapping[str, Any]:
     frame = narwhals.from_native(table, eager_only=True, pass_through=True)
     if not isinstance(frame, narwhals.DataFrame):
         raise InputError(
-            "A table is a pandas or polars DataFrame or a dict of columns, not "
+            "A table is a pandas or polars DataFrame, a dict of columns or a list of dicts, not "
             f"{type(table).__name__}."
         )
     return {name: frame.get_column(name).to_native() for name in frame.columns}

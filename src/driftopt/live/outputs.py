@@ -5,7 +5,8 @@ import io
 from pathlib import Path
 
 from driftopt.core.errors import InputError
-from driftopt.live.rig import ID, Rig, csv_text
+from driftopt.core.files import csv_text
+from driftopt.live.rig import ID, Rig
 
 _LARGEST = 2**30  # bytes; no output is larger
 

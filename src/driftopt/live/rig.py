@@ -11,7 +11,7 @@ import numpy as np
 
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
-from driftopt.core.files import csv_lines
+from driftopt.core.files import csv_text
 from driftopt.core.locking import locked
 from driftopt.core.state import check_filled, intact
 from driftopt.data.results import Results
@@ -123,7 +123,3 @@ def context_at(tracker: Tracker, at: Sequence[str]) -> dict[str, float]:
         if name not in texts:
             raise InputError(f'The context {name!r} is missing. Give it as --at "{name}=VALUE".')
     return {name: typed_number(texts[name], f"--at {name}") for name in tracker.context}
-
-
-def csv_text(columns: dict[str, list[Any]]) -> str:
-    return csv_lines([columns, *zip(*columns.values(), strict=True)], ending="\n")

@@ -95,6 +95,7 @@ def chunks_table(advisor: Advisor, advice: Advice) -> Table:
 
 def advice_text(advisor: Advisor, advice: Advice, width: int | None = None) -> str:
     head = [f"Verdict: {advice.verdict}. {advice.reason}" if advice.verdict else advice.reason]
+    head += [each.text for each in advice.reviews]
     head += [f"Context: {context_text(advice)}"] * bool(advice.context)
     tables = [settings_table(advisor, advice), predictions_table(advisor, advice)]
     tables += [options_table(advice)] if advice.options else []

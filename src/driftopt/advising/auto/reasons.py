@@ -10,6 +10,7 @@ from driftopt.core.arrays import Array
 
 # Settings are near the best if no others could gain half the noise, or a twentieth of the effect.
 NEAR_NOISE, NEAR_EFFECT = 0.5, 0.05
+CANNOT_TELL = "The log cannot tell"
 
 
 def for_keeping(model: DriftingProcess, request: Request, X: Array) -> str:
@@ -18,7 +19,7 @@ def for_keeping(model: DriftingProcess, request: Request, X: Array) -> str:
     objectives = model.targets[: len(names)]
     if not any(target.trust.skill.shown for target in objectives):
         return (
-            f"The log cannot tell: the controls do not help to predict {' or '.join(names)} on "
+            f"{CANNOT_TELL}: the controls do not help to predict {' or '.join(names)} on "
             "held-out stretches of it."
         )
     if request.candidates is None:
@@ -30,11 +31,11 @@ def for_keeping(model: DriftingProcess, request: Request, X: Array) -> str:
     hopeful = (outlook.gains[2] > near).any(axis=1) & ~outlook.worsens.any(axis=1)
     if len(request.habits) > 1 and (outlook.gains[1] > near).any():
         return (
-            "The log cannot tell: the gain depends on which of the usual settings for this "
+            f"{CANNOT_TELL}: the gain depends on which of the usual settings for this "
             "context are in use. State the current settings."
         )
     if (hopeful & (outlook.shortfall == 0) & request.allows(outlook.X)).any():
-        return "The log cannot tell: other settings may be better, but none is likely to be."
+        return f"{CANNOT_TELL}: other settings may be better, but none is likely to be."
     why = ": a gain in one objective costs another" if len(names) > 1 else ""
     return f"The current settings are already near the best{why}."
 

@@ -53,6 +53,15 @@ class Target:
         error, variance = self.trust.corrected(features, variance)
         return mean + error, self.trust.widening * np.sqrt(variance + self.noise)
 
+    def joint(self, Z: Array, next_chunk: bool) -> tuple[Array, Array]:
+        """On the model's scale: the means, now or in the next chunk, and their covariance."""
+        period = self._latest + next_chunk
+        own = self._features(Z, period)
+        rest = self._features.prior(Z, Z, period) - own @ own.T
+        mean, _, features = self._level(Z, period, self._seen * (not next_chunk))
+        spread = self._fit.spread(features)
+        return mean, spread @ spread.T + rest
+
     def shift(self, Z: Array, start: Array) -> tuple[Array, Array]:
         """On the model's scale: the mean's change on moving from `start`, and its deviation."""
         features, rest = self._features.of(Z, self._latest, start)

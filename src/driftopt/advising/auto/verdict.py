@@ -6,6 +6,9 @@ from driftopt.advising.advice import Verdict
 from driftopt.advising.auto import reasons
 from driftopt.advising.auto.experiments import best_experiment
 from driftopt.advising.auto.outlook import Outlook
+from driftopt.advising.auto.reasons import CANNOT_TELL
+from driftopt.advising.auto.review import reviews
+from driftopt.advising.auto.stalling import TRY, stalled
 from driftopt.advising.auto.surrogate import DriftingProcess
 from driftopt.advising.parts import Decision
 from driftopt.advising.request import Request
@@ -28,15 +31,19 @@ def weigh(model: DriftingProcess, request: Request, X: Array) -> Decision:
 
     def decide(verdict: Verdict, x: Array, reason: str) -> Decision:
         there = Outlook(model, request, x[None])
-        warnings = reasons.warnings(model, request, there)
-        return Decision(x, reason, verdict, options, there.chances[0], warnings)
+        warnings = reasons.warnings(model, request, there) + stalled(model, request)
+        if CANNOT_TELL in reason:
+            reason += f" {TRY}"
+        return Decision(
+            x, reason, verdict, options, there.chances[0], warnings, reviews(model, request)
+        )
 
     if now.shortfall[0] > 0:
         broken, sure = reasons.broken_limits(model, request, now), f"{request.confidence:.0%}"
         failing = np.flatnonzero(now.chances[0] < request.confidence)
         can_mend = all(model.targets[i].trust.skill.shown for i in failing)
         if not can_mend and request.allows(now.X)[0]:
-            reason = "The log cannot tell which settings would: it shows no effect of the controls."
+            reason = f"{CANNOT_TELL} which settings would: it shows no effect of the controls."
             return decide("infeasible", request.current, f"{broken} {reason}")
         if outlook.shortfall[best] > 0:
             reason = f"No setting that the data support meets the limits with {sure} probability."

@@ -10,6 +10,7 @@ from driftopt.advising.advisor import Advisor
 from driftopt.advising.logs.intake import ROW, Remarks, Source, as_times, usable_rows
 from driftopt.advising.logs.late import with_late_results, without_known
 from driftopt.advising.logs.plan import Plan
+from driftopt.advising.logs.sheet import GOES_ON, sheet_kind
 from driftopt.advising.record import ADDED_ROW
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
@@ -34,6 +35,11 @@ class Archive:
     def clocks(self) -> dict[str, list[bool]]:
         """By file: whether its times are dates, and whether they have a zone."""
         return {each["name"]: each["clock"] for each in self.files if "clock" in each}
+
+    @property
+    def trials(self) -> int:
+        """How many rows the last file gave, if it is a sheet of trials."""
+        return len(self.files[-1]["marks"]) if self.files and "sheet" in self.files[-1] else 0
 
     def restore(self, saved: Advisor, joined: list[str]) -> None:
         """Take over the saved rows as the process files gave them: without the `joined` results."""
@@ -81,6 +87,8 @@ class Archive:
         end, path = last_time(table.lead), str(Path(table.name).resolve())
         entry: dict[str, Any]
         entry = {"name": Path(table.name).name, "path": path, "end": end, "marks": marks}
+        if sheet := sheet_kind(table.header):
+            entry["sheet"] = sheet
         if stamps := source.stamps:
             clock = [stamps.dated, stamps.zoned]
             entry |= {"clock": clock, "covered": source.covered(splitter.order)}
@@ -191,6 +199,9 @@ class Archive:
                 "taken in the order given. To order by date, name its column with --time."
             )
         self.files.append(entry)
+        if entry.get("sheet") == GOES_ON and self.chunks and not self.plan.chunk_by:
+            latest, frame = self.chunks.pop()
+            chunks = [(latest, pl.concat([frame, *(rows for _, rows in chunks)]))]
         self._join(chunks)
 
     def _join(self, chunks: Chunks) -> None:

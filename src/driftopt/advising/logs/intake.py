@@ -8,8 +8,10 @@ import numpy as np
 import polars as pl
 
 from driftopt.advising.logs.plan import Plan
+from driftopt.advising.logs.sheet import sheet_kind
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.errors import InputError
+from driftopt.core.files import MARKED_TEXT
 from driftopt.data.columns import LARGEST_VALUE
 from driftopt.data.times import as_dates, as_seconds
 from driftopt.files import suspects
@@ -98,7 +100,7 @@ class Source:
 
     def frame(self, categories: set[str]) -> pl.DataFrame:
         """Numbers or levels, and null where a cell is neither."""
-        return pl.DataFrame(
+        frame = pl.DataFrame(
             {
                 name: to_labels(self.table, name, values)
                 if name in categories
@@ -106,6 +108,9 @@ class Source:
                 for name, values in self.numbers.items()
             }
         )
+        if sheet_kind(self.table.header):
+            return frame.with_columns(pl.col(pl.String).str.replace(MARKED_TEXT, "$1"))
+        return frame
 
 
 def as_times(column: pl.Series) -> Array:
@@ -139,6 +144,10 @@ def usable_rows(
     """The rows to learn from, oldest first, and how to split them."""
     table, account, frame = source.table, remarks.account, source.frame(categories)
     kept = source.whole_rows(account)
+    # Trials that were not run must not pass for the settings in use.
+    if sheet_kind(table.header) and not source.joined:
+        waiting = np.all([table.cells[name].is_null() for name in plan.targets], axis=0)
+        account.leave_out(table, kept, waiting, "a trial without a result")
     for condition in plan.conditions:
         met, blanks = condition.test(table)
         for name, rows in blanks.items():

@@ -117,7 +117,8 @@ class Logbook:
         latest = int(np.flatnonzero(faults.usable)[-1])
         arguments = Arguments(question, plan, log, latest, candidates)
         levels = level_values(plan, log, arguments.named(), self.remarks)
-        self._arguments = arguments.for_recommend(levels)
+        self.arguments = arguments.for_recommend(levels)
+        """The question, as `recommend` and `suggest` take it."""
         logged = faults.usable & (log[ROW] != ADDED_ROW).to_numpy()  # a mean was never a setting
         self.advisor = Advisor(
             settle_space(plan, log, logged, levels, arguments.named(), self.remarks),
@@ -138,6 +139,7 @@ class Logbook:
                 self.advisor.add(columns, name, row_numbers=frame[ROW].to_numpy())
         self.remarks.warnings += [str(each.message) for each in repeats]
         record = self.advisor.record
+        record.trials = archive.trials
         for name, count in record.readings().items():
             if not count and (unread := self.remarks.unread.entries):
                 cells = [each.examples[0] for each in unread if repr(name) in each.examples[0]]
@@ -157,7 +159,7 @@ class Logbook:
         return self.remarks.account.entries + self.advisor.record.screening.left_out
 
     def recommend(self) -> Advice:
-        advice = self.advisor.recommend(**self._arguments)
+        advice = self.advisor.recommend(**self.arguments)
         lags = dict(advice.delays)
         for name, delay in self._joined_delays.items():
             if delay:  # the model saw these results without it

@@ -1,9 +1,9 @@
 """What one run asks, as opposed to what is kept: the context, the present state, the candidates."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -23,6 +23,14 @@ class Question:
     max_move: list[str] = field(default_factory=list)
     pin: list[str] = field(default_factory=list)
     candidates: Path | None = None
+    next_chunk: bool = False
+    """If so, the context may have a new level."""
+
+    @classmethod
+    def of(cls, options: dict[str, Any]) -> Self:
+        return cls(
+            **{each.name: options[each.name] for each in fields(cls) if options.get(each.name)}
+        )
 
 
 class Arguments:
@@ -33,11 +41,12 @@ class Arguments:
         question: Question,
         plan: Plan,
         log: pl.DataFrame,
-        latest: int,
+        latest: int | None,
         candidates: Source | None,
     ) -> None:
-        """`latest` is the index of the log's latest usable row."""
+        """`latest` is the index of the log's latest usable row, if it has any."""
         self._log, self._listed = log, plan.levels
+        self._open = plan.context if question.next_chunk or latest is None else []
         self._categories = {name for name in plan.inputs if log[name].dtype == pl.String}
         self.candidates = None if candidates is None else self._whole_rows(candidates)
         self.context = self._values("--at", question.at, plan.context, "context column")
@@ -51,13 +60,14 @@ class Arguments:
             "--pin", [t for t in question.pin if t not in held], plan.control
         )
         names = (match_name("control in --pin:", text, plan.control) for text in held)
-        self._held = {name: self.current.get(name, log[name][latest]) for name in names}
+        now = ({} if latest is None else log.row(latest, named=True)) | self.current
+        self._held = {name: now.get(name) for name in names}
 
     def named(self) -> dict[str, list[Any]]:
         """The values of controls that the user put forward."""
-        named = defaultdict(list)
+        named: dict[str, list[Any]] = defaultdict(list)
         for name, value in [*self.current.items(), *self.pinned.items(), *self._held.items()]:
-            named[name].append(value)
+            named[name] += [] if value is None else [value]
         for column in () if self.candidates is None else self.candidates:
             named[column.name] += column.unique().to_list()
         return named
@@ -88,6 +98,8 @@ class Arguments:
         known = self._listed.get(name) or self._log[name].unique().sort().to_list()
         if self.candidates is not None and name in self.candidates.columns:
             known = sorted({*known, *self.candidates[name]})
+        if name in self._open and name_key(label(text)) not in map(name_key, known):
+            return label(text)
         return match_name(f"level of {name}", label(text), known)
 
     def _whole_rows(self, source: Source) -> pl.DataFrame:

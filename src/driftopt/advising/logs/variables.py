@@ -70,11 +70,11 @@ def settle_space(
             low, high = ranges[name]
         else:
             # One sentinel must not open a range in which the plant never ran.
-            wild = of_another_size(logged)
+            wild = of_another_size(logged) if len(logged) else np.zeros(0, dtype=bool)
             values = np.append(logged[~wild], extra)
             low, high = float(values.min()), float(values.max())
             seen.append(f"{name} {low:g} to {high:g}" + ", wild values apart" * bool(wild.any()))
-        if name not in kinds and not any(name in rule for rule in plan.rule):
+        if len(logged) and name not in kinds and not any(name in rule for rule in plan.rule):
             whole += [name] * (
                 low < high and not (np.append(logged, [low, high, *extra]) % 1).any()
             )

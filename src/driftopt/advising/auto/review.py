@@ -1,0 +1,81 @@
+"""Whether the latest trials, or the latest move, gained what the rows before them predict."""
+
+import numpy as np
+
+from driftopt.advising.advice import Estimate, Review
+from driftopt.advising.auto.surrogate import DriftingProcess
+from driftopt.advising.request import Request
+from driftopt.core.arrays import Array
+from driftopt.models.gp.calibration import INTERVAL
+
+HELD_ROWS = 3
+SAME = 0.1  # of each control's deviation in the log
+FEWEST_BEFORE = 5  # readings
+
+
+def reviews(model: DriftingProcess, request: Request) -> tuple[Review, ...]:
+    start = _first_new_row(model, request)
+    found = (_review(model, request, i, start) for i in range(len(request.record.objectives)))
+    return tuple(filter(None, found)) if start else ()
+
+
+def _first_new_row(model: DriftingProcess, request: Request) -> int:
+    """Of the settings that are now held, or else of the trials; 0 if there are neither."""
+    X = model.history.inputs[:, : len(request.current)]
+    differs = np.zeros(len(X), dtype=bool)
+    for column in X.T:
+        differs |= np.abs(column - column[-1]) > SAME * column.std()
+    held = int(differs[::-1].argmax())
+    return max(len(X) - (held if held >= HELD_ROWS else request.record.trials), 0) % len(X)
+
+
+def _review(model: DriftingProcess, request: Request, index: int, start: int) -> Review | None:
+    record, history, target = request.record, model.history, model.targets[index]
+    response, n, sign = target.response, len(request.current), record.objectives.signs[index]
+    new = np.flatnonzero(response.rows >= start)
+    if not len(new) or len(response.rows) - len(new) < FEWEST_BEFORE:
+        return None
+    tried, before = history.inputs[response.rows[new[-200:]]], history.inputs[start - 1, :n]
+    Z = history.standardize(tried)
+    origins = history.standardize(np.hstack([np.tile(before, (len(Z), 1)), tried[:, n:]]))
+    features, latest = response.features, response.features.latest
+    gains = sign * (features(origins, latest) - features(Z, latest))
+    # Chosen by its promise, not by its result: the luckiest reading would always come true.
+    earlier = response.fit.without(new)
+    best = int(np.argmax(gains @ earlier.mean))
+    (promise, doubt), (now, left) = (
+        (float(gains[best] @ fit.mean), float(fit.variance(gains[[best]])[0]))
+        for fit in (earlier, response.fit)
+    )
+    if promise <= 0.1 * target.noise**0.5:
+        return None
+
+    def estimate(gain: float, variance: float) -> Estimate:
+        base = target.belief(origins[[best]])[0]
+        ends: Array = target.scaled.restore(base - sign * (gain + INTERVAL[:, 0] * variance**0.5))
+        return Estimate(*(sign * (target.scaled.restore(base) - ends)).tolist())
+
+    measured, came_true = None, None
+    if left < 0.99 * doubt:  # the posterior over the prior is what the new rows alone say
+        variance = doubt * left / (doubt - left)
+        measured = estimate(variance * (now / left - promise / doubt), variance)
+    name, predicted = record.targets[index], estimate(promise, doubt)
+    if measured and measured.low is not None and measured.high is not None:
+        if measured.low > 0 and measured.high >= predicted.value / 2:
+            came_true = True
+        elif measured.high < predicted.value:
+            came_true = False
+    is_trial = len(history.inputs) - start == record.trials
+    subject = "the most promising trial" if is_trial else "the latest move"
+    outcome = {True: "came true", False: "did not come true", None: "is not yet confirmed"}
+    shown = f"show {_text(measured)}" if measured else "cannot tell it from drift"
+    text = (
+        f"The predicted gain in {name} from {subject} {outcome[came_true]}: the rows before it "
+        f"predict {_text(predicted)}, and the new rows {shown}."
+    )
+    settings, old = (record.decode(record.space.names, x) for x in (tried[best, :n], before))
+    return Review(name, settings, old, predicted, measured, came_true, text)
+
+
+def _text(gain: Estimate) -> str:
+    return f"{gain.value:.3g} ({gain.low:.3g} to {gain.high:.3g})"

@@ -1,0 +1,1 @@
+"""Planning a batch of trials: what `Advisor.suggest` does."""
