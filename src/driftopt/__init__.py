@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from driftopt.core.errors import InputError as InputError
     from driftopt.core.space import Choice as Choice
     from driftopt.core.space import Integer as Integer
+    from driftopt.core.space import Real as Real
     from driftopt.core.space import Space as Space
     from driftopt.problems.problem import Problem as Problem
     from driftopt.reports.fronts import plot as plot
@@ -35,6 +36,7 @@ _HOMES = {
     "InputError": "core.errors",
     "Integer": "core.space",
     "Problem": "problems.problem",
+    "Real": "core.space",
     "Space": "core.space",
     "Study": "studies.study",
     "StudyReport": "reports.study",

@@ -41,7 +41,7 @@ def find_faults(
     column: Column,
     inputs: Sequence[str],
     targets: Sequence[str],
-    directions: Mapping[str, str],
+    directions: Mapping[str, str | float],
     bounds: Mapping[str, tuple[float, float]],
 ) -> Faults:
     """`column` gives a column over the whole log; `inputs` are those that hold numbers."""

@@ -39,6 +39,8 @@ Encoding = Annotated[
 ]
 Minimize = Annotated[Texts, several("--minimize", "COLUMN", "A result to make small.")]
 Maximize = Annotated[Texts, several("--maximize", "COLUMN", "A result to make large.")]
+Steps = Annotated[Texts, several("--step", "NAME=STEP", "Can only be set in such steps.")]
+LogScale = Annotated[Texts, several("--log-scale", "NAME", "Is searched and modelled in decades.")]
 Start = Annotated[Texts, several("--start", "NAME=VALUE", "A variable's setting now in use.")]
 MaxMove = Annotated[Texts, several("--max-move", "NAME=STEP", "The longest step between rows.")]
 Rules = Annotated[Texts, several("--rule", "RULE", 'On variables and context: "a + b = demand".')]

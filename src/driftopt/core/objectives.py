@@ -3,34 +3,58 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from numbers import Integral
+from numbers import Integral, Real
 
 import numpy as np
 
+from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError, check_number, lookup
 
 MAX_OBJECTIVES = 20
 
 
 class Objectives:
-    """`F * signs` turns the user's values into minimized ones, and back."""
+    """Each is "min", "max" or a value to hit.
 
-    def __init__(self, directions: Mapping[str, str]) -> None:
-        check_number("The number of objectives", len(directions), 1, MAX_OBJECTIVES, whole=True)
+    Without such `values`, `F * signs` turns the user's values into minimized ones, and back.
+    """
+
+    def __init__(self, directions: Mapping[str, str | float], fewest: int = 1) -> None:
+        check_number(
+            "The number of objectives", len(directions), fewest, MAX_OBJECTIVES, whole=True
+        )
         if not all(isinstance(name, str) and name for name in directions):
             raise InputError(f"The objectives' names must be text, not {list(directions)}.")
-        self.directions = dict(directions)
+        self.values = {
+            name: float(check_number(f"The value for {name} to hit", each))
+            for name, each in directions.items()
+            if isinstance(each, Real)
+        }
+        self.directions = {**directions, **self.values}
         self.names = list(directions)
         signs = {"min": 1.0, "max": -1.0}
-        self.signs = np.array([lookup("direction", each, signs) for each in directions.values()])
+        self.signs = np.array(
+            [
+                lookup("direction", each, signs) if name not in self.values else 1.0
+                for name, each in directions.items()
+            ]
+        )
+
+    def cost(self, name: str, values: Array) -> Array:
+        """One objective's values as something to minimize."""
+        if name in self.values:
+            return np.abs(values - self.values[name])
+        return values * self.signs[self.names.index(name)]
 
     @classmethod
-    def parse(cls, given: int | Mapping[str, str] | Objectives) -> Objectives:
-        """From a dict of "min" and "max", or from a count of minimized objectives f1..fm."""
+    def parse(
+        cls, given: int | Mapping[str, str | float] | Objectives, fewest: int = 1
+    ) -> Objectives:
+        """From a dict of directions, or from a count of minimized objectives f1..fm."""
         if isinstance(given, Objectives):
             return given
         if isinstance(given, Mapping):
-            return cls(given)
+            return cls(given, fewest)
         if not isinstance(given, Integral):
             raise InputError(f"objectives is a count or a dict like {{'cost': 'min'}}: {given!r}.")
         count = check_number("The number of objectives", given, 1, MAX_OBJECTIVES, whole=True)
@@ -47,5 +71,5 @@ class Objectives:
     def __repr__(self) -> str:
         return f"Objectives({self.directions!r})"
 
-    def to_json(self) -> dict[str, str]:
+    def to_json(self) -> dict[str, str | float]:
         return dict(self.directions)

@@ -2,16 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
-from driftopt.core.arrays import Array, Indices, as_matrix
+from driftopt.core.arrays import Array, Indices, Mask, as_matrix
 from driftopt.core.errors import InputError, check_number, unknown
 
 MAX_VARIABLES = 2_000
+MAX_STEPS = 1e9  # in one range
+ON_GRID = 1e-6  # of a step; so near to a value of the grid is rounding
+
+
+@dataclass(frozen=True)
+class Real:
+    """Numbers from `low` to `high`. With a `step`, only low, low + step, and so on.
+
+    With `log`, they are searched and modelled in decades.
+    """
+
+    low: float
+    high: float
+    _: KW_ONLY
+    step: float | None = None
+    log: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,11 +56,11 @@ class Choice:
         object.__setattr__(self, "levels", plain)
 
 
-Variable = tuple[float, float] | Integer | Choice
+Variable = tuple[float, float] | Real | Integer | Choice
 
 
 class Space:
-    """Named variables: a pair is a real range, or give an `Integer` or a `Choice`."""
+    """Named variables: a pair is a real range, or give a `Real`, `Integer` or `Choice`."""
 
     def __init__(self, variables: Mapping[str, Variable | Sequence[float]]) -> None:
         if not isinstance(variables, Mapping) or not variables:
@@ -56,10 +73,21 @@ class Space:
         self.integer = np.array([isinstance(each, Integer) for each in kinds])
         self.choice = np.array([isinstance(each, Choice) for each in kinds])
         self.discrete = self.integer | self.choice
-        # Each whole value owns an equal share of the unit interval, the two ends included.
-        self._origin = self.lower - 0.5 * self.discrete
-        self._width = self.upper - self.lower + self.discrete
+        self.steps = (
+            np.array([getattr(each, "step", None) or 0.0 for each in kinds]) + self.discrete
+        )
+        """The distance between a variable's values: 1 if it is discrete, 0 if it takes any."""
+        self.log = np.array([isinstance(each, Real) and each.log for each in kinds])
+        self._grids = np.flatnonzero((self.steps > 0) & ~self.discrete).tolist()
+        self._decimals = {i: _decimals(self.lower[i], self.steps[i]) for i in self._grids}
+        self.upper = self.inward(self.lower, self.upper)[1]
+        self.decades = np.flatnonzero(self.log & (self.steps == 0))
+        """The variables whose side of the cube is logarithmic. Steps are always spread evenly."""
+        # Each value of a grid owns an equal share of the unit interval, the two ends included.
+        self._origin = self.straightened(self.lower) - 0.5 * self.steps
+        self._width = self.straightened(self.upper) - self.straightened(self.lower) + self.steps
         self._rounds = bool(self.discrete.any())
+        self._bends = bool(self._grids or len(self.decades))
 
     @classmethod
     def box(cls, lower: Any, upper: Any) -> Space:
@@ -89,20 +117,51 @@ class Space:
         X += self._origin
         if self._rounds:
             X[..., self.discrete] = np.floor(X[..., self.discrete] + 0.5)
+        if self._bends:
+            X[..., self.decades] = np.exp(X[..., self.decades])
+            X = self.nearest(X)
         return np.minimum(np.maximum(X, self.lower, out=X), self.upper, out=X)
 
     def to_unit(self, X: Array) -> Array:
-        return (X - self._origin) / np.where(self._width > 0, self._width, 1.0)
+        return (self.straightened(X) - self._origin) / np.where(self._width > 0, self._width, 1.0)
+
+    def straightened(self, X: Array) -> Array:
+        """With the logarithms of the `decades`. A value that has none counts as the lower bound."""
+        if not len(self.decades):
+            return X
+        X, values = X.astype(float), X[..., self.decades]
+        X[..., self.decades] = np.log(np.where(values <= 0, self.lower[self.decades], values))
+        return X
+
+    def nearest(self, X: Array) -> Array:
+        """On the variables' grids, which go on beyond the bounds."""
+        return self._onto_grid(X, np.round, 0.0)
+
+    def inward(self, lower: Array, upper: Array) -> tuple[Array, Array]:
+        """The least and the greatest value of each grid within a box."""
+        return self._onto_grid(lower, np.ceil, -ON_GRID), self._onto_grid(upper, np.floor, ON_GRID)
+
+    def tidied(self, X: Array) -> Array:
+        """Values that miss a step only by rounding, such as 3 * 0.1, put on it."""
+        if not self._grids:
+            return X
+        nearest = self.nearest(X)
+        return np.where(np.abs(nearest - X) <= ON_GRID * self.steps * ~self.discrete, nearest, X)
+
+    def legal(self, X: Array) -> Mask:
+        """For each value, whether it lies within its bounds and on its grid."""
+        X = self.tidied(X)
+        return (self.lower <= X) & (self.upper >= X) & (self.nearest(X) == X)
 
     def check(self, X: Any) -> Array:
         """`X` as a matrix, if every row is a legal point."""
-        X = as_matrix("X", X, len(self))
-        inside = (self.lower <= X) & (self.upper >= X)
-        for row, column in np.argwhere(~inside | (self.discrete & (np.round(X) != X)))[:1]:
+        X = self.tidied(as_matrix("X", X, len(self)))
+        for row, column in np.argwhere(~self.legal(X))[:1]:
+            steps = f" in steps of {self.steps[column]:.12g}" * (column in self._grids)
             raise InputError(
                 f"Row {row + 1} has {self.names[column]} = {X[row, column]:.12g}; expected a "
                 f"{'whole ' if self.discrete[column] else ''}number from "
-                f"{self.lower[column]:.12g} to {self.upper[column]:.12g}."
+                f"{self.lower[column]:.12g} to {self.upper[column]:.12g}{steps}."
             )
         return X
 
@@ -143,6 +202,7 @@ class Space:
             {"name": name, "levels": list(each.levels)}
             if isinstance(each, Choice)
             else {"name": name, "bounds": list(_bounds(each)), "integer": isinstance(each, Integer)}
+            | ({"step": each.step, "log": each.log} if isinstance(each, Real) else {})
             for name, each in self.variables.items()
         ]
 
@@ -151,9 +211,20 @@ class Space:
         def variable(entry: dict[str, Any]) -> Variable:
             if "levels" in entry:
                 return Choice(entry["levels"])
-            return Integer(*entry["bounds"]) if entry["integer"] else tuple(entry["bounds"])
+            if entry["integer"]:
+                return Integer(*entry["bounds"])
+            return Real(*entry["bounds"], step=entry.get("step"), log=entry.get("log", False))
 
         return cls({entry["name"]: variable(entry) for entry in entries})
+
+    def _onto_grid(self, X: Array, rounding: Callable[[Array], Array], slack: float) -> Array:
+        X = np.where(self.discrete, rounding(X), X)
+        for i in self._grids:
+            low, step = self.lower[i], self.steps[i]
+            values = low + step * rounding((X[..., i] - low) / step + slack)
+            decimals = self._decimals[i]
+            X[..., i] = values if decimals is None else np.round(values, decimals) + 0.0
+        return X
 
 
 def snap(U: Array, levels: Sequence[int] | Indices) -> Array:
@@ -170,7 +241,13 @@ def snap(U: Array, levels: Sequence[int] | Indices) -> Array:
 def _bounds(variable: Variable) -> tuple[float, float]:
     if isinstance(variable, Choice):
         return 0, len(variable.levels) - 1
-    return (variable.low, variable.high) if isinstance(variable, Integer) else variable
+    return (variable.low, variable.high) if isinstance(variable, Integer | Real) else variable
+
+
+def _decimals(*numbers: float) -> int | None:
+    """The places that write these numbers, so that a grid has 0.3 and not 0.30000000000000004."""
+    places = max(-int(Decimal(f"{each:.15g}").as_tuple().exponent) for each in numbers)
+    return max(places, 0) if places < 15 else None
 
 
 def _checked(name: str, variable: Any) -> Variable:
@@ -179,12 +256,36 @@ def _checked(name: str, variable: Any) -> Variable:
     if isinstance(variable, Choice):
         return variable
     whole = isinstance(variable, Integer)
-    pair = _bounds(variable) if whole else variable
+    pair = _bounds(variable) if isinstance(variable, Integer | Real) else variable
     if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
-        raise InputError(f"{name} must be (low, high), an Integer or a Choice, not {variable!r}.")
+        raise InputError(
+            f"{name} must be (low, high), a Real, an Integer or a Choice, not {variable!r}."
+        )
     largest = 2**52 if whole else 1e300  # beyond these, floats skip integers or widths overflow
     low = check_number(f"The lower bound of {name}", pair[0], -largest, largest, whole=whole)
     high = check_number(f"The upper bound of {name}", pair[1], -largest, largest, whole=whole)
     if low > high:
         raise InputError(f"The bounds of {name} are swapped: lower {low} is above upper {high}.")
+    if isinstance(variable, Real):
+        return _checked_real(name, low, high, variable.step, variable.log)
     return Integer(low, high) if whole else (low, high)
+
+
+def _checked_real(name: str, low: float, high: float, step: Any, log: Any) -> Variable:
+    if not isinstance(log, bool):
+        raise InputError(f"log of {name} must be true or false, not {log!r}.")
+    if log and low <= 0:
+        raise InputError(
+            f"{name} is on a log scale, so its lower bound must be above 0, not {low:g}."
+        )
+    if step is not None:
+        step = float(check_number(f"The step of {name}", step))
+        if step <= 0 or max(abs(low), abs(high)) > MAX_STEPS * step:
+            raise InputError(
+                f"The step of {name} must be above 0 and 1e-9 of its bounds, not {step:g}."
+            )
+        if low < high and step * (1 - ON_GRID) > high - low:
+            raise InputError(
+                f"The step of {name}, {step:g}, is longer than its range, {low:g} to {high:g}."
+            )
+    return Real(low, high, step=step, log=log) if step or log else (low, high)

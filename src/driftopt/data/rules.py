@@ -14,7 +14,7 @@ from driftopt.core.errors import InputError, check_number, unknown
 from driftopt.core.space import Space
 
 TOLERANCE = 1e-10  # of the size of a rule's terms
-_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
 
 class Rules:
@@ -40,7 +40,7 @@ class Rules:
             for i, name in enumerate(context, n)
             if rows[:, i].any() or name in self._divisors
         }
-        self._integers = np.flatnonzero(space.integer & self.A.any(axis=0))
+        self._space, self._stepped = space, np.flatnonzero((space.steps > 0) & self.A.any(axis=0))
 
     def __bool__(self) -> bool:
         return bool(self.texts)
@@ -67,8 +67,8 @@ class Rules:
         """Nearby points of the box that obey the rules, where such are found."""
         free = upper > lower
         X = self._project(X, lower, upper, free)
-        for column in self._integers:  # one at a time, so that the others make up for it
-            X[:, column] = np.round(X[:, column])
+        for column in self._stepped:  # one at a time, so that the others make up for it
+            X[:, column] = self._space.nearest(X)[:, column]
             free[column] = False
             X = self._project(X, lower, upper, free)
         return X
@@ -104,7 +104,7 @@ def _parse(text: str, space: Space, names: list[str], divisors: dict[str, str]) 
         raise malformed
     # Names may hold spaces and signs, so they are found first, the longest first.
     known = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    pattern = rf"(?P<x>(?:{known})(?!\w))|(?P<n>{_NUMBER})|[<>=]=?|[-+*/]|(?P<other>[^\s*/<>=+-]+)"
+    pattern = rf"(?P<x>(?:{known})(?!\w))|(?P<n>{NUMBER})|[<>=]=?|[-+*/]|(?P<other>[^\s*/<>=+-]+)"
     shape, columns, numbers = "", [], []
     for token in re.finditer(pattern, text):
         if token.lastgroup == "other":

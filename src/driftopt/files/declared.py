@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from driftopt.core.errors import InputError
 from driftopt.core.objectives import Objectives
-from driftopt.core.space import Choice, Integer, Space, Variable
+from driftopt.core.space import Choice, Integer, Real, Space, Variable
 from driftopt.data.roles import Range, Roles
 from driftopt.files.conditions import limit_ranges
 from driftopt.files.header import match_name, name_key
@@ -28,6 +28,8 @@ class Declared:
     integer: list[str] = field(default_factory=list)
     real: list[str] = field(default_factory=list)
     choice: list[str] = field(default_factory=list)
+    step: list[str] = field(default_factory=list)
+    log_scale: list[str] = field(default_factory=list)
 
     @classmethod
     def in_full(
@@ -75,6 +77,18 @@ class Declared:
         return {name: [label(each) for each in typed_levels(listed[name])] for name in listed}
 
     @property
+    def steps(self) -> dict[str, float]:
+        texts = assignments("--step", self.step, self.control, "control")
+        return {name: typed_number(text, f"--step {name}") for name, text in texts.items()}
+
+    @property
+    def logged(self) -> list[str]:
+        """The controls on a log scale."""
+        return [
+            match_name("control in --log-scale:", each, self.control) for each in self.log_scale
+        ]
+
+    @property
     def kinds(self) -> dict[str, str]:
         """ "integer", "real" or "choice", for the columns whose kind was declared."""
         kinds = dict.fromkeys(self.levels, "choice")
@@ -82,6 +96,11 @@ class Declared:
             for name in (match_name(f"column in --{kind}:", each, self.inputs) for each in names):
                 if kinds.setdefault(name, kind) != kind:
                     raise InputError(f"{name} cannot be both --{kinds[name]} and --{kind}.")
+        for name in [*self.steps, *self.logged]:
+            if kinds.setdefault(name, "real") != "real":
+                raise InputError(
+                    f"{name} is --{kinds[name]}, so it takes no --step or --log-scale."
+                )
         return kinds
 
     def check(self) -> None:
@@ -97,6 +116,13 @@ class Declared:
         if both := self.ranges.keys() & self.levels.keys():
             raise _no_bounds(min(both))
 
+    def variable(self, name: str, low: float, high: float, *, whole: bool) -> Variable:
+        """A control from `low` to `high`, with its step and scale."""
+        step, log = self.steps.get(name), name in self.logged
+        if step is None and not log:
+            return ranged(name, low, high, whole=whole)
+        return Real(low, high, step=step, log=log)
+
     def roles(self) -> Roles:
         """Of options that give every control's bounds or levels."""
         self.check()
@@ -104,7 +130,7 @@ class Declared:
         variables = {
             name: Choice(plain_levels(levels[name]))
             if name in levels
-            else ranged(name, *ranges[name], whole=kinds.get(name) == "integer")
+            else self.variable(name, *ranges[name], whole=kinds.get(name) == "integer")
             for name in self.control
         }
         return Roles(Space(variables), Objectives(self.objectives), self.context, self.limits)
@@ -120,9 +146,12 @@ def ranged(name: str, low: float, high: float, *, whole: bool) -> Variable:
 def with_bounds(space: Space, bounds: Sequence[str]) -> Space:
     variables = dict(space.variables)
     for name, text in assignments("--bounds", bounds, space.names, "variable").items():
-        if isinstance(variables[name], Choice):
+        if isinstance(before := variables[name], Choice):
             raise _no_bounds(name)
-        variables[name] = _typed_variable(name, text, whole=isinstance(variables[name], Integer))
+        if isinstance(before, Real):
+            variables[name] = Real(*typed_range(text, name), step=before.step, log=before.log)
+        else:
+            variables[name] = _typed_variable(name, text, whole=isinstance(before, Integer))
     return Space(variables)
 
 

@@ -148,8 +148,7 @@ def _unasked(rig: Rig, file: Path, dialect: Dialect) -> tuple[Table, Array, Arra
     if ENVIRONMENT in table.cells:
         gone = withdrawn(table.cells[ENVIRONMENT], map(bytes, np.hstack([X, numbers])))
         skipped.leave_out(table, kept, gone, "retracted")
-    legal = (space.lower <= X) & (space.upper >= X) & ~(space.discrete & (X % 1 != 0))
-    for name, column in zip(space.names, legal.T, strict=True):
+    for name, column in zip(space.names, space.legal(X).T, strict=True):
         skipped.leave_out(table, kept, ~column, f"not a legal value of {name}", name)
     for name, values in zip(names, numbers.T, strict=True):
         skipped.leave_out(table, kept, np.isnan(values), f"no number for {name}", name)

@@ -44,7 +44,8 @@ def predictions_table(advisor: Advisor, advice: Advice) -> Table:
     rows = []
     for name, estimate in advice.predicted.items():
         low, high = advisor.record.limits.get(name, (None, None))
-        aims = [advisor.record.objectives.directions.get(name, "")]
+        aim = advisor.record.objectives.directions.get(name, "")
+        aims = [aim if isinstance(aim, str) else f"= {aim:g}"]
         aims += [f"{s} {end:g}" for s, end in [(">=", low), ("<=", high)] if end is not None]
         gain = advice.gain.get(name) if advice.settings != advice.current else None
         chance = advice.limit_probability.get(name)

@@ -30,7 +30,9 @@ class Frame:
         if not len(self.free):
             raise InputError("Every variable has equal bounds, so there is nothing to optimize.")
         self._pinned, self._maximizes = len(self.free) < len(space), objectives.signs.min() < 0
-        levels = ((space.upper - space.lower + 1) * space.discrete)[self.free]
+        steps = space.steps[self.free]
+        widths = (space.upper - space.lower)[self.free] + steps
+        levels = np.divide(widths, steps, out=np.zeros(len(steps)), where=steps > 0).round()
         self.task = Task(
             n=len(self.free),
             m=len(objectives),
@@ -121,6 +123,8 @@ class Frame:
 
 def _kinds(space: Space) -> list[tuple[str, Any]]:
     return [
-        (name, each if isinstance(each, Choice) else type(each))
-        for name, each in space.variables.items()
+        (name, each if isinstance(each, Choice) else (type(each), step, log))
+        for (name, each), step, log in zip(
+            space.variables.items(), space.steps, space.log, strict=True
+        )
     ]

@@ -8,6 +8,7 @@ import numpy as np
 from driftopt.core.arrays import Array, Indices, Mask
 from driftopt.core.errors import InputError, check_number, lookup
 from driftopt.core.space import Space
+from driftopt.data.reach import no_value, reach
 from driftopt.data.rules import Rules
 from driftopt.tracking.frame import Frame
 from driftopt.tracking.pending import Pending
@@ -83,8 +84,9 @@ class Operation:
     def as_run(self, asked: Array, told: Array) -> tuple[Array, Array]:
         """The told settings, and those to record. With small margins, a deviation matters."""
         space = self.frame.space
-        told = np.where(space.discrete, told.round(), told).clip(space.lower, space.upper)
-        rounded = np.abs(told - asked) <= ROUNDED * (space.upper - space.lower)
+        told = space.nearest(told).clip(space.lower, space.upper)
+        at, to, low, high = map(space.straightened, (told, asked, space.lower, space.upper))
+        rounded = np.abs(at - to) <= ROUNDED * (high - low)
         return told, np.where(rounded.all(axis=1, keepdims=True), asked, told)
 
     def ran(self, ids: Indices, asked: Array, told: Array) -> None:
@@ -105,13 +107,7 @@ class Operation:
                 return region
         stepped = bool(len(anchors) and self.max_move)
         for i in np.flatnonzero(~fits)[:1]:
-            name = space.names[i]
-            pin = f", its pinned value {self.pinned[name]}" if name in self.pinned else ""
-            move = f" and the largest move from {anchors[-1, i]:g}" if stepped else ""
-            raise InputError(
-                f"No value of {name} fits its bounds ({space.lower[i]:g} to "
-                f"{space.upper[i]:g}){pin}{move}."
-            )
+            raise no_value(space, i, self.pinned, anchors[-1] if stepped else None)
         at = "".join(f", at {name} = {context[names.index(name)]:g}" for name in self.rules.context)
         raise InputError(
             f"Found no settings that obey the rules ({'; '.join(rules.texts)}) within the bounds"
@@ -144,16 +140,9 @@ class Operation:
 
     def _box(self, anchors: Array) -> tuple[Array, Array]:
         space = self.frame.space
-        steps = np.array([self.max_move.get(name, np.inf) for name in space.names], dtype=float)
-        steps[space.choice & (steps >= 1)] = np.inf  # any other level is one step away
-        ends = anchors + np.array([-1, 1])[:, None, None] * steps
-        ends = np.where(np.abs(ends - anchors) > steps, np.nextafter(ends, anchors), ends)
-        lower, upper = np.vstack([ends[0], space.lower]), np.vstack([ends[1], space.upper])
         held = np.array([name in self.pinned for name in space.names])
         pins = np.where(held, space.encode(space.decode(space.lower) | self.pinned)[0], np.nan)
-        lower, upper = np.fmax(lower.max(axis=0), pins), np.fmin(upper.min(axis=0), pins)
-        whole = space.discrete
-        return np.where(whole, np.ceil(lower), lower), np.where(whole, np.floor(upper), upper)
+        return reach(space, anchors, self.max_move, pins, strict=True)
 
 
 def _by_variable(option: str, given: Any, space: Space) -> Mapping[str, Any]:

@@ -59,13 +59,21 @@ class Region:
         return X.clip(self.lower, self.upper)
 
     def excess(self, U: Array) -> tuple[Array, Array]:
-        """By how much the rows pass each end of each rule, and the slopes of that."""
+        """By how much the rows pass each end of each rule, and each row's slopes of that."""
         rules, free, (low, high) = self.rules, self.frame.free, self.corners
         A, ends = np.vstack([rules.A, -rules.A]), np.append(rules.high, -rules.low)
         A, ends = A[np.isfinite(ends)], ends[np.isfinite(ends)]
         slopes = A[:, free] * (self.upper - self.lower)[free] / np.maximum(high - low, ROUNDING)
         sizes = np.linalg.norm(slopes, axis=1) + ROUNDING
-        return (A @ self.lower - ends + (U - low) @ slopes.T) / sizes, slopes / sizes[:, None]
+        excess = A @ self.lower - ends + (U - low) @ slopes.T
+        space, gradients = self.frame.space, np.tile(slopes, (len(U), 1, 1))
+        for j in np.flatnonzero(np.isin(free, space.decades)):  # there the rule is a curve
+            i, straight = free[j], np.outer(U[:, j] - low[j], slopes[:, j])
+            rate = np.log(space.upper[i] / space.lower[i])
+            x = space.lower[i] * np.exp(rate * U[:, j])
+            excess += np.outer(x - self.lower[i], A[:, i]) - straight
+            gradients[:, :, j] = np.outer(rate * x, A[:, i])
+        return excess / sizes, gradients / sizes[:, None]
 
     @cached_property
     def _slack(self) -> Array:

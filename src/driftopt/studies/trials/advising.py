@@ -57,7 +57,7 @@ class Trial:
         if isinstance(problem, Plant):
             self.chunks, self.context = chunks or 12, problem.context
             problem.rows = rows or problem.rows
-            objectives = problem.objectives
+            objectives: dict[str, Any] = problem.objectives
         elif len(problem.objectives) > 1 or problem.n_constrained:
             raise InputError("An advising study needs one objective and no constraints.")
         else:

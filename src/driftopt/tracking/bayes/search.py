@@ -196,7 +196,7 @@ class Search:
         def expand(V: Array) -> tuple[Array, Array, Array]:
             values, gradients, hessians = self._expand(low + V * width)
             excess, slopes = region.excess(low + V * width)
-            gradients = np.hstack([gradients, np.tile(slopes, (len(V), 1, 1))])
+            gradients = np.hstack([gradients, slopes])
             hessians = np.hstack([hessians, np.zeros((*excess.shape, *hessians.shape[2:]))])
             return np.hstack([values, excess]), gradients * width, hessians * np.outer(width, width)
 
