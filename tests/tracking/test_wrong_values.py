@@ -166,8 +166,8 @@ def test_a_leap_of_all_values_is_a_change():
     assert tracker.changes == 1 and len(tracker.front) > 20
 
 
-def noisy_limit(limit, deviation):
-    rng = np.random.default_rng(0)
+def noisy_limit(limit, deviation, seed=0):
+    rng = np.random.default_rng(seed)
     return lambda X: np.column_stack([curve(X), rng.normal(limit - X[:, 1], deviation)])
 
 
@@ -211,10 +211,13 @@ def test_one_repeat_shows_that_a_constraint_needs_no_margin():
 
 
 def test_rows_that_are_feasible_only_by_luck_are_not_called_so(tmp_path):
-    # No row is within two deviations of the limit, yet about ten read so. At the usual confidence
-    # the tracker may be wrong now and then; at this one its model would have to err by over five.
-    tracker = Tracker(SPACE, 2, 1, "valley", POPULATION, seed=1, confidence=0.999)
-    spend(tracker, 800, noisy_limit(1.04, 0.02))
+    # Every row is beyond the limit, the nearest by half a deviation, so many read as within it.
+    runs = [make("valley", seed, constraints=1) for seed in range(20)]
+    for seed, tracker in enumerate(runs):
+        spend(tracker, 800, noisy_limit(1.01, 0.02, seed))
+    honest = [tracker for tracker in runs if not tracker.front.feasible.any()]
+    assert np.divide(len(honest), len(runs)) >= 0.9  # the default confidence
+    tracker = honest[0]
     tracker.ask()
     tracker.save(tmp_path / "run")
     tracker = Tracker.load(tmp_path / "run")

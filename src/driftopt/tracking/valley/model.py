@@ -27,6 +27,7 @@ FRONT_SUPPORT, WALL_SUPPORT = 1.5, 0.7  # of the kernels, in lengths of the fron
 STRIDE = 2.7  # the longest step, in usual offsets
 CLEARANCE = 0.02  # of the floor from a constraint, in usual offsets
 LEARNING_RATE = 0.12  # of the walls' shape
+NOISE_RATIOS = np.geomspace(1e-4, 1e3, 15)[:, None]  # of a constraint's noise to its kernel
 MAX_POSITIONS = 11  # dimensions in which the kernel is valid
 
 
@@ -114,7 +115,7 @@ class ValleyModel:
     def _regress(self, data: Points, heights: Array) -> None:
         # A quadratic fits worse the farther out a row lies, and not at all beyond a cliff.
         usual = quantile(heights, 0.6) + 1e-4
-        nugget = (0.45 * np.maximum(self.sizes, 1.2 * heights / usual)) ** 2 + 0.05**2
+        nugget = _misfit(np.maximum(self.sizes, 1.2 * heights / usual))
         nugget += (self.noise / max(usual - self.noise, self.noise + 1e-9)) ** 2
         scaled = data.F / self.scale
         self.origin = scaled.mean(axis=0)
@@ -128,7 +129,14 @@ class ValleyModel:
         self.limits = data.G - self.level
         if self.limits.size:  # a constraint's own course depends on the place, not the position
             kernel = self._kernel(self.places, self.places, self.places, self.z)
-            self.limits = solve_kernel(kernel.copy(), nugget, self.limits)
+            readings, noisy = self.limits, np.flatnonzero(self.constraint_noise)
+            self.limits = solve_kernel(kernel.copy(), nugget, readings)
+            if len(noisy):  # that nugget trusts the front's rows most, and they are the lucky ones
+                self.limits[:, noisy] = _smoothed(
+                    kernel + np.diag(_misfit(self.sizes)),
+                    readings[:, noisy],
+                    self.constraint_noise[noisy],
+                )
             self._find_sides(data, kernel, nugget)
 
     def _find_sides(self, data: Points, kernel: Array, nugget: Array) -> None:
@@ -175,6 +183,19 @@ class ValleyModel:
             push = np.clip(push + excess / np.sqrt(active), 0, 2 * reach[:, None])
             z = wanted - (push[:, None] @ normals)[:, 0]
         return z
+
+
+def _misfit(sizes: Array) -> Array:
+    return (0.45 * sizes) ** 2 + 0.05**2
+
+
+def _smoothed(kernel: Array, readings: Array, noise: Array) -> Array:
+    """The weights for each column of noisy readings, at the kernel's most probable scale."""
+    strengths, shapes = np.linalg.eigh(kernel)
+    variances, parts = np.maximum(strengths, 0) + NOISE_RATIOS, shapes.T @ readings
+    shares = NOISE_RATIOS / variances  # of the noise in each shape
+    surprise = shares @ (parts / noise) ** 2 - np.log(shares).sum(axis=1, keepdims=True)
+    return shapes @ (parts / variances[surprise.argmin(axis=0)].T)
 
 
 def _roots(hessian: Array) -> tuple[Array, Array]:
