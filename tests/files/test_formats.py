@@ -3,6 +3,7 @@
 from datetime import time, timedelta
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pytest
 
@@ -31,6 +32,30 @@ def test_a_file_cut_in_mid_character_loses_only_that_row(tmp_path, written, name
     table = read_table(tmp_path / "log", ["y", "oil"], Dialect(encoding=named))
     assert labels(table, "oil")[:2] == ["Öl", "Öl"]
     assert table.faults["the file ends in mid-row"].tolist() == [False, False, True]
+
+
+@pytest.mark.parametrize("row", [b"3,\xc3", b"3,\xc3l", b'3,"\xe6\xb8', b"3,\xc34,\xc3\x96l"])
+@pytest.mark.parametrize("named", [None, "utf-8"])
+def test_so_does_a_cut_in_the_middle(tmp_path, row, named):
+    before, after = "y,oil\r\n1,Öl\r\n".encode(), "\r\n5,Öl\r\n6,\ufffdl\r\n".encode()
+    (tmp_path / "log").write_bytes(before + row + after)
+    table = read_table(tmp_path / "log", ["y", "oil"], Dialect(encoding=named))
+    lost = np.any([*table.faults.values()], axis=0)
+    assert (
+        table.rows[lost].tolist() == table.rows[table.faults["a character is cut"]].tolist() == [3]
+    )
+    assert np.array(labels(table, "oil"))[~lost].tolist() == ["Öl", "Öl", "\ufffdl"]
+
+
+def test_a_cut_in_the_header_loses_no_row(tmp_path):
+    (tmp_path / "log").write_bytes(b"y,oil,\xc2\n" + "1,Öl,2\n".encode())
+    assert labels(read_table(tmp_path / "log", ["y", "oil"]), "oil") == ["Öl"]
+
+
+@pytest.mark.parametrize("oils", [["Öl"], ["Öl", "süß“", "Öl"]])  # ß“ is a character in UTF-8
+def test_windows_text_is_not_taken_for_cut_text(tmp_path, oils):
+    (tmp_path / "log").write_text("y,oil\n" + "".join(f"1,{oil}\n" for oil in oils), "cp1252")
+    assert labels(read_table(tmp_path / "log", ["y", "oil"]), "oil") == oils
 
 
 def test_parquet_types_are_read_rightly():

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -25,15 +26,17 @@ SEPARATORS = ",;\t|"
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK = 2**22  # characters split at once: only the wanted columns outlive their block
 _CUT = "\ufffd"  # what half a character decodes to
+_STRAY = "[\udc80-\udcff]"  # its bytes in UTF-8, kept apart from any such mark that was written
 _JOINT = "\0"  # between a row's cells on their way to polars; the text holds none
 
 
 def read_delimited(
     path: Path, wanted: Sequence[str], optional: Sequence[str], dialect: Dialect
 ) -> Table:
-    name, text = str(path), _decode(path, dialect.encoding)
+    name, (text, damaged) = str(path), _decode(path, dialect.encoding)
     check_size(name, "rows", text.count("\n"))
     head = text[:_BLOCK].split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
+    head = [re.sub(_STRAY, _CUT, line) for line in head]
     # A sniffer is misled by titles and decimal commas. The right separator reveals the names.
     readings = {each: _head_rows(head, each) for each in SEPARATORS}
     found = {each: find_header(rows, [*wanted, *optional]) for each, rows in readings.items()}
@@ -47,6 +50,8 @@ def read_delimited(
     reader = _reader((line + "\n" for line in head), separator)
     next(islice(reader, top, None))
     start = sum(len(line) + 1 for line in head[: reader.line_num])
+    if damaged:  # of a cut row only the mark is kept, since it may end within quotes
+        text = text[:start] + re.sub(f"(?m)^.*{_STRAY}.*", _CUT, text[start:])
     blocks = _split(name, text, start, separator, top + 1)
     parts = [_pick(block, positions, len(header)) for block in blocks]
     cells, shape = (pl.concat(each) for each in zip(*parts, strict=True))
@@ -65,12 +70,15 @@ def read_delimited(
     )
 
 
-def _decode(path: Path, encoding: str | None) -> str:
+def _decode(path: Path, encoding: str | None) -> tuple[str, bool]:
+    """The text, and whether it holds stray bytes."""
     data = path.read_bytes()
     # The file may be cut in mid-character. An even length near its last ASCII byte never is.
     whole = len(data.rstrip(bytes(range(128, 256)))) // 2 * 2
     try:
         known = [codecs.lookup(encoding).name.removesuffix("-sig")] if encoding else ENCODINGS
+        if codecs.lookup(known[0]).name == "utf-8" and _is_damaged_utf8(data):
+            return _tidied(data.decode("utf-8", "surrogateescape")), True
         # Judging one character only makes the first encoding that fits every byte the winner.
         match = from_bytes(
             data[:whole],
@@ -85,10 +93,22 @@ def _decode(path: Path, encoding: str | None) -> str:
             f"{path} is not a workbook, a Parquet file, or text in "
             f"{encoding or 'UTF-8, UTF-16 or Windows-1252'}. Name its encoding with --encoding."
         ) from None
-    text = data.decode(known[0] if encoding else match.encoding, "replace").removeprefix("\ufeff")
-    text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
-    # Of a cut row only the mark is kept, since it may end within quotes.
-    return text[: text.rfind("\n") + 1] + _CUT if text.endswith(_CUT) else text
+    text = _tidied(data.decode(known[0] if encoding else match.encoding, "replace"))
+    return text[: text.rfind("\n") + 1] + _CUT if text.endswith(_CUT) else text, False
+
+
+def _is_damaged_utf8(data: bytes) -> bool:
+    """Other encodings seldom form a UTF-8 character by chance, so whole ones outvote cut ones."""
+    whole = data.decode("utf-8", "ignore")
+    cuts = len(data.decode("utf-8", "replace")) - len(whole)
+    if not cuts or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return False
+    beyond_ascii = len(whole) - len(whole.encode("ascii", "ignore"))
+    return cuts <= beyond_ascii or data.startswith(codecs.BOM_UTF8)
+
+
+def _tidied(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _reader(lines: Iterator[str], separator: str, strict: bool = False):  # type: ignore[no-untyped-def]
@@ -169,4 +189,9 @@ def _ragged(shape: pl.DataFrame, width: int, ending: str) -> dict[str, np.ndarra
             shifted = shifted | (ends_filled & (widths > max(width, np.median(widths))))
         short = ending != "\n" and widths[-1] < min(width, np.median(widths))
         cut[-1] = short or ending == _CUT
-    return {"more cells than the header has": shifted, "the file ends in mid-row": cut}
+    marked = (shape["lead"] == _CUT).fill_null(False).to_numpy() & (widths == 1)
+    return {
+        "more cells than the header has": shifted,
+        "the file ends in mid-row": cut,
+        "a character is cut": marked & ~cut,
+    }
