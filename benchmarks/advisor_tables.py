@@ -68,17 +68,21 @@ TABLES = {
 }
 
 
-def regrets(tasks, controls, objectives, seed, every=1):
-    """For each task (or each `every`-th): the regret of the advice and of the best row seen."""
-    rng, ((target, direction),) = np.random.default_rng(seed), objectives.items()
-    space = Space(
+def space_of(settings):
+    return Space(
         {
             column.name: (column.min(), column.max())
             if column.dtype.is_numeric()
             else Choice(column.unique().sort())
-            for column in tasks[0][controls]
+            for column in settings
         }
     )
+
+
+def regrets(tasks, controls, objectives, seed, every=1):
+    """For each task (or each `every`-th): the regret of the advice and of the best row seen."""
+    rng, ((target, direction),) = np.random.default_rng(seed), objectives.items()
+    space = space_of(tasks[0][controls])
     advisor, results = Advisor(space, objectives, seed=seed), []
     for step, index in enumerate(rng.permutation(len(tasks))):
         task = tasks[index]

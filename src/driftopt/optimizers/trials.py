@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftopt.core.arrays import Array, Indices
+from driftopt.core.arrays import Array, Indices, Mask
 
 OUTCOMES = 16  # of a trial, over which its savings are averaged
 
@@ -99,3 +99,20 @@ def _outcomes(output: int) -> Array:
     rng = np.random.default_rng(output)
     half = rng.permutation(sizes / np.sqrt(np.mean(sizes**2))) * rng.choice([-1, 1], len(sizes))
     return np.append(half, -half)[:, None, None]
+
+
+def challengers(costs: Array, record: Array, allowed: Mask, count: int) -> Indices:
+    """Points that together are expected to beat the `record` by most.
+
+    `costs` has a row for each equally likely world and a column for each point; `record` has the
+    least cost known in each world. This is the greedy form of the batch's expected improvement.
+    Where nothing promises any, the next point is the one that comes nearest.
+    """
+    picks, left = [], allowed.copy()
+    for _ in range(count):
+        left = left if left.any() else allowed.copy()
+        margins = record[:, None] - costs
+        gains = np.maximum(margins, 0).mean(axis=0) + 1e-6 * margins.max(axis=0)
+        picks.append(pick := int(np.where(left, gains, -np.inf).argmax()))
+        record, left[pick] = np.minimum(record, costs[:, pick]), False
+    return np.array(picks)

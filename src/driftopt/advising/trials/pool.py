@@ -1,0 +1,62 @@
+"""The settings among which trials are chosen."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from driftopt.advising.request import Request
+from driftopt.advising.trials.prospects import Prospects
+from driftopt.core.arrays import Array
+from driftopt.core.sampling import latin_hypercube
+
+SIZE = 400
+RADII = (0.3, 0.2, 0.12, 0.07, 0.04)  # of the box, in the rounds that close in on promising places
+DIGITS = 4  # of each range; an operator has to dial them
+
+
+def scattered(request: Request, rng: np.random.Generator) -> Array:
+    """Allowed settings from all over the box, or the candidates in a random order."""
+    if request.candidates is not None:
+        return rng.permutation(np.unique(request.candidates, axis=0))
+    U = latin_hypercube(rng, SIZE, len(request.current))
+    return rng.permutation(np.unique(request.allowed(_settings(request, U)), axis=0))
+
+
+def promising(
+    request: Request, known: Array, judge: Callable[[Array], Prospects], rng: np.random.Generator
+) -> Prospects:
+    """Of the `known` settings, and those that are the best in some world or lie near such."""
+    X = scattered(request, rng)
+    found = judge(_distinct(known, X[:SIZE]))
+    if request.candidates is not None:
+        for start in range(SIZE, len(X), SIZE):
+            found = judge(_distinct(known, _winners(found), X[start : start + SIZE]))
+        return found
+    for radius in RADII:
+        winners = _winners(found)
+        U = request.to_unit(winners[rng.integers(len(winners), size=SIZE // 2)])
+        U += radius * rng.random((len(U), 1)) * rng.normal(size=U.shape)
+        # A short step never reaches another level.
+        jumps = request.record.space.discrete & (rng.random(U.shape) < 0.5 / U.shape[1])
+        near = _settings(request, np.where(jumps, rng.random(U.shape), U.clip(0, 1)))
+        found = judge(_distinct(known, winners, near[request.allows(near)]))
+    return found
+
+
+def _winners(found: Prospects) -> Array:
+    costs = np.vstack([found.costs, found.expected])
+    return found.X[np.where(found.allowed, costs, np.inf).argmin(axis=1)]
+
+
+def _distinct(*parts: Array) -> Array:
+    return np.unique(np.vstack(parts), axis=0)
+
+
+def _settings(request: Request, U: Array) -> Array:
+    """Round numbers, where the rules allow them."""
+    X = request.settings(U)
+    widths = np.where(request.upper > request.lower, request.upper - request.lower, 1.0)
+    places = (DIGITS - np.ceil(np.log10(widths))).clip(-300, 300).astype(int)
+    short = np.column_stack([x.round(max(n, 0)) for x, n in zip(X.T, places, strict=True)])
+    short = short.clip(request.lower, request.upper)
+    return np.where(request.allows(short)[:, None], short, X)

@@ -1,0 +1,66 @@
+"""What some settings might turn out to cost, in many worlds that the model finds equally likely."""
+
+import numpy as np
+from scipy.special import ndtr
+
+from driftopt.advising.auto.surrogate import DriftingProcess
+from driftopt.advising.request import Request
+from driftopt.core.arrays import Array
+from driftopt.models.gp.posterior import joint_samples
+
+WORLDS = 256
+BOLDNESS = 1.0
+
+
+class Prospects:
+    """Of the settings `X`, now or in the next chunk, on the models' own scales."""
+
+    def __init__(
+        self,
+        model: DriftingProcess,
+        request: Request,
+        X: Array,
+        next_chunk: bool,
+        rng: np.random.Generator,
+    ) -> None:
+        self.X, record = X, request.record
+        Z, readings, worlds, ends = model.history.standardize(request.inputs(X)), [], [], []
+        for i, target in enumerate(model.targets):
+            mean, covariance = target.joint(Z, next_chunk)
+            variance = np.maximum(covariance.diagonal(), 0) + target.noise
+            readings.append((mean, target.trust.widening * np.sqrt(variance)))
+            worlds.append(joint_samples(mean, BOLDNESS**2 * covariance, WORLDS, rng))
+            ends.append(target.scaled.convert(np.array([request.least[i], request.most[i]])))
+        self.means, self.scatters = np.array(readings).transpose(1, 2, 0)
+        """Of a new measurement, by row and target."""
+        (least, most), drawn = np.transpose(ends), np.stack(worlds, axis=2)
+        self.chances = ndtr((most - self.means) / self.scatters)
+        """That it meets its limits."""
+        self.chances -= ndtr((least - self.means) / self.scatters)
+        self.safe = request.allows(X) & (self.chances >= request.confidence).all(axis=1)
+
+        def excess(values: Array) -> Array:
+            return np.maximum(least - values, values - most).clip(-1e9, 1e9).max(axis=-1)
+
+        signs = record.objectives.signs
+        if self.safe.any():
+            F, drawn = signs * self.means[:, : len(signs)], signs * drawn[..., : len(signs)]
+            costs, expected = _weighed(drawn, F, F[self.safe], rng)
+        else:  # the first thing to find is settings that meet the limits
+            costs, expected = excess(drawn), np.tile(excess(self.means), (WORLDS, 1))
+        self.costs, self.expected = costs, expected
+        """By world and row: what the settings cost there, and what is now expected of them."""
+        self.allowed = self.safe if self.safe.any() else request.allows(X)
+
+
+def _weighed(drawn: Array, F: Array, safe: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Objectives as one cost. Each world has its own taste, so trials spread along the front."""
+    corners = safe[safe.argmin(axis=0)]
+    spans = np.ptp(corners, axis=0) + drawn.std(axis=0).mean(axis=0) + 1e-9
+    weights = rng.dirichlet(np.ones(F.shape[1]), (WORLDS, 1)) / spans
+
+    def cost(values: Array) -> Array:
+        losses = weights * (values - safe.min(axis=0))
+        return losses.max(axis=2) + 0.05 * losses.sum(axis=2)
+
+    return cost(drawn), cost(F)
