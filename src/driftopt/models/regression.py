@@ -32,6 +32,11 @@ class Weights:
     def _root(self) -> Array:
         return lapack.dtrtri(self._factor, lower=True)[0]
 
+    @cached_property
+    def freedom(self) -> float:
+        """How many of the weights the rows determine, in effect."""
+        return float(len(self.mean) - np.square(self._root).sum())
+
     def spread(self, features: Array) -> Array:
         """Rows whose inner products are the covariances of `features` times the weights."""
         if not len(self.mean):

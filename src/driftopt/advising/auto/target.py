@@ -50,7 +50,7 @@ class Target:
     def reading(self, Z: Array) -> tuple[Array, Array]:
         """On the model's scale: the mean of a new measurement, and its deviation."""
         mean, variance, features = self._level(Z, self._latest, self._seen)
-        error, variance = self.trust.corrected(features, variance)
+        error, variance = self.trust.corrected(features, variance, is_change=False)
         return mean + error, self.trust.widening * np.sqrt(variance + self.noise)
 
     def joint(self, Z: Array, next_chunk: bool) -> tuple[Array, Array]:
@@ -65,8 +65,8 @@ class Target:
     def shift(self, Z: Array, start: Array) -> tuple[Array, Array]:
         """On the model's scale: the mean's change on moving from `start`, and its deviation."""
         features, rest = self._features.of(Z, self._latest, start)
-        variance = self.trust.robust(features, self._fit.variance(features) + rest)
-        error, variance = self.trust.corrected(features, variance)
+        variance = self._fit.variance(features) + rest
+        error, variance = self.trust.corrected(features, variance, is_change=True)
         is_move = (start != Z).any(axis=1)
         return (features @ self._fit.mean + error) * is_move, variance**0.5 * is_move
 

@@ -14,8 +14,9 @@ STRETCHES = 12
 AHEAD = 0.05  # of the log's length: the time for which advice is given
 LEAST_ODDS = 3.0  # logarithmic; a few readings can favour the controls so much by chance
 BEST_SHARE = 0.1
-# Advice lies beyond the best readings, so its error is less sure. Set on simulated plants.
-BEYOND = 2.0
+# Both factors were set on simulated plants.
+FLEXIBLE = 3.0  # the kernel's parameters are taken as certain, which flatters a flexible fit most
+BEYOND = 1.5  # advice lies beyond the best readings, so it errs by more than they do
 
 
 class Trust:
@@ -48,21 +49,20 @@ class Trust:
         changes = residuals[later] - residuals[earlier], fit.disturbance.apart(earlier, later)
         return max(widening(each) for each in (response.left_out, changes) if len(each[0]))
 
-    def robust(self, features: Array, variance: Array) -> Array:
-        """The `variance` of `features` times the weights, or more if the stretches disagree."""
-        jackknife = np.square(features @ self._held_out[1].T).sum(axis=1)
-        return np.maximum(variance, jackknife - variance)
-
-    def corrected(self, features: Array, variance: Array) -> tuple[Array, Array]:
+    def corrected(self, features: Array, variance: Array, is_change: bool) -> tuple[Array, Array]:
         """The error to expect in `features` times the weights, and its true `variance`."""
         fit = self._response.fit
+        widened = variance * (1 + FLEXIBLE * fit.freedom / len(fit.y))
+        if is_change:  # if the disturbance is misjudged, the stretches disagree too much
+            jackknife = np.square(features @ self._held_out[1].T).sum(axis=1)
+            widened = np.maximum(widened, jackknife - variance)
         if not self._sign:
-            return np.zeros(len(features)), variance
+            return np.zeros(len(features)), widened
         # If the shape is wrong, as at the tip of a cone, the best readings move it too much.
         moved = features @ (fit.mean - self._without_best.mean)
         expected = self._without_best.variance(features) - fit.variance(features)
-        error = np.sign(moved) * np.sqrt(np.maximum(moved**2 - expected, 0.0))
-        return error, variance + (BEYOND * error) ** 2
+        error = BEYOND * np.sign(moved) * np.sqrt(np.maximum(moved**2 - expected / 2, 0.0))
+        return error, widened + error**2
 
     @cached_property
     def _held_out(self) -> tuple[Array, Array]:
