@@ -67,16 +67,21 @@ class Advice:
 
     settings: dict[str, Any]
     predicted: dict[str, Estimate]
-    """New measurements at `settings`: the objectives, then the limited columns."""
+    """New measurements at `settings`: objectives, limited columns, formulas, their columns."""
     verdict: Verdict | None
     reason: str
     options: list[Option] = field(default_factory=list)
     """With several objectives, the trade-offs, best in the first objective first."""
     context: dict[str, Any]
+    covered: bool = True
+    """Whether the log has rows in a context like this one."""
     current: dict[str, Any]
     predicted_current: dict[str, Estimate]
     gain: dict[str, Estimate]
-    """Each objective's mean improvement over `current`: positive is better, also when minimized."""
+    """Each objective's mean improvement over `current`: positive is better, also when minimized.
+
+    For a value to hit, it is how much nearer the mean comes.
+    """
     limit_probability: dict[str, float] = field(default_factory=dict)
     """The chance that a new measurement meets each limit (`auto` only)."""
     delays: dict[str, Lag] = field(default_factory=dict)

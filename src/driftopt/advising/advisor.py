@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from driftopt import __version__
+from driftopt.advising import outcomes
 from driftopt.advising.advice import Advice, Trial
 from driftopt.advising.answer import write_advice
 from driftopt.advising.auto.surrogate import DriftingProcess
 from driftopt.advising.explanation import Explanation, explain
+from driftopt.advising.grid import contexts
 from driftopt.advising.parts import Recipe, Surrogate
-from driftopt.advising.recipes import METHODS
+from driftopt.advising.recipes import METHODS, as_recipe, check_model, gives_verdicts
 from driftopt.advising.record import Chunk, Record
 from driftopt.advising.request import Request, Values
 from driftopt.advising.trials.plan import plan_trials
 from driftopt.core.arrays import Array, Indices
 from driftopt.core.compiled import one_blas_thread
-from driftopt.core.errors import InputError, check_number, lookup
+from driftopt.core.errors import InputError, check_number, unknown
 from driftopt.core.files import PathLike
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Space
@@ -39,6 +41,11 @@ class Advisor:
     decide yourself, give {"line": "category", "load": "number"}. `limits` bounds measured columns,
     which `auto` meets with probability `confidence`. `rules` are texts like "A + B = 100".
 
+    An objective is "min", "max" or a value to hit. It may be a control, or one of the `formulas`,
+    as in {"cost": "30*gas + 2*caustic"}; a formula may be limited too. With no objective, it
+    advises the smallest move that meets the limits. `min_gain` has the smallest gains worth a move.
+    `method` is a name, a `Recipe` or a scikit-learn regressor.
+
     `time` names a column of dates or numbers; without it, rows are in time order. `delays` says
     how late results follow their causes, as in {"silica": "4h"}. A plain number is in seconds for
     dates, in the unit of a numeric time, and in rows without a time.
@@ -47,29 +54,36 @@ class Advisor:
     def __init__(
         self,
         space: Space,
-        objectives: int | Mapping[str, str] | Objectives,
+        objectives: int | Mapping[str, str | float] | Objectives | None = None,
         context: Sequence[str] | Mapping[str, str] | None = None,
         limits: Limits | None = None,
-        method: str | Recipe = "auto",
+        method: str | Recipe | Any = "auto",
         seed: int = 1,
         *,
         rules: Sequence[str] = (),
         confidence: float = 0.9,
         time: str | None = None,
         delays: Mapping[str, Any] | None = None,
+        formulas: Mapping[str, str] | None = None,
+        min_gain: Mapping[str, float] | None = None,
     ) -> None:
         context = () if context is None else context
+        objectives = Objectives.parse({} if objectives is None else objectives, fewest=0)
         self.record = Record(
-            space, Objectives.parse(objectives), context, limits or {}, time, delays
+            space, objectives, context, limits or {}, time, delays, formulas, min_gain
         )
-        self.recipe = method if isinstance(method, Recipe) else lookup("method", method, METHODS)
+        self.recipe = as_recipe(method)
+        if min_gain and not gives_verdicts(self.recipe):
+            raise InputError(
+                f"A smallest gain needs 'auto': {self.recipe.name!r} gives no verdict."
+            )
         if len(self.record.objectives) > 1 and not self.recipe.several_objectives:
             raise InputError(
                 f"Method {self.recipe.name!r} takes one objective, not "
                 f"{len(self.record.objectives)}. Use 'auto', or turn the others into limits."
             )
         self.seed = check_number("seed", seed, 0, whole=True)
-        self.rules = Rules(rules, space)
+        self.rules = Rules(rules, space, self.record.context)
         self.confidence = check_number("confidence", confidence, 0.5, 0.999)
         self.metadata: dict[str, Any] = {}
         """The caller's own notes, as JSON values. They are saved with the advisor."""
@@ -150,12 +164,32 @@ class Advisor:
             self.record, self.rules, self.confidence, context, current, max_move, pinned, candidates
         )
         with one_blas_thread():
+            outcomes.check_defined(self.surrogate(), request)
             X = request.candidates
             if X is None:
                 X = request.allowed(request.settings(self._search(request)))
             model = self.surrogate()
             decision = self.recipe.pick(model, request, X)
             return write_advice(self.recipe.name, model, request, decision, context or {})
+
+    def operating_map(
+        self,
+        grid: Mapping[str, Iterable[Any]],
+        context: Values = None,
+        current: Values = None,
+        max_move: Values = None,
+        candidates: Any = None,
+        *,
+        pinned: Values = None,
+    ) -> list[Advice]:
+        """What `recommend` gives for each combination of the values of one or two context columns.
+
+        The second column changes fastest. `Advice.covered` marks where the log has rows.
+        """
+        return [
+            self.recommend(each, current, max_move, candidates, pinned=pinned)
+            for each in contexts(grid, context, self.record.context)
+        ]
 
     def suggest(
         self,
@@ -191,7 +225,9 @@ class Advisor:
             record.check_readings()
             with one_blas_thread():
                 rng = np.random.default_rng([self.seed, count, _FIT])
-                self._models = {count: self.recipe.surrogate(record, rng)}
+                model = self.recipe.surrogate(record, rng)
+            check_model(self.recipe, model)
+            self._models = {count: model}
         return self._models[count]
 
     def explain(self, advice: Advice) -> Explanation:
@@ -200,12 +236,17 @@ class Advisor:
         with one_blas_thread():
             return explain(self.surrogate(), request)
 
-    def rebuilt(self, **changes: Any) -> Advisor:
-        """A new advisor with the same chunks and other arguments, such as a wider `space`."""
+    def rebuilt(self, *, past: Values = None, **changes: Any) -> Advisor:
+        """A new advisor with the same chunks and other arguments, such as a wider `space`.
+
+        `past` has the value that each new control or context column had in those chunks.
+        """
         other = Advisor(**{**self._arguments(), **changes})
+        past = self._checked_past(other.record, {} if past is None else past)
         other.metadata = dict(self.metadata)
         for chunk in self.chunks:
             table = self.record.table(chunk)
+            table |= {name: np.full(chunk.rows, each, dtype=object) for name, each in past.items()}
             other.record = other.record.with_table(
                 table, chunk.label, chunk.dropped, chunk.row_numbers
             )
@@ -217,7 +258,8 @@ class Advisor:
         name = self.recipe.name if METHODS.get(self.recipe.name) is self.recipe else None
         arguments |= {"space": self.space.to_json(), "method": name}
         # What is not in use is not written, so that a plain record keeps the form of 0.1.0.
-        arguments = {k: v for k, v in arguments.items() if v or k not in ("time", "delays")}
+        added = "time", "delays", "formulas", "min_gain"
+        arguments = {k: v for k, v in arguments.items() if v or k not in added}
         chunks = [
             {"label": chunk.label, "dropped": chunk.dropped, "values": chunk.values}
             | ({} if chunk.times is None else {"times": chunk.times})
@@ -237,16 +279,18 @@ class Advisor:
         )
 
     @classmethod
-    def load(cls, path: PathLike, method: str | Recipe | None = None) -> Advisor:
-        """A saved advisor. A recipe of your own is not stored: give it again as `method`."""
+    def load(cls, path: PathLike, method: str | Recipe | Any = None) -> Advisor:
+        """A saved advisor. A method of your own is not stored: give it again as `method`."""
         saved = read_state(path, "advisor")
         with intact(path):
             record, working = saved["record"], saved["working"]
             arguments = record["arguments"]
             arguments["space"] = Space.from_json(arguments["space"])
-            if not (method or arguments["method"]):
+            if method is not None:
+                arguments["method"] = method
+            elif not arguments["method"]:
                 raise InputError(f"{path} was saved with a recipe of your own: pass it as method.")
-            advisor = cls(**{**arguments, "method": method or arguments["method"]})
+            advisor = cls(**arguments)
             advisor.metadata = saved["metadata"]
             advisor.record.levels = record["levels"]
             advisor.record.dated = record.get("dated", False)
@@ -271,7 +315,24 @@ class Advisor:
             "confidence": self.confidence,
             "time": self.record.time,
             "delays": self.record.given_delays(),
+            "formulas": self.record.outputs.texts,
+            "min_gain": self.record.min_gain,
         }
+
+    def _checked_past(self, record: Record, past: Any) -> Mapping[str, Any]:
+        if not isinstance(past, Mapping) or any(map(np.ndim, past.values())):
+            raise InputError(f"past is a dict with one value for each new column, not {past!r}.")
+        new = [name for name in record.inputs if name not in self.record.names]
+        for name in past:
+            if name not in new:
+                raise unknown("new control or context column", name, new)
+        for name in new if self.chunks else ():
+            if name not in past:
+                raise InputError(
+                    f"The chunks have no column {name!r}. Give its value in them, as in "
+                    f"past={{{name!r}: 0}}."
+                )
+        return past
 
     def _added(self, longer: Record) -> Chunk:
         """The new chunk of a longer record. With a time, it need not be the last."""

@@ -4,7 +4,9 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from driftopt.advising import outcomes
 from driftopt.advising.advice import Advice, Estimate, Option
+from driftopt.advising.coverage import is_covered
 from driftopt.advising.parts import Band, Decision, Surrogate
 from driftopt.advising.request import Request
 
@@ -16,28 +18,26 @@ def write_advice(
     record, controls = request.record, request.record.space.names
     options = () if decision.options is None else decision.options
     inputs = request.inputs(np.vstack([decision.settings, request.current, *options]))
-    measured = model.measurements(inputs)
-    change = estimates(record.targets, model.change(inputs[:1], inputs[1:2]), 0)
+    names, measured = record.outputs.names, outcomes.readings(model, record, inputs)
+    gains = outcomes.gains(model, record, inputs[:1], inputs[1:2])
     context = record.decode(record.context, request.context)
     chances = {}
     if decision.limit_probability is not None:
-        chances = dict(zip(record.targets, decision.limit_probability.tolist(), strict=True))
+        chances = dict(zip(names, decision.limit_probability.tolist(), strict=True))
     return Advice(
         settings=record.decode(controls, decision.settings),
-        predicted=estimates(record.targets, measured, 0),
+        predicted=estimates(names, measured, 0),
         verdict=decision.verdict,
         reason=decision.reason,
         options=[
-            Option(record.decode(controls, x), estimates(record.targets, measured, row))
+            Option(record.decode(controls, x), estimates(names, measured, row))
             for row, x in enumerate(options, 2)
         ],
         context=context,
+        covered=is_covered(record, request.context),
         current=record.decode(controls, request.current),
-        predicted_current=estimates(record.targets, measured, 1),
-        gain={
-            name: change[name] if direction == "max" else _negated(change[name])
-            for name, direction in record.objectives.directions.items()
-        },
+        predicted_current=estimates(names, measured, 1),
+        gain=estimates(record.objectives.names, gains, 0),
         limit_probability={name: chances[name] for name in record.limits if name in chances},
         delays=dict(model.delays),
         weights=model.weights.tolist(),
@@ -53,12 +53,6 @@ def estimates(names: Sequence[str], band: Band, row: int) -> dict[str, Estimate]
         name: Estimate(*(float(part[row, i]) for part in band if part is not None))
         for i, name in enumerate(names)
     }
-
-
-def _negated(estimate: Estimate) -> Estimate:
-    if estimate.low is None or estimate.high is None:
-        return Estimate(0.0 - estimate.value)
-    return Estimate(0.0 - estimate.value, 0.0 - estimate.high, 0.0 - estimate.low)
 
 
 def _assumed(request: Request, given: Collection[str]) -> list[str]:
@@ -86,8 +80,8 @@ def _doubts(request: Request) -> list[str]:
             doubts.append(
                 f"The context {name} = {value:g} lies outside the data ({low:g} to {high:g})."
             )
-    for name in record.objectives.names:
-        if seen[name][0] == seen[name][1]:
+    for name in record.outputs.sources(record.objectives.names):
+        if name in record.targets and seen[name][0] == seen[name][1]:
             doubts.append(f"{name} is constant in the data, so they cannot show what improves it.")
     rows = int(record.screening.usable.sum())
     if rows <= len(record.inputs) + 1:

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from driftopt.advising import outcomes
 from driftopt.advising.parts import Surrogate
+from driftopt.advising.record import Record
 from driftopt.advising.request import Request
 from driftopt.core.arrays import Array, Indices
 
@@ -17,7 +19,7 @@ ROWS_PER_CHUNK = 200
 
 @dataclass(frozen=True)
 class Effect:
-    """A target against one control, with the others at their advised values."""
+    """An output against one control, with the others at their advised values."""
 
     control: str
     target: str
@@ -60,12 +62,13 @@ def explain(model: Surrogate, request: Request) -> Explanation:
     weights = model.weights.tolist()
     for chunk, values, weight in zip(record.chunks, record.usable_tables(), weights, strict=True):
         rows = values[_read_rows(values[:, inputs:], ROWS_PER_CHUNK)]
-        errors = (
-            rows[:, inputs:] - model.predict(rows[:, :inputs]) if len(rows) else rows[:, inputs:]
-        )
+        errors = record.values(*np.hsplit(rows, [inputs]))
+        if len(rows):
+            errors = errors - _expected(model, record, rows[:, :inputs])
         shift = _mean(errors)
-        figures = _mean(values[:, inputs:]), shift, np.sqrt(_mean((errors - shift) ** 2))
-        named = (dict(zip(record.targets, each.tolist(), strict=True)) for each in figures)
+        means = _mean(record.values(*np.hsplit(values, [inputs])))
+        figures = means, shift, np.sqrt(_mean((errors - shift) ** 2))
+        named = (dict(zip(record.outputs.names, each.tolist(), strict=True)) for each in figures)
         summaries.append(ChunkSummary(chunk.label, chunk.rows, weight, *named))
         drawn = _read_rows(errors, max(math.ceil(weight * SHOWN_ROWS), 1))
         shown.append(rows[drawn])
@@ -77,6 +80,10 @@ def explain(model: Surrogate, request: Request) -> Explanation:
         for effect in _effects(model, request, column, seen[:, column], logged[:, column], residual)
     ]
     return Explanation(effects, summaries)
+
+
+def _expected(model: Surrogate, record: Record, inputs: Array) -> Array:
+    return record.values(inputs, model.predict(inputs))
 
 
 def _read_rows(targets: Array, most: int) -> Indices:
@@ -106,15 +113,18 @@ def _effects(
 
     ends = [*seen, request.current[column]]
     grid = np.linspace(min(ends), max(ends), CURVE_POINTS)
-    grid = np.unique(np.round(grid) if record.space.discrete[column] else grid)
+    if record.space.log[column] and min(ends) > 0:
+        grid = np.geomspace(min(ends), max(ends), CURVE_POINTS)
+    grid = np.unique(record.space.nearest(varied(grid)[:, : len(record.space)])[:, column])
     if name in record.levels:
         grid = np.arange(len(record.levels[name]), dtype=float)
-    base = model.predict(advised)
+    base = _expected(model, record, advised)
     value, low, high = (
-        None if part is None else base + part for part in model.change(varied(grid), advised)
+        None if part is None else base + part
+        for part in outcomes.changes(model, record, varied(grid), advised)
     )
     assert value is not None
-    adjusted = model.predict(varied(logged)) + residual
+    adjusted = _expected(model, record, varied(logged)) + residual
     read = ~np.isnan(residual)
     return [
         Effect(
@@ -128,5 +138,5 @@ def _effects(
             logged[read[:, i]],
             adjusted[read[:, i], i],
         )
-        for i, target in enumerate(record.targets)
+        for i, target in enumerate(record.outputs.names)
     ]

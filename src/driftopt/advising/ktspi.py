@@ -25,6 +25,7 @@ from driftopt.models.rbf import fit_networks
 from driftopt.optimizers.de import evolve
 
 SAME_POINT = 1e-3  # a distance on the unit cube
+MISSED = "No setting is predicted to meet the limits; this one comes closest."
 
 
 def transfer(old: Array, newest: Array) -> Array:
@@ -98,10 +99,13 @@ newest_only = partial(TransferEnsemble, history=False)
 def score(request: Request, X: Array, predicted: Array) -> tuple[Array, Array]:
     """The objective to minimize, and by how much the rules and the limits are broken."""
     record, violation = request.record, np.zeros(len(X))
+    values, m = record.values(request.inputs(X), predicted), len(record.objectives)
     if record.limits:
-        excess = np.abs(predicted - np.clip(predicted, request.least, request.most))
-        violation = (excess / request.spans).sum(axis=1)
-    return predicted[:, 0] * record.objectives.signs[0], request.with_rules(X, violation)
+        excess = np.abs(values - np.clip(values, request.least, request.most))
+        violation = np.nansum(excess / request.spans, axis=1)
+    violation[np.isnan(values[:, : m + len(record.limited)]).any(axis=1)] = 1e6  # a formula fails
+    costs = record.objectives.costs(values[:, :m])[:, 0] if m else request.moves(X)
+    return np.nan_to_num(costs), request.with_rules(X, violation)
 
 
 def ranking(request: Request, X: Array, predicted: Array) -> Indices:
@@ -161,15 +165,13 @@ class TopAverage:
             if score(request, x, model.predict(request.inputs(x)))[1][0] == 0:
                 which = "The best setting" if count == 1 else f"The mean of the {count} best"
                 return Decision(x[0], f"{which} found on the model. This method gives no verdict.")
-        missed = "No setting is predicted to meet the limits; this one comes closest."
-        return Decision(X[0], missed, warnings=(missed,))
+        return Decision(X[0], MISSED, warnings=(MISSED,))
 
 
 def _average(request: Request, X: Array) -> Array:
-    """The mean, with integers rounded and each choice at its commonest level."""
+    """The mean, on the grids, with each choice at its commonest level."""
     space = request.record.space
-    mean = np.clip(X.mean(axis=0), request.lower, request.upper)
-    mean[space.integer] = np.round(mean[space.integer])
+    mean = space.nearest(np.clip(X.mean(axis=0), request.lower, request.upper))
     for column in np.flatnonzero(space.choice):
         mean[column] = np.bincount(X[:, column].astype(int)).argmax()
     return mean[None]

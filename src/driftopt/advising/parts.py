@@ -12,6 +12,7 @@ from driftopt.advising.record import Chunk, Record
 from driftopt.advising.request import Request
 from driftopt.advising.skill import Skill
 from driftopt.core.arrays import Array, Indices
+from driftopt.core.errors import InputError
 
 
 class Band(NamedTuple):
@@ -39,6 +40,10 @@ class Surrogate:
         """New measurements, with the process as it is now."""
         return Band(self.predict(inputs))
 
+    def levels(self, inputs: Array) -> Band:
+        """The means of such measurements."""
+        return Band(self.predict(inputs))
+
     def forecast(self, later: Chunk, rows: Indices) -> Band:
         """The measurements in these rows of the next chunk, which holds only the inputs."""
         return self.measurements(later.values[rows])
@@ -59,6 +64,7 @@ class Decision:
     verdict: Verdict | None = None
     options: Array | None = None
     limit_probability: Array | None = None
+    """For each of `Record.outputs`."""
     warnings: tuple[str, ...] = ()
     reviews: tuple[Review, ...] = ()
 
@@ -75,3 +81,10 @@ class Recipe:
     """(surrogate, request, settings that obey the request) -> the decision."""
     carries_population: bool = False
     several_objectives: bool = False
+
+    def __post_init__(self) -> None:
+        if not callable(self.surrogate) or hasattr(self.surrogate, "get_params"):
+            raise InputError(
+                "A recipe's surrogate is a function (record, rng) -> Surrogate. To use a "
+                "scikit-learn regressor, give it as the method: Advisor(..., method=Ridge())."
+            )

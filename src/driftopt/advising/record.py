@@ -22,6 +22,7 @@ from driftopt.data.columns import (
     holds_categories,
     read_columns,
 )
+from driftopt.data.outputs import Outputs
 from driftopt.data.roles import Limits, Roles
 from driftopt.data.times import as_dates, date_text, read_duration, read_times, seconds_text
 
@@ -76,7 +77,10 @@ class Chunk:
 
 
 class Record(Roles):
-    """A record never changes: `with_table` gives a longer one, so a refusal cannot damage it."""
+    """A record never changes: `with_table` gives a longer one, so a refusal cannot damage it.
+
+    Its `targets` are the measured columns. The `outputs` follow from those and the inputs.
+    """
 
     def __init__(
         self,
@@ -86,11 +90,21 @@ class Record(Roles):
         limits: Limits,
         time: str | None = None,
         delays: Mapping[str, Any] | None = None,
+        formulas: Mapping[str, str] | None = None,
+        min_gain: Mapping[str, float] | None = None,
     ) -> None:
         super().__init__(space, objectives, context, limits)
         check_number("The number of controls and context columns", len(self.inputs), 1, MAX_INPUTS)
         for name in objectives.names:
-            self.check_one_role(name)
+            if name not in space.names or name in self.limits:
+                self.check_one_role(name)
+        if not self.targets:
+            raise InputError("Name an objective, or a limit to stay within.")
+        self.outputs = Outputs(self.inputs, self.targets, formulas)
+        self.outputs.check_measured()
+        self.targets = self.outputs.measured
+        self.names = self.inputs + self.targets
+        self.min_gain = _checked_gains({} if min_gain is None else min_gain, objectives)
         self.levels: dict[str, list[Any]] = {
             name: list(each.levels)
             for name, each in space.variables.items()
@@ -100,9 +114,10 @@ class Record(Roles):
         for name, kind in context.items() if isinstance(context, Mapping) else ():
             if lookup("kind of context", kind, {"number": False, "category": True}):
                 self.levels[name] = []
+        self.outputs.check_numbers(self.levels)
         if not isinstance(time, str | None):
             raise InputError(f"time is the name of a column, not {time!r}.")
-        if time in self.names:
+        if time in (*self.names, *self.outputs.names):
             raise InputError(f"Column {time!r} has two roles: the time can have no other.")
         self.time = time
         self.dated = False
@@ -120,6 +135,24 @@ class Record(Roles):
     def screening(self) -> Screening:
         return screen(self)
 
+    def is_direct(self, objective: str) -> bool:
+        """Whether an objective is simply a measured column to minimize or maximize."""
+        return objective in self.targets and objective not in self.objectives.values
+
+    def values(self, inputs: Array, targets: Array) -> Array:
+        """The outputs. Like those of the arguments, its last two axes are rows and columns."""
+        if self.outputs.names == self.targets:
+            return targets
+        columns = [*np.moveaxis(inputs, -1, 0), *np.moveaxis(targets, -1, 0)]
+        values = self.outputs.computed(dict(zip(self.names, columns, strict=True)))
+        return np.stack(
+            np.broadcast_arrays(*(values[name] for name in self.outputs.names)), axis=-1
+        )
+
+    def costs(self, inputs: Array, targets: Array) -> Array:
+        """Likewise the objectives, as values to minimize."""
+        return self.objectives.costs(self.values(inputs, targets)[..., : len(self.objectives)])
+
     def with_table(
         self, table: Any, label: str | None, dropped: int = 0, row_numbers: Indices | None = None
     ) -> Record:
@@ -130,6 +163,7 @@ class Record(Roles):
         longer.levels = {name: list(levels) for name, levels in self.levels.items()}
         longer.levels |= {name: [] for name in self.undecided if holds_categories(columns[name])}
         longer.undecided = []
+        self.outputs.check_numbers(longer.levels)
         values = longer.encode(columns, grow=True)
         if not len(values):
             raise InputError(f"{label} has no rows.")
@@ -368,6 +402,14 @@ class Record(Roles):
                 break
             place -= 1
         return place
+
+
+def _checked_gains(given: Any, objectives: Objectives) -> dict[str, float]:
+    if not isinstance(given, Mapping):
+        raise InputError(f"min_gain is a dict like {{'cost': 0.5}}, not {given!r}.")
+    for name in given:
+        lookup("objective with a smallest gain", name, objectives.directions)
+    return {name: check_number(f"The smallest gain in {name}", given[name], 0) for name in given}
 
 
 def _extent(values: Array) -> Array:

@@ -11,10 +11,12 @@ from driftopt.advising.usual import usual_values
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.errors import InputError, check_number, unknown
 from driftopt.data.columns import LARGEST_VALUE, read_columns
+from driftopt.data.reach import no_value, reach
 from driftopt.data.roles import limit_ends
 from driftopt.data.rules import Rules
 
 Values = Mapping[str, Any] | None
+SPAN_ROWS = 2_000
 
 
 class Request:
@@ -31,7 +33,7 @@ class Request:
         pinned: Values = None,
         candidates: Any = None,
     ) -> None:
-        self.record, self.rules, self.confidence = record, rules, confidence
+        self.record, self.confidence = record, confidence
         space, latest = record.space, record.latest()
         self.current = self._filled("control", space.names, current, latest)
         self.context = self._filled("context column", record.context, context, latest[len(space) :])
@@ -39,22 +41,37 @@ class Request:
         """The columns, not given, that follow the given context and took their usual values;
         and all the settings that the plant might be at, the current ones first.
         """
+        # A logged setting scatters around the step that was dialled.
+        dialled = ~space.discrete & np.array([name not in (current or {}) for name in space.names])
+        self.current, self.habits = (
+            np.where(dialled, space.nearest(X), space.tidied(X))
+            for X in (self.current, self.habits)
+        )
+        for name in (name for name in rules.context if name in record.levels):
+            raise InputError(f"A rule names {name}, which holds levels; rules are for numbers.")
+        self._rule_context = {
+            name: self.context[record.context.index(name)] for name in rules.context
+        }
+        self.rules = rules.at(self._rule_context)
         self.lower, self.upper = self._box(max_move, pinned)
-        self._width = self.upper - self.lower + space.discrete
-        self._discrete = np.flatnonzero(space.discrete)
-        self.least, self.most = limit_ends(record.limits, record.targets)
+        self._origin = space.straightened(self.lower)
+        self._width = space.straightened(self.upper) - self._origin + space.steps
+        self.least, self.most = limit_ends(record.limits, record.outputs.names)
         self.candidates = None if candidates is None else self._allowed_rows(candidates)
 
     def settings(self, U: Array) -> Array:
         """Points of the box, moved onto the rules if that is possible."""
-        X = self.lower + U * self._width
-        if len(self._discrete):
-            X[:, self._discrete] = np.floor(X[:, self._discrete])
+        space, X = self.record.space, self._origin + U * self._width
+        if len(logs := space.decades):
+            X[:, logs] = np.maximum(np.exp(X[:, logs]), self.lower[logs])
+        if space.steps.any():
+            X = space.below(X)
         X = np.minimum(X, self.upper)
         return self.rules.repair(X, self.lower, self.upper) if self.rules else X
 
     def to_unit(self, X: Array) -> Array:
-        centred = X - self.lower + 0.5 * self.record.space.discrete
+        space = self.record.space
+        centred = space.straightened(X) - self._origin + 0.5 * space.steps
         return np.clip(centred / np.where(self._width > 0, self._width, 1.0), 0.0, 1.0)
 
     def inputs(self, X: Array) -> Array:
@@ -66,15 +83,16 @@ class Request:
     def allows(self, X: Array) -> Mask:
         slack = 1e-12 * np.maximum(np.abs(self.lower), np.abs(self.upper))
         inside = (self.lower - slack <= X) & (self.upper + slack >= X)
-        inside &= ~self.record.space.discrete | (np.round(X) == X)
+        inside &= self.record.space.nearest(X) == X
         return inside.all(axis=1) & (self.rules.violation(X) == 0)
 
     def allowed(self, X: Array) -> Array:
         """Those rows that it allows, of which there must be some."""
         if not len(X := X[self.allows(X)]):
+            at = "".join(f", at {name} = {value:g}" for name, value in self._rule_context.items())
             raise InputError(
                 f"Found no settings that obey the rules ({'; '.join(self.rules.texts)}) "
-                "within the bounds, pins and largest moves."
+                f"within the bounds, pins and largest moves{at}."
             )
         return X
 
@@ -89,9 +107,22 @@ class Request:
 
     @cached_property
     def spans(self) -> Array:
-        """The range seen of each target: the unit in which a broken limit is measured."""
-        spans = np.ptp(self.record.usable_extent()[:, len(self.record.inputs) :], axis=0)
+        """The range seen of each output: the unit in which a broken limit is measured."""
+        record, n = self.record, len(self.record.inputs)
+        values = record.usable_extent()[:, n:]
+        if record.outputs.names != record.targets:
+            usable = np.flatnonzero(record.screening.usable)
+            rows = record.take(usable[:: 1 + len(usable) // SPAN_ROWS])
+            targets = np.where(np.isnan(rows[:, n:]), values.mean(axis=0), rows[:, n:])
+            values = record.values(self.inputs(rows[:, : len(record.space)]), targets)
+        spans = np.fmax.reduce(values) - np.fmin.reduce(values)
         return np.where(spans > 0, spans, 1.0)
+
+    def moves(self, X: Array) -> Array:
+        """Distances from the current settings, in ranges. Without objectives, the least is best."""
+        space = self.record.space
+        shares = space.to_unit(X) - space.to_unit(self.current)
+        return np.linalg.norm(np.where(space.choice, shares != 0, shares), axis=1)
 
     def with_rules(self, X: Array, violation: Array) -> Array:
         """`violation` of the limits, raised so that any broken rule is worse than any of it."""
@@ -127,36 +158,25 @@ class Request:
 
     def _box(self, max_move: Values, pinned: Values) -> tuple[Array, Array]:
         space = self.record.space
-        lower, upper = space.lower.copy(), space.upper.copy()
         max_move, pinned = (_entries("control", each, space.names) for each in (max_move, pinned))
         for name in [*max_move, *(name for name, value in pinned.items() if value is None)]:
             if np.isnan(self.current[space.names.index(name)]):
                 raise InputError(
                     f"There is no row yet to show where {name} is now. State its current setting."
                 )
-        for name, move in max_move.items():
-            i, move = space.names.index(name), check_number(f"max_move of {name}", move, 0)
-            if space.choice[i] and move >= 1:  # any other level is one step away
-                continue
-            lower[i] = max(lower[i], self.current[i] - move)
-            upper[i] = min(upper[i], self.current[i] + move)
+        moves = {name: check_number(f"max_move of {name}", max_move[name], 0) for name in max_move}
         held = np.where([name in pinned for name in space.names], self.current, np.nan)
         valued = {name: value for name, value in pinned.items() if value is not None}
         pins = self._filled("control", space.names, valued, held)
-        lower, upper = np.fmax(lower, pins), np.fmin(upper, pins)
-        lower = np.where(space.discrete, np.ceil(lower), lower)
-        upper = np.where(space.discrete, np.floor(upper), upper)
+        lower, upper = reach(space, np.nan_to_num(self.current)[None], moves, pins, strict=False)
         for i in np.flatnonzero(lower > upper).tolist():
-            pin = "" if np.isnan(pins[i]) else f", its pinned value {pins[i]:g}"
-            raise InputError(
-                f"No value of {space.names[i]} fits its bounds ({space.lower[i]:g} to "
-                f"{space.upper[i]:g}){pin} and the largest move from {self.current[i]:g}."
-            )
+            named = dict.fromkeys(pinned, f"{pins[i]:g}")
+            raise no_value(space, i, named, self.current if space.names[i] in moves else None)
         return lower, upper
 
     def _allowed_rows(self, candidates: Any) -> Array:
         names = self.record.space.names
-        X = self.record.encode(read_columns(candidates, names))
+        X = self.record.space.tidied(self.record.encode(read_columns(candidates, names)))
         for row, column in np.argwhere(~np.isfinite(X))[:1]:
             raise InputError(f"Candidate {row + 1} has no usable value for {names[column]!r}.")
         allowed = self.allows(X)

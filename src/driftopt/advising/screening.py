@@ -41,7 +41,7 @@ def find_faults(
     column: Column,
     inputs: Sequence[str],
     targets: Sequence[str],
-    directions: Mapping[str, str | float],
+    directions: Mapping[str, str],
     bounds: Mapping[str, tuple[float, float]],
 ) -> Faults:
     """`column` gives a column over the whole log; `inputs` are those that hold numbers."""
@@ -64,7 +64,8 @@ def screen(record: Record) -> Screening:
         return Screening(np.zeros(0, dtype=bool), floors, [], [])
     inputs = [name for name in record.inputs if name not in record.levels]
     bounds = dict(zip(space.names, zip(space.lower, space.upper, strict=True), strict=True))
-    faults = find_faults(column, inputs, record.targets, record.objectives.directions, bounds)
+    directions = record.outputs.directions(record.objectives.directions)
+    faults = find_faults(column, inputs, record.targets, directions, bounds)
 
     left_out = [
         _entry(record, rows, f"{name} looks like a typing error", name)

@@ -15,7 +15,6 @@ from driftopt.core.arrays import Array, Mask
 from driftopt.files.suspects import is_continuous, sample_of
 
 Column = Callable[[str], Array]
-Directions = Mapping[str, str | float]
 
 # The ends of the gaps that are tried, in hundredths of a column's running level.
 GAP_STARTS, GAP_ENDS = (1, 3, 6, 12, 20), (15, 30, 50)
@@ -31,7 +30,7 @@ class Collapse(NamedTuple):
 
 
 def find_shutdowns(
-    column: Column, inputs: Sequence[str], targets: Sequence[str], directions: Directions
+    column: Column, inputs: Sequence[str], targets: Sequence[str], directions: Mapping[str, str]
 ) -> tuple[Mask, list[str]]:
     """The rows of shutdowns and of their ramps, and the columns that show them."""
     found = {name: each for name in [*inputs, *targets] if (each := _collapse(column(name)))}
@@ -107,7 +106,7 @@ def _agree(first: Collapse, second: Collapse) -> bool:
 
 
 def _is_designed(
-    column: Column, group: list[str], inputs: Sequence[str], directions: Directions
+    column: Column, group: list[str], inputs: Sequence[str], directions: Mapping[str, str]
 ) -> bool:
     """Whether zero is one of a few levels that were tried, as when no catalyst gives no yield."""
 

@@ -10,8 +10,9 @@ import typer
 
 from driftopt.cli.common import Report, print_json, warn
 from driftopt.cli.logs import asks, files_json, reads_logs, rows_text, warn_of
-from driftopt.cli.outputs import check_report, check_writable
-from driftopt.cli.reading import check_not_an_input
+from driftopt.cli.outputs import check_report, check_writable, foreign, is_filled, write_sheet
+from driftopt.cli.reading import Texts, check_not_an_input, several
+from driftopt.core.errors import InputError
 
 
 @reads_logs
@@ -20,6 +21,10 @@ def command(
     state: Annotated[
         Path | None, typer.Option(help="Keeps chunks and columns: next time, give only new files.")
     ] = None,
+    map: Annotated[
+        Texts, several("--map", "NAME=FIRST:LAST:STEP", "Also advise over this range of context.")
+    ] = None,
+    map_out: Annotated[Path | None, typer.Option(help="Write that map here, as CSV.")] = None,
     report: Report = None,
     **options: Any,
 ) -> None:
@@ -28,15 +33,22 @@ def command(
     from driftopt.advising.logs.question import Question
     from driftopt.core.locking import locked
     from driftopt.reports.advice_text import advice_text
+    from driftopt.reports.operating_map import is_map, map_csv, map_text
 
     if report:
         check_writable(report)
-    question = Question.of(options)
+    if map_out:
+        if not map:
+            raise InputError("--map-out needs a map, like --map ambient=0:30:10.")
+        check_writable(map_out)
+        if is_filled(map_out) and not is_map(map_out):
+            raise foreign(map_out)
+    question = Question.of(options | {"map": map})
     with locked(state) if state else nullcontext():
         logbook = Logbook(options["files"] or [], options, question, state)
-        check_not_an_input(
-            report, [*logbook.paths, question.candidates, state, options["settings"]]
-        )
+        inputs = [*logbook.paths, question.candidates, state, options["settings"]]
+        check_not_an_input(report, inputs)
+        check_not_an_input(map_out, [*inputs, report])
         check_report(report)
         advisor, remarks = logbook.advisor, logbook.remarks
         warn_of(logbook, left_out=options["json"])
@@ -46,6 +58,9 @@ def command(
         advice = replace(
             advice, warnings=advice.warnings + remarks.warnings, notes=remarks.notes + advice.notes
         )
+        points = logbook.operating_map()
+        if map_out:
+            write_sheet(map_csv(points), map_out)
         if report:
             from driftopt.reports.advice import write_advice_page
 
@@ -65,8 +80,12 @@ def command(
             {"label": chunk.label, "rows": chunk.rows, "weight": weight}
             for chunk, weight in zip(advisor.chunks, advice.weights, strict=True)
         ]
-        space = advisor.space.to_json()
-        print_json(advice.to_json() | {"space": space, "chunks": chunks} | files_json(logbook))
+        more = {"space": advisor.space.to_json(), "chunks": chunks}
+        more |= {"map": [each.to_json() for each in points]} if points else {}
+        print_json(advice.to_json() | more | files_json(logbook))
     else:
-        print(advice_text(advisor, advice, shutil.get_terminal_size((200, 0)).columns))
+        width = shutil.get_terminal_size((200, 0)).columns
+        print(advice_text(advisor, advice, width))
+        if points:
+            print(f"\n{map_text(points, list(logbook.grid), width)}\n")
         print(rows_text(logbook))

@@ -24,6 +24,8 @@ def command(
     max_move: Annotated[Texts, _UNUSED] = None,
     pin: Annotated[Texts, _UNUSED] = None,
     candidates: Annotated[Path | None, _UNUSED] = None,
+    map: Annotated[Texts, _UNUSED] = None,
+    map_out: Annotated[Path | None, _UNUSED] = None,
     report: Annotated[Path | None, _UNUSED] = None,
     **options: Any,
 ) -> None:

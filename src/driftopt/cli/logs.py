@@ -36,6 +36,11 @@ def _shared(
     context: Annotated[Texts, several("--context", "COLUMN", "Matters, but cannot be set.")] = None,
     minimize: reading.Minimize = None,
     maximize: reading.Maximize = None,
+    target: reading.Targets = None,
+    formula: reading.Formulas = None,
+    min_gain: Annotated[
+        Texts, several("--min-gain", "NAME=GAIN", "The least worth a move.")
+    ] = None,
     limit: reading.Limits = None,
     bounds: Annotated[Texts, several("--bounds", "NAME=LOW:HIGH", "A control's range.")] = None,
     integer: Annotated[Texts, several("--integer", "NAME", "Takes whole numbers.")] = None,
@@ -43,7 +48,12 @@ def _shared(
         Texts, several("--real", "NAME", "Takes fractions, whatever was logged.")
     ] = None,
     choice: Annotated[Texts, several("--choice", "NAME[=A,B]", "Holds unordered levels.")] = None,
-    rule: Annotated[Texts, several("--rule", "RULE", 'Between controls: "A + B = 100".')] = None,
+    step: reading.Steps = None,
+    log_scale: reading.LogScale = None,
+    rule: reading.Rules = None,
+    past: Annotated[
+        Texts, several("--past", "NAME=VALUE", "Adds a column to --state, with its value so far.")
+    ] = None,
     where: Annotated[Texts, several("--where", "TEST", 'Use only such rows: "TEY>100".')] = None,
     time: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Each row's date, or a rising number.")

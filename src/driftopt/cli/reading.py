@@ -39,6 +39,10 @@ Encoding = Annotated[
 ]
 Minimize = Annotated[Texts, several("--minimize", "COLUMN", "A result to make small.")]
 Maximize = Annotated[Texts, several("--maximize", "COLUMN", "A result to make large.")]
+Targets = Annotated[Texts, several("--target", "COLUMN=VALUE", "A result to bring to this value.")]
+Formulas = Annotated[
+    Texts, several("--formula", "NAME=FORMULA", 'A result to compute: "cost=30*gas+2*caustic".')
+]
 Steps = Annotated[Texts, several("--step", "NAME=STEP", "Can only be set in such steps.")]
 LogScale = Annotated[Texts, several("--log-scale", "NAME", "Is searched and modelled in decades.")]
 Start = Annotated[Texts, several("--start", "NAME=VALUE", "A variable's setting now in use.")]

@@ -25,6 +25,8 @@ def command(
         Path | None, typer.Option(help="Start from the chunks that `advise` saved; never written.")
     ] = None,
     # Accepted and unused, so that one settings file serves `advise` too.
+    map: Annotated[list[str] | None, typer.Option(hidden=True)] = None,
+    map_out: Annotated[Path | None, typer.Option(hidden=True)] = None,
     report: Annotated[Path | None, typer.Option(hidden=True)] = None,
     **options: Any,
 ) -> None:

@@ -40,11 +40,13 @@ class Objectives:
             ]
         )
 
-    def cost(self, name: str, values: Array) -> Array:
-        """One objective's values as something to minimize."""
-        if name in self.values:
-            return np.abs(values - self.values[name])
-        return values * self.signs[self.names.index(name)]
+    def costs(self, F: Array) -> Array:
+        """What is to be minimized: for a value to hit, the distance from it."""
+        costs = F * self.signs
+        for name, value in self.values.items():
+            i = self.names.index(name)
+            costs[..., i] = np.abs(F[..., i] - value)
+        return costs
 
     @classmethod
     def parse(

@@ -80,7 +80,7 @@ class Space:
         self.log = np.array([isinstance(each, Real) and each.log for each in kinds])
         self._grids = np.flatnonzero((self.steps > 0) & ~self.discrete).tolist()
         self._decimals = {i: _decimals(self.lower[i], self.steps[i]) for i in self._grids}
-        self.upper = self.inward(self.lower, self.upper)[1]
+        self.upper = self.below(self.upper)
         self.decades = np.flatnonzero(self.log & (self.steps == 0))
         """The variables whose side of the cube is logarithmic. Steps are always spread evenly."""
         # Each value of a grid owns an equal share of the unit interval, the two ends included.
@@ -139,7 +139,11 @@ class Space:
 
     def inward(self, lower: Array, upper: Array) -> tuple[Array, Array]:
         """The least and the greatest value of each grid within a box."""
-        return self._onto_grid(lower, np.ceil, -ON_GRID), self._onto_grid(upper, np.floor, ON_GRID)
+        return self._onto_grid(lower, np.ceil, -ON_GRID), self.below(upper)
+
+    def below(self, X: Array) -> Array:
+        """Like `nearest`, but rounding down."""
+        return self._onto_grid(X, np.floor, ON_GRID)
 
     def tidied(self, X: Array) -> Array:
         """Values that miss a step only by rounding, such as 3 * 0.1, put on it."""

@@ -47,6 +47,13 @@ class Outputs:
             values[name] = formula(values)
         return values
 
+    def check_measured(self) -> None:
+        if not self.measured:
+            raise InputError(
+                f"Nothing measured bears on {', '.join(self.names)}, so there is nothing to learn. "
+                "Add a limit on a measured column, or use one in a formula."
+            )
+
     def check_numbers(self, categories: Collection[str]) -> None:
         for name in self.names:
             for source in (each for each in self.sources([name]) if each in categories):

@@ -8,6 +8,7 @@ from typing import Any, Self
 from driftopt.core.errors import InputError
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Choice, Integer, Real, Space, Variable
+from driftopt.data.outputs import Outputs
 from driftopt.data.roles import Range, Roles
 from driftopt.files.conditions import limit_ranges
 from driftopt.files.header import match_name, name_key
@@ -23,6 +24,8 @@ class Declared:
     context: list[str] = field(default_factory=list)
     minimize: list[str] = field(default_factory=list)
     maximize: list[str] = field(default_factory=list)
+    target: list[str] = field(default_factory=list)
+    formula: list[str] = field(default_factory=list)
     limit: list[str] = field(default_factory=list)
     bounds: list[str] = field(default_factory=list)
     integer: list[str] = field(default_factory=list)
@@ -50,18 +53,25 @@ class Declared:
         return self.control + self.context
 
     @property
-    def objectives(self) -> dict[str, str]:
-        return dict.fromkeys(self.minimize, "min") | dict.fromkeys(self.maximize, "max")
+    def objectives(self) -> dict[str, str | float]:
+        return dict(self._aims)
+
+    @property
+    def formulas(self) -> dict[str, str]:
+        return assignments("--formula", self.formula)
 
     @property
     def limits(self) -> dict[str, Range]:
-        return limit_ranges(self.limit, [*self.inputs, *self.objectives])
+        return limit_ranges(self.limit, [*self.inputs, *self.objectives, *self.formulas])
+
+    @property
+    def outputs(self) -> Outputs:
+        return Outputs(self.inputs, [*self.objectives, *self.limits], self.formulas)
 
     @property
     def columns(self) -> list[str]:
-        """A name for each role that was given: the inputs, the objectives, the other limited."""
-        limited = [name for name in self.limits if name not in self.objectives]
-        return [*self.inputs, *self.minimize, *self.maximize, *limited]
+        """Those that a table holds: the inputs, then the measured ones."""
+        return [*self.inputs, *self.outputs.measured]
 
     @property
     def ranges(self) -> dict[str, tuple[float, float]]:
@@ -106,15 +116,31 @@ class Declared:
     def check(self) -> None:
         if not self.control:
             raise InputError("Name the columns that can be set, like --control TIT --control TAT.")
-        if not self.objectives:
-            raise InputError("Name the column to improve, with --minimize or --maximize.")
-        names = self.columns
+        if not self.objectives and not self.limits:
+            raise InputError(
+                "Name the column to improve, with --minimize or --maximize, or give a --target or "
+                "a --limit."
+            )
+        # An objective may also be a control, or be limited, but not both.
+        aims, objectives = [name for name, _ in self._aims], self.objectives
+        names = [*self.inputs, *(n for n in aims if n not in self.control or n in self.limits)]
+        names += [name for name in self.limits if name not in objectives]
         for name in names:
-            if names.count(name) > 1:
+            if names.count(name) > 1 or aims.count(name) > 1:
                 hint = " To limit a control, narrow its bounds." if name in self.limits else ""
                 raise InputError(f"Column {name!r} has two roles; give it one.{hint}")
         if both := self.ranges.keys() & self.levels.keys():
             raise _no_bounds(min(both))
+
+    @property
+    def _aims(self) -> list[tuple[str, str | float]]:
+        """Each objective with its direction. A formula's name is spelt as in --formula."""
+        values = assignments("--target", self.target)
+        aims: list[tuple[str, str | float]] = [(name, "min") for name in self.minimize]
+        aims += [(name, "max") for name in self.maximize]
+        aims += [(name, typed_number(values[name], f"--target {name}")) for name in values]
+        spelt = {name_key(name): name for name in self.formulas}
+        return [(n if n in self.formulas else spelt.get(name_key(n), n), way) for n, way in aims]
 
     def variable(self, name: str, low: float, high: float, *, whole: bool) -> Variable:
         """A control from `low` to `high`, with its step and scale."""
@@ -126,6 +152,8 @@ class Declared:
     def roles(self) -> Roles:
         """Of options that give every control's bounds or levels."""
         self.check()
+        if not self.objectives:
+            raise InputError("Name the result to improve, with --minimize or --maximize.")
         ranges, levels, kinds = self.ranges, self.levels, self.kinds
         variables = {
             name: Choice(plain_levels(levels[name]))

@@ -3,6 +3,7 @@
 import csv
 import math
 from collections.abc import Iterable
+from decimal import Decimal
 
 from driftopt.core.errors import InputError
 from driftopt.files.header import match_name, name_key
@@ -25,6 +26,20 @@ def typed_range(text: str, where: str) -> tuple[float, float]:
     if low > high:
         raise InputError(f"{where}: the bounds are swapped; {low:g} is above {high:g}.")
     return low, high
+
+
+def typed_series(text: str, where: str, most: int) -> list[float]:
+    """FIRST:LAST:STEP with both ends included, or numbers between commas."""
+    if ":" not in text:
+        return [typed_number(each, where) for each in text.split(",")]
+    if text.count(":") != 2:
+        raise InputError(f"{where}: write FIRST:LAST:STEP, like 0:30:10, not {text!r}.")
+    ends, _, size = text.rpartition(":")
+    (first, last), step = typed_range(ends, where), typed_number(size, where)
+    if step <= 0 or last - first > most * step:
+        raise InputError(f"{where}: the step must be above 0, and give at most {most:,} values.")
+    count = math.ceil((last - first) / step - 1e-9)
+    return [*(float(Decimal(repr(first)) + i * Decimal(repr(step))) for i in range(count)), last]
 
 
 def typed_levels(text: str) -> list[str]:

@@ -58,7 +58,7 @@ def write_advice_page(
             trade_offs=_trade_offs(advice) if advice.options else None,
             effects=effects,
             most_panels=MAX_PANELS,
-            drift=_drift(explanation.chunks, list(advice.gain)),
+            drift=_drift(explanation.chunks, list(advice.gain or advice.predicted)),
             chunks=text.chunks_table(advisor, advice),
             left_out=left_out,
             suspicious=suspicious,

@@ -36,6 +36,7 @@ def settings_table(advisor: Advisor, advice: Advice) -> Table:
         else:
             change = "" if shown(value) == shown(before) else f"{value - before:+.4g}"
             allowed = f"{shown(space.lower[i])} to {shown(space.upper[i])}"
+            allowed += f" by {space.steps[i]:g}" * bool(space.steps[i] and not space.discrete[i])
         rows.append([name, shown(before), shown(value), change, allowed])
     return _table("Settings", ["Control", "Current", "Advised", "Change", "Bounds"], rows)
 

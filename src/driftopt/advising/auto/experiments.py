@@ -14,6 +14,8 @@ def best_experiment(model: DriftingProcess, request: Request, outlook: Outlook) 
 
     None if the log is no such table. A longer one in which the controls explain nothing is noise.
     """
+    if not any(map(request.record.is_direct, request.record.objectives.names)):
+        return None
     history, target, n = model.history, model.targets[0], len(request.current)
     latest = history.values[history.chunks.searchsorted(history.chunks[-1]) :]
     latest = latest[~np.isnan(latest[:, history.inputs.shape[1]])]

@@ -37,6 +37,10 @@ class History:
             i: floor for i in self.numbers if low[i] >= 0 and (floor := _floor(some[:, i]))
         }
         self.logged = [record.inputs[i] for i in self._floors]
+        """The columns that were found to span decades."""
+        for i in np.flatnonzero(record.space.log):
+            least = record.space.lower[i]
+            self._floors[i] = min(low[i], least) / 1000 if low[i] > 0 else least / 10
         some = self._straightened(some)
         self._centre = some.mean(axis=0)
         fallback = np.maximum(np.abs(self._centre), 1.0)

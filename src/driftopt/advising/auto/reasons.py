@@ -1,12 +1,16 @@
 """The sentences that go with a verdict."""
 
+from itertools import compress
+
 import numpy as np
 
+from driftopt.advising import outcomes
+from driftopt.advising.auto.aims import Aims
 from driftopt.advising.auto.outlook import Outlook
 from driftopt.advising.auto.search import starts
 from driftopt.advising.auto.surrogate import DriftingProcess
 from driftopt.advising.request import Request
-from driftopt.core.arrays import Array
+from driftopt.core.arrays import Array, Mask
 
 # Settings are near the best if no others could gain half the noise, or a twentieth of the effect.
 NEAR_NOISE, NEAR_EFFECT = 0.5, 0.05
@@ -16,8 +20,9 @@ CANNOT_TELL = "The log cannot tell"
 def for_keeping(model: DriftingProcess, request: Request, X: Array) -> str:
     """Whether the current settings are near the best, or the log cannot tell."""
     names = request.record.objectives.names
-    objectives = model.targets[: len(names)]
-    if not any(target.trust.skill.shown for target in objectives):
+    if not names:
+        return f"The current settings meet the limits with {request.confidence:.0%} probability."
+    if not Aims(model, request, X).steered(range(len(names))).any():
         return (
             f"{CANNOT_TELL}: the controls do not help to predict {' or '.join(names)} on "
             "held-out stretches of it."
@@ -25,9 +30,8 @@ def for_keeping(model: DriftingProcess, request: Request, X: Array) -> str:
     if request.candidates is None:
         X = np.vstack([X, request.settings(starts(model, request, np.random.default_rng(0)))])
     outlook = Outlook(model, request, np.vstack([request.current, X]))
-    noises = np.array([target.noise**0.5 for target in objectives])
     supported = outlook.expected[outlook.excess <= outlook.excess[0]]
-    near = np.maximum(NEAR_NOISE * noises, NEAR_EFFECT * np.ptp(supported, axis=0))
+    near = np.maximum(NEAR_NOISE * outlook.aims.noises, NEAR_EFFECT * np.ptp(supported, axis=0))
     hopeful = (outlook.gains[2] > near).any(axis=1) & ~outlook.worsens.any(axis=1)
     if len(request.habits) > 1 and (outlook.gains[1] > near).any():
         return (
@@ -40,14 +44,25 @@ def for_keeping(model: DriftingProcess, request: Request, X: Array) -> str:
     return f"The current settings are already near the best{why}."
 
 
+def too_small(outlook: Outlook, row: int, likely: Mask) -> str:
+    record = outlook.request.record
+    gains = [
+        f"{gain:.3g} in {name}, less than the {record.min_gain[name]:g} that is worth a move"
+        for name, gain in compress(
+            zip(record.objectives.names, outlook.worth[row], strict=True), likely
+        )
+    ]
+    return f"The best move is expected to gain {', and '.join(gains)}."
+
+
 def broken_limits(model: DriftingProcess, request: Request, now: Outlook) -> str:
     record, found = request.record, []
-    values = model.measurements(request.inputs(now.X)).value[0]
+    values = outcomes.readings(model, record, request.inputs(now.X)).value[0]
     for i in np.flatnonzero(now.chances[0] < min(request.confidence, 0.5)):
         limit = np.clip(values[i], request.least[i], request.most[i])
         if limit != values[i]:
             level = f"it is about {values[i]:.4g}, against {limit:g}"
-            found.append(f"{record.targets[i]} breaks its limit now: {level}.")
+            found.append(f"{record.outputs.names[i]} breaks its limit now: {level}.")
     sure = f"{request.confidence:.0%}"
     found.append(f"The current settings do not meet the limits with {sure} probability.")
     return " ".join(found)
@@ -56,8 +71,9 @@ def broken_limits(model: DriftingProcess, request: Request, now: Outlook) -> str
 def price(outlook: Outlook, row: int) -> str:
     """What a move is expected to cost in any objective, as a sentence to append."""
     request, costly = outlook.request, np.flatnonzero(outlook.gains[0, row] < -outlook.slight)
-    there, here = outlook.model.predict(request.inputs(np.array([outlook.X[row], request.current])))
-    costs = [f"{request.record.targets[i]} by {abs(there[i] - here[i]):.3g}" for i in costly]
+    record, inputs = request.record, request.inputs(np.array([outlook.X[row], request.current]))
+    there, here = record.costs(inputs, outlook.model.predict(inputs))
+    costs = [f"{record.objectives.names[i]} by {abs(there[i] - here[i]):.3g}" for i in costly]
     return f" It is expected to worsen {' and '.join(costs)}." if costs else ""
 
 

@@ -15,7 +15,8 @@ FEWEST_BEFORE = 5  # readings
 
 def reviews(model: DriftingProcess, request: Request) -> tuple[Review, ...]:
     start = _first_new_row(model, request)
-    found = (_review(model, request, i, start) for i in range(len(request.record.objectives)))
+    names = filter(request.record.is_direct, request.record.objectives.names)
+    found = (_review(model, request, name, start) for name in names)
     return tuple(filter(None, found)) if start else ()
 
 
@@ -29,9 +30,10 @@ def _first_new_row(model: DriftingProcess, request: Request) -> int:
     return max(len(X) - (held if held >= HELD_ROWS else request.record.trials), 0) % len(X)
 
 
-def _review(model: DriftingProcess, request: Request, index: int, start: int) -> Review | None:
-    record, history, target = request.record, model.history, model.targets[index]
-    response, n, sign = target.response, len(request.current), record.objectives.signs[index]
+def _review(model: DriftingProcess, request: Request, name: str, start: int) -> Review | None:
+    record, history, target = request.record, model.history, model.named[name]
+    response, n = target.response, len(request.current)
+    sign = record.objectives.signs[record.objectives.names.index(name)]
     new = np.flatnonzero(response.rows >= start)
     if not len(new) or len(response.rows) - len(new) < FEWEST_BEFORE:
         return None
@@ -59,7 +61,7 @@ def _review(model: DriftingProcess, request: Request, index: int, start: int) ->
     if left < 0.99 * doubt:  # the posterior over the prior is what the new rows alone say
         variance = doubt * left / (doubt - left)
         measured = estimate(variance * (now / left - promise / doubt), variance)
-    name, predicted = record.targets[index], estimate(promise, doubt)
+    predicted = estimate(promise, doubt)
     if measured and measured.low is not None and measured.high is not None:
         if measured.low > 0 and measured.high >= predicted.value / 2:
             came_true = True

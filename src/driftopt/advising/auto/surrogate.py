@@ -9,6 +9,7 @@ from driftopt.advising.auto.evidence import Evidence
 from driftopt.advising.auto.history import History
 from driftopt.advising.auto.periods import RECENT_CHUNKS
 from driftopt.advising.auto.target import Target
+from driftopt.advising.outcomes import leanings
 from driftopt.advising.parts import Band, Surrogate
 from driftopt.advising.record import Chunk, Record
 from driftopt.advising.request import Request
@@ -23,22 +24,15 @@ class DriftingProcess(Surrogate):
         self._record = record
         self.history = history = History(record)
         self.evidence = Evidence(history, len(record.space), rng)
-        self._signs = np.append(record.objectives.signs, np.zeros(len(record.limited)))
+        signs, self._wanted = leanings(record)
         Z = history.standardize(history.inputs)
         given = {name: delay / history.step for name, delay in record.delays.items()}
         self.targets = [
-            Target(
-                history,
-                Z,
-                i,
-                self._signs[i],
-                given.get(name),
-                rng,
-            )
+            Target(history, Z, i, signs[i], given.get(name), rng)
             for i, name in enumerate(record.targets)
         ]
-        self._named = dict(zip(record.targets, self.targets, strict=True))
-        late = [name for name, target in self._named.items() if any(target.lag[:2])]
+        self.named = dict(zip(record.targets, self.targets, strict=True))
+        late = [name for name, target in self.named.items() if any(target.lag[:2])]
         self.delays = {name: self._lag(name) for name in late}
         self.notes = tuple(self._notes())
 
@@ -52,7 +46,7 @@ class DriftingProcess(Surrogate):
         return np.bincount(self.history.chunks[response.rows], per_row, count).astype(float)
 
     def skills(self) -> dict[str, Skill]:
-        return {name: target.trust.skill for name, target in self._named.items()}
+        return {name: target.trust.skill for name, target in self.named.items()}
 
     def predict(self, inputs: Array) -> Array:
         Z = self.history.standardize(inputs)
@@ -61,6 +55,10 @@ class DriftingProcess(Surrogate):
     def measurements(self, inputs: Array) -> Band:
         Z = self.history.standardize(inputs)
         return Band(*np.stack([target.measurements(Z) for target in self.targets], axis=2))
+
+    def levels(self, inputs: Array) -> Band:
+        Z = self.history.standardize(inputs)
+        return Band(*np.stack([target.level(Z) for target in self.targets], axis=2))
 
     def forecast(self, later: Chunk, rows: Indices) -> Band:
         history, bands = self.history, []
@@ -84,10 +82,8 @@ class DriftingProcess(Surrogate):
         """
         record, n = self._record, len(request.current)
         lower, upper = record.screening.floors.copy(), np.full(n, np.inf)
-        for target, sign, least, most in zip(
-            self.targets, self._signs, request.least, request.most, strict=True
-        ):
-            for wanted in {sign, np.isfinite(most) * 1.0, np.isfinite(least) * -1.0}:
+        for target, directions in zip(self.targets, self._wanted, strict=True):
+            for wanted in directions:
                 tempting = -wanted * target.reactions
                 lower = np.where(tempting < 0, np.maximum(lower, request.current), lower)
                 upper = np.where(tempting > 0, request.current, upper)
@@ -95,7 +91,7 @@ class DriftingProcess(Surrogate):
         return lower, np.clip(upper, lower, request.upper)
 
     def _lag(self, name: str) -> Lag:
-        delay, settling = (float(each * self.history.step) for each in self._named[name].lag[:2])
+        delay, settling = (float(each * self.history.step) for each in self.named[name].lag[:2])
         duration = self._record.duration_text
         parts = [f"a delay of {duration(delay)}"] * bool(delay)
         parts += [f"a time constant of {duration(float(f'{settling:.2g}'))}"] * bool(settling)
@@ -103,7 +99,7 @@ class DriftingProcess(Surrogate):
 
     def _notes(self) -> list[str]:
         history, notes = self.history, []
-        for name, target in self._named.items():
+        for name, target in self.named.items():
             response = target.response
             if name in self.delays:
                 notes.append(

@@ -80,6 +80,10 @@ class Target:
         """Rows: the value, and the low and high end of the interval of a new measurement."""
         return self._band(*self.reading(Z), self.belief(Z)[1])
 
+    def level(self, Z: Array) -> Array:
+        """The same three rows for the mean of such measurements."""
+        return self.scaled.restore(self.reading(Z)[0] + INTERVAL * self.belief(Z)[1])
+
     def change(self, Z: Array, start: Array) -> Array:
         """The same three rows for the change of the mean on moving from `start`."""
         base, (mean, deviation) = self.reading(start)[0], self.shift(Z, start)

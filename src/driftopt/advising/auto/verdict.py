@@ -26,7 +26,10 @@ def weigh(model: DriftingProcess, request: Request, X: Array) -> Decision:
     if len(request.record.objectives) > 1:
         front = _trade_offs(outlook)
         costs = outlook.worsens[front].any(axis=1)
-        best = front[np.lexsort((_imbalance(outlook.cautious[front]), costs))[0]]
+        small = np.zeros(len(front), dtype=bool)
+        if request.record.min_gain:
+            small[:] = ~(outlook.improves & outlook.repays)[front].any(axis=1)
+        best = front[np.lexsort((imbalance(outlook.cautious[front]), small, costs))[0]]
         options = X[_spread_out(outlook, front, best)]
 
     def decide(verdict: Verdict, x: Array, reason: str) -> Decision:
@@ -41,7 +44,7 @@ def weigh(model: DriftingProcess, request: Request, X: Array) -> Decision:
     if now.shortfall[0] > 0:
         broken, sure = reasons.broken_limits(model, request, now), f"{request.confidence:.0%}"
         failing = np.flatnonzero(now.chances[0] < request.confidence)
-        can_mend = all(model.targets[i].trust.skill.shown for i in failing)
+        can_mend = now.aims.steered(failing).all()
         if not can_mend and request.allows(now.X)[0]:
             reason = f"{CANNOT_TELL} which settings would: it shows no effect of the controls."
             return decide("infeasible", request.current, f"{broken} {reason}")
@@ -57,13 +60,17 @@ def weigh(model: DriftingProcess, request: Request, X: Array) -> Decision:
         return decide("infeasible", X[best], f"{reason} This one comes closest.")
     if options is None and (tried := best_experiment(model, request, outlook)) is not None:
         best = tried
-    gains = outlook.improves[best]
+    likely, repays = outlook.improves[best], outlook.repays[best]
+    gains = likely & repays
     if outlook.violation[best] <= now.violation[0] and outlook.shortfall[best] == 0:
         if gains.any() and not outlook.worsens[best].any():
             names = " and ".join(np.array(request.record.objectives.names)[gains])
             reason = f"This move is likely to improve {names}.{reasons.price(outlook, best)}"
             return decide("move", X[best], reason)
-        if options is None and tried is not None and (X[best] != request.current).any():
+        if likely.any() and not gains.any():
+            return decide("keep", request.current, reasons.too_small(outlook, best, likely))
+        is_tried = options is None and tried is not None and repays.all()
+        if is_tried and (X[best] != request.current).any():
             reason = "Another candidate measured better than the current settings in the latest"
             return decide(
                 "move", X[best], f"{reason} chunk. This is the most promising; its gain is unsure."
@@ -75,7 +82,9 @@ def _obstacle(model: DriftingProcess, request: Request, advised: Array) -> str |
     """Why the current settings cannot be kept, if they cannot."""
     current, evidence = request.current[None], model.evidence
     if not request.allows(current)[0]:
-        return "break a bound, a pin or a rule"
+        space = request.record.space
+        off_grid = (space.nearest(current) != current)[:, ~space.discrete].any()
+        return "lie between two steps" if off_grid else "break a bound, a pin or a rule"
     if request.candidates is not None and not (request.candidates == current).all(axis=1).any():
         return "are not among the candidates; this is the most promising one"
     # One logged row in ten is beyond reach too, so it takes twice that distance.
@@ -106,7 +115,7 @@ def _numbered(outlook: Outlook, F: Array, rows: Indices) -> Points:
     return Points(rows[:, None].astype(float), F[rows], none, outlook.violation[rows])
 
 
-def _imbalance(F: Array) -> Array:
+def imbalance(F: Array) -> Array:
     """The largest loss of any objective, as a share of its range along the front."""
     losses = (F - F.min(axis=0)) / np.maximum(np.ptp(F, axis=0), 1e-12)
     return losses.max(axis=1) + 0.01 * losses.sum(axis=1)

@@ -18,6 +18,7 @@ from driftopt.files.dates import last_time
 from driftopt.files.labels import label, number_labels
 from driftopt.files.periods import covered, united
 from driftopt.files.repeats import origins, repeated_rows, row_marks, share_in
+from driftopt.files.typed import typed_number
 
 SOURCE = "\tsource"  # a column of each row's place among this run's files; -1 if it was saved
 
@@ -41,9 +42,17 @@ class Archive:
         """How many rows the last file gave, if it is a sheet of trials."""
         return len(self.files[-1]["marks"]) if self.files and "sheet" in self.files[-1] else 0
 
-    def restore(self, saved: Advisor, joined: list[str]) -> None:
-        """Take over the saved rows as the process files gave them: without the `joined` results."""
-        names = self.plan.respelt(saved.record.names)
+    def restore(self, saved: Advisor, joined: list[str], past: dict[str, str]) -> None:
+        """Take over the saved rows as the process files gave them: without the `joined` results.
+
+        `past` has the value in them of each column that they lack.
+        """
+        names, spelt = self.plan.respelt(saved.record.names), self.plan.respelt(past)
+        added = {
+            spelt[name]: pl.lit(self._past_value(spelt[name], text))
+            for name, text in past.items()
+            if spelt[name] not in names.values()
+        }
         blanks = [pl.lit(None, pl.Float64).alias(n) for n in joined]
         for chunk, table in zip(saved.chunks, saved.tables(), strict=True):
             columns = {
@@ -53,13 +62,15 @@ class Archive:
                 for name, cells in table.items()
             }
             numbers = np.arange(chunk.rows) + 1 if chunk.row_numbers is None else chunk.row_numbers
-            frame = pl.DataFrame(columns, nan_to_null=True)
+            frame = pl.DataFrame(columns, nan_to_null=True).with_columns(**added)
             frame = frame.select(*self.plan.kept, pl.Series(ROW, numbers, pl.Int64))
             if blanks:
                 frame = frame.filter(numbers != ADDED_ROW).with_columns(blanks)
             self.chunks.append((chunk.label, from_source(frame, -1)))
         files = saved.metadata.get("logbook", {}).get("files", [])
         self.files = [each | {"marks": each["marks"].ravel()} for each in files]
+        if added and self.files:
+            self._mark_anew(list(added))
 
     def log(self) -> pl.DataFrame:
         return pl.concat([frame for _, frame in self.chunks])
@@ -120,6 +131,22 @@ class Archive:
         self.files += later_files
         self._join(later_chunks)
         return True
+
+    def _past_value(self, name: str, text: str) -> float | str:
+        kind = self.plan.kinds.get(name, "real" if name in self.plan.ranges else None)
+        if kind == "choice" or (kind is None and text[:1].isalpha()):
+            return label(text)
+        return typed_number(text, f"--past {name}")
+
+    def _mark_anew(self, added: list[str]) -> None:
+        """So that the saved rows are still known in an export that has the added columns."""
+        log, marks = self.log().select(self.plan.kept), [each["marks"] for each in self.files]
+        places, new = origins(row_marks(log.drop(added)), marks), np.concatenate(marks)
+        new[places[places >= 0]] = row_marks(log)[places >= 0]
+        for file, part in zip(
+            self.files, np.split(new, np.cumsum([*map(len, marks)])), strict=False
+        ):
+            file["marks"] = part
 
     def _fill_in(self, frame: pl.DataFrame, name: str) -> None:
         if not self.files:

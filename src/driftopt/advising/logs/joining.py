@@ -135,7 +135,7 @@ class Join:
             lambda name: log[name].to_numpy(),
             self._numeric,
             plan.targets,
-            plan.objectives,
+            plan.outputs.directions(plan.objectives),
             plan.ranges,
         )
         return Means(self._times, faults.usable, self._known)

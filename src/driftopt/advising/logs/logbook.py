@@ -35,15 +35,16 @@ from driftopt.advising.screening import Faults, find_faults
 from driftopt.core.errors import InputError
 from driftopt.core.state import intact
 from driftopt.files.account import LeftOut
-from driftopt.files.header import name_key
+from driftopt.files.header import match_name, name_key
 from driftopt.files.read import read_table
 from driftopt.files.table import Dialect
+from driftopt.files.typed import assignments
 
 
 class Logbook:
     """`options` has the fields of `Plan` and `Dialect`; None stands for "as before".
 
-    Its entry `join` lists laboratory files.
+    Its entry `join` lists laboratory files, and `past` the values that new columns had.
     """
 
     def __init__(
@@ -59,17 +60,21 @@ class Logbook:
         if not files and not saved:
             absent = f" {state} does not exist yet." if state else ""
             raise InputError(f"Name one or more log files, oldest first.{absent}")
+        past = assignments("--past", options.get("past") or [])
+        if past and not saved:
+            raise InputError("--past is for adding a column to a saved --state.")
         with intact(state) if state and saved else nullcontext():
             kept = saved.metadata.get("logbook", {}) if saved else {}
             self.plan = plan = (
-                self._resume(saved, options)
+                self._resume(saved, options, past)
                 if saved
                 else Plan().updated(options).with_default_time()
             )
             samples = Samples.restored(kept["samples"], plan) if "samples" in kept else Samples()
             archive = Archive(plan, self.remarks)
             if saved:
-                archive.restore(saved, [name for name in plan.targets if name in samples.readings])
+                joined = [name for name in plan.targets if name in samples.readings]
+                archive.restore(saved, joined, past)
             endings, self._read_units = kept.get("endings", []), kept.get("units", {})
 
         written = {name: options.get(name) for name in ("sheet", "encoding", "decimal", "dates")}
@@ -84,17 +89,17 @@ class Logbook:
             raise InputError(f"{option} needs the column of times. Name it with --time.")
         by_period = bool(plan.period) and name_key(plan.time or "") == name_key(plan.chunk_by[0])
         dated = by_period or bool(saved and saved.record.dated)
-        reader, joined = Reader(plan, dialect, self.remarks, dated=dated), set(samples.readings)
+        reader, earlier = Reader(plan, dialect, self.remarks, dated=dated), set(samples.readings)
         for path in labs:
             source = reader.laboratory(path)
             samples.add(source, plan.join_time or plan.time or "", self.remarks)
             self._note_units([source])
         sources = reader.logs(logs, endings, [*samples.readings], samples.held, whole=not saved)
         self._note_units(sources)
-        samples.settle_origins(joined, sources, archive.chunks, plan, self.remarks)
+        samples.settle_origins(earlier, sources, archive.chunks, plan, self.remarks)
         self.units: dict[str, str] = {
             name: unit
-            for name in plan.columns
+            for name in [*plan.columns, *plan.formulas]
             if (unit := plan.units.get(name, self._read_units.get(name_key(name))))
         }
         candidates = None
@@ -119,18 +124,17 @@ class Logbook:
         levels = level_values(plan, log, arguments.named(), self.remarks)
         self.arguments = arguments.for_recommend(levels)
         """The question, as `recommend` and `suggest` take it."""
+        self.grid = arguments.grid(levels)
         logged = faults.usable & (log[ROW] != ADDED_ROW).to_numpy()  # a mean was never a setting
         self.advisor = Advisor(
             settle_space(plan, log, logged, levels, arguments.named(), self.remarks),
-            plan.objectives,
-            {name: "category" if name in levels else "number" for name in plan.context},
-            plan.limits,
-            plan.method,
-            plan.seed,
-            rules=plan.rule,
+            context={name: "category" if name in levels else "number" for name in plan.context},
+            method=plan.method,
+            seed=plan.seed,
             confidence=plan.confidence,
             time=plan.time,
             delays=plan.delays | dict.fromkeys(self._joined_delays, 0),
+            **plan.aims,
         )
         with warnings.catch_warnings(record=True) as repeats:
             warnings.simplefilter("always")
@@ -159,7 +163,14 @@ class Logbook:
         return self.remarks.account.entries + self.advisor.record.screening.left_out
 
     def recommend(self) -> Advice:
-        advice = self.advisor.recommend(**self.arguments)
+        return self._with_delays(self.advisor.recommend(**self.arguments))
+
+    def operating_map(self) -> list[Advice]:
+        """Empty unless the question asks for one."""
+        found = self.advisor.operating_map(self.grid, **self.arguments) if self.grid else []
+        return [self._with_delays(each) for each in found]
+
+    def _with_delays(self, advice: Advice) -> Advice:
         lags = dict(advice.delays)
         for name, delay in self._joined_delays.items():
             if delay:  # the model saw these results without it
@@ -199,8 +210,9 @@ class Logbook:
         """Find the faults before default bounds are set, and the suspects among running rows."""
         plan = self.plan
         inputs = [name for name in plan.inputs if name not in categories]
+        directions = plan.outputs.directions(plan.objectives)
         faults = find_faults(
-            lambda name: log[name].to_numpy(), inputs, plan.targets, plan.objectives, plan.ranges
+            lambda name: log[name].to_numpy(), inputs, plan.targets, directions, plan.ranges
         )
         running = log.select(SOURCE, ROW).filter(~faults.stopped & (log[SOURCE] >= 0).to_numpy())
         for (index,), rows in sorted(running.partition_by(SOURCE, as_dict=True).items()):
@@ -210,15 +222,21 @@ class Logbook:
                 note_suspects(source, name, kept, plan.ranges.get(name), found)
         return faults
 
-    def _resume(self, saved: Advisor, options: dict[str, Any]) -> Plan:
+    def _resume(self, saved: Advisor, options: dict[str, Any], past: dict[str, str]) -> Plan:
         """The saved plan, updated by the options."""
         kept = saved.metadata.get("logbook")
         before = Plan(**kept["plan"]) if kept else Plan.of(saved)
+        for role in ("control", "context"):  # a list of only new columns adds to the saved one
+            if options.get(role) and {*map(name_key, options[role])} <= {*map(name_key, past)}:
+                held = {name_key(name): name for name in [*getattr(before, role), *options[role]]}
+                options = options | {role: list(held.values())}
         plan = before.updated(options)
-        if set(plan.respelt(before.columns).values()) != set(plan.columns):
+        added = {match_name("control or context in --past:", name, plan.inputs) for name in past}
+        if {*plan.respelt(before.columns).values(), *added} != set(plan.columns):
             raise InputError(
                 f"The state holds the columns {', '.join(before.columns)}, but this run uses "
-                f"{', '.join(plan.columns)}. For other columns, start a new state from all files."
+                f"{', '.join(plan.columns)}. To add a control or context, give its value so far "
+                "with --past NAME=VALUE. For other columns, start a new state from all files."
             )
         splits = [([*map(name_key, p.chunk_by)], p.period, p.chunk_rows) for p in (before, plan)]
         if kept and splits[0] != splits[1]:

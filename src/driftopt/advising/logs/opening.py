@@ -41,9 +41,7 @@ class Opening:
         self.arguments = arguments.for_recommend(levels)
         self.advisor = Advisor(
             settle_space(plan, log, np.zeros(0, dtype=bool), levels, named, remarks),
-            plan.objectives,
-            {name: "category" if name in levels else "number" for name in plan.context},
-            plan.limits,
+            context={name: "category" if name in levels else "number" for name in plan.context},
             seed=plan.seed,
-            rules=plan.rule,
+            **plan.aims,
         )

@@ -10,18 +10,19 @@ from typing import Any
 
 from driftopt.advising.advisor import Advisor
 from driftopt.core.errors import InputError
-from driftopt.core.space import Choice, Integer
+from driftopt.core.space import Choice, Integer, Real
 from driftopt.files.conditions import Condition
 from driftopt.files.declared import Declared
 from driftopt.files.header import name_key
 from driftopt.files.labels import label
 from driftopt.files.stamps import check_zone
-from driftopt.files.typed import assignments, typed_levels
+from driftopt.files.typed import assignments, typed_levels, typed_number
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plan(Declared):
     rule: list[str] = field(default_factory=list)
+    min_gain: list[str] = field(default_factory=list)
     where: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     chunk_by: list[str] = field(default_factory=list)
@@ -50,11 +51,15 @@ class Plan(Declared):
         choices = {
             name: each.levels for name, each in variables.items() if isinstance(each, Choice)
         }
+        reals = {name: each for name, each in variables.items() if isinstance(each, Real)}
         return cls(
             control=list(variables),
             context=record.context,
             minimize=[name for name in directions if directions[name] == "min"],
             maximize=[name for name in directions if directions[name] == "max"],
+            target=[f"{name}={value}" for name, value in record.objectives.values.items()],
+            formula=[f"{name}={text}" for name, text in record.outputs.texts.items()],
+            min_gain=[f"{name}={gain}" for name, gain in record.min_gain.items()],
             limit=[
                 f"{name}{sign}{end}"
                 for name, ends in record.limits.items()
@@ -66,6 +71,8 @@ class Plan(Declared):
             real=[name for name, each in variables.items() if isinstance(each, tuple)],
             choice=[f"{name}={_listed(levels)}" for name, levels in choices.items()]
             + [name for name in record.context if name in record.levels],
+            step=[f"{name}={each.step}" for name, each in reals.items() if each.step],
+            log_scale=[name for name, each in reals.items() if each.log],
             rule=advisor.rules.texts,
             time=record.time,
             delay=[f"{name}={delay}" for name, delay in record.given_delays().items()],
@@ -82,8 +89,9 @@ class Plan(Declared):
             for name, value in given.items()
             if value is not None and value != []
         }
-        if "minimize" in changes or "maximize" in changes:
-            changes = {"minimize": [], "maximize": []} | changes
+        aims: dict[str, Any] = {"minimize": [], "maximize": [], "target": []}
+        if aims.keys() & changes.keys():
+            changes = aims | changes
         plan = replace(self, **changes)
         if changes.get("bounds") or "control" in changes and "bounds" not in changes:
             earlier = assignments("--bounds", self.bounds, self.control)
@@ -106,6 +114,18 @@ class Plan(Declared):
         return assignments("--delay", self.delay, self.targets, "result")
 
     @property
+    def aims(self) -> dict[str, Any]:
+        """The `Advisor`'s arguments that say what is wanted."""
+        gains = assignments("--min-gain", self.min_gain, self.objectives, "objective")
+        return {
+            "objectives": self.objectives,
+            "limits": self.limits,
+            "formulas": self.formulas,
+            "min_gain": {name: typed_number(gains[name], f"--min-gain {name}") for name in gains},
+            "rules": self.rule,
+        }
+
+    @property
     def long_columns(self) -> list[str]:
         return typed_levels(self.long or "")
 
@@ -123,7 +143,7 @@ class Plan(Declared):
 
     @property
     def units(self) -> dict[str, str]:
-        return assignments("--unit", self.unit, self.columns)
+        return assignments("--unit", self.unit, [*self.columns, *self.formulas])
 
     @property
     def kept(self) -> list[str]:
@@ -144,6 +164,7 @@ class Plan(Declared):
 
     def check(self) -> None:
         super().check()
+        self.outputs.check_measured()
         if self.time and name_key(self.time) in map(name_key, self.columns):
             raise InputError(f"Column {self.time!r} has two roles: the time can have no other.")
         if self.timezone:

@@ -8,12 +8,13 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from driftopt.advising.grid import MAX_CONTEXTS
 from driftopt.advising.logs.intake import Source
 from driftopt.advising.logs.plan import Plan
 from driftopt.core.errors import InputError
 from driftopt.files.header import match_name, name_key
 from driftopt.files.labels import label
-from driftopt.files.typed import assignments, typed_number
+from driftopt.files.typed import assignments, typed_levels, typed_number, typed_series
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +24,7 @@ class Question:
     max_move: list[str] = field(default_factory=list)
     pin: list[str] = field(default_factory=list)
     candidates: Path | None = None
+    map: list[str] = field(default_factory=list)
     next_chunk: bool = False
     """If so, the context may have a new level."""
 
@@ -51,6 +53,7 @@ class Arguments:
         self.candidates = None if candidates is None else self._whole_rows(candidates)
         self.context = self._values("--at", question.at, plan.context, "context column")
         self.current = self._values("--current", question.current, plan.control)
+        self._axes = assignments("--map", question.map, plan.context, "context column")
         moves = assignments("--max-move", question.max_move, plan.control, "control")
         self.max_move = {name: typed_number(moves[name], f"--max-move {name}") for name in moves}
         # A pin without a value holds its control where it is.
@@ -82,6 +85,15 @@ class Arguments:
             "pinned": plain(self.pinned) | dict.fromkeys(self._held),
             "max_move": self.max_move,
             "candidates": None if self.candidates is None else as_table(self.candidates, levels),
+        }
+
+    def grid(self, levels: dict[str, dict[str, Any]]) -> dict[str, list[Any]]:
+        """The values of the map's columns."""
+        return {
+            name: [levels[name][self._level(name, each)] for each in typed_levels(text)]
+            if name in self._categories
+            else typed_series(text, f"--map {name}", MAX_CONTEXTS)
+            for name, text in self._axes.items()
         }
 
     def _values(

@@ -9,13 +9,12 @@ import polars as pl
 from driftopt.advising.logs.intake import Remarks
 from driftopt.advising.logs.plan import Plan
 from driftopt.advising.record import MAX_LEVELS
-from driftopt.core.arrays import Mask
+from driftopt.core.arrays import Array, Mask
 from driftopt.core.errors import InputError
 from driftopt.core.space import Choice, Space, Variable
-from driftopt.files.declared import ranged
 from driftopt.files.header import name_key
 from driftopt.files.labels import are_one_word, look_alikes, plain_levels
-from driftopt.files.suspects import of_another_size
+from driftopt.files.suspects import far_from_rest, of_another_size
 
 
 def level_values(
@@ -70,16 +69,16 @@ def settle_space(
             low, high = ranges[name]
         else:
             # One sentinel must not open a range in which the plant never ran.
-            wild = of_another_size(logged) if len(logged) else np.zeros(0, dtype=bool)
+            wild = _wild(name, logged, is_log=name in plan.logged)
             values = np.append(logged[~wild], extra)
-            low, high = float(values.min()), float(values.max())
+            low, high = _on_grid(values, plan.steps.get(name), is_log=name in plan.logged)
             seen.append(f"{name} {low:g} to {high:g}" + ", wild values apart" * bool(wild.any()))
         if len(logged) and name not in kinds and not any(name in rule for rule in plan.rule):
             whole += [name] * (
                 low < high and not (np.append(logged, [low, high, *extra]) % 1).any()
             )
         is_integer = name in whole or kinds.get(name) == "integer"
-        variables[name] = ranged(name, low, high, whole=is_integer)
+        variables[name] = plan.variable(name, low, high, whole=is_integer)
     if seen:
         remarks.notes.append(f"Bounds are the range seen in the data: {'; '.join(seen)}.")
     if whole:
@@ -88,3 +87,26 @@ def settle_space(
             "whole numbers (--real NAME lifts that)."
         )
     return Space(variables)
+
+
+def _wild(name: str, logged: Array, *, is_log: bool) -> Mask:
+    if not len(logged):
+        return np.zeros(0, dtype=bool)
+    if not is_log:
+        return of_another_size(logged)
+    wild = logged <= 0
+    if wild.all():
+        raise InputError(f"{name} is never above 0 in the log, so it cannot be on a log scale.")
+    wild[~wild] = far_from_rest(np.log(logged[~wild]))
+    return wild
+
+
+def _on_grid(values: Array, step: float | None, *, is_log: bool) -> tuple[float, float]:
+    """Their range, ending on multiples of any step, unless the values show another grid."""
+    low, high = float(values.min()), float(values.max())
+    if not step or step < 0 or np.allclose(steps := (values - low) / step, steps.round(), 0, 1e-6):
+        return low, high
+    first, last = (
+        max(round(end / step), 1) if is_log else round(end / step) for end in (low, high)
+    )
+    return float(f"{first * step:.14g}"), float(f"{last * step:.14g}")

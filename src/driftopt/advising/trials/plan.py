@@ -9,14 +9,12 @@ from driftopt.advising.advice import Trial
 from driftopt.advising.answer import estimates
 from driftopt.advising.auto.experiments import SHORT
 from driftopt.advising.auto.surrogate import DriftingProcess
-from driftopt.advising.parts import Band
 from driftopt.advising.request import Request
 from driftopt.advising.trials import purposes
 from driftopt.advising.trials.pool import promising, scattered
 from driftopt.advising.trials.prospects import Prospects
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.errors import check_number
-from driftopt.models.gp.calibration import INTERVAL
 from driftopt.optimizers.trials import challengers
 
 MOST_TRIALS = 200
@@ -67,13 +65,11 @@ def _from_model(
     fresh = found.allowed & ~(_among(found.X, done) & (len(latest) < SHORT))
     picks = challengers(found.costs, best, fresh if fresh.any() else found.allowed, rows)
 
-    ends = found.means[picks] + INTERVAL[:, :, None] * found.scatters[picks]
-    band = [target.scaled.restore(ends[..., i]) for i, target in enumerate(model.targets)]
     trials, X = [], found.X[picks]
     for i, pick in enumerate(picks):
         trial = _trial(request, X[i], purposes.repeat(X, i) or purposes.of(request, found, pick))
-        trial.predicted = estimates(record.targets, Band(*np.stack(band, axis=2)), i)
-        chances = dict(zip(record.targets, found.chances[pick].tolist(), strict=True))
+        trial.predicted = estimates(record.outputs.names, found.readings, pick)
+        chances = dict(zip(record.outputs.names, found.chances[pick].tolist(), strict=True))
         trial.limit_probability = {name: chances[name] for name in record.limits}
         trials.append(trial)
     return trials

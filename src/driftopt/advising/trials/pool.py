@@ -37,7 +37,7 @@ def promising(
         U = request.to_unit(winners[rng.integers(len(winners), size=SIZE // 2)])
         U += radius * rng.random((len(U), 1)) * rng.normal(size=U.shape)
         # A short step never reaches another level.
-        jumps = request.record.space.discrete & (rng.random(U.shape) < 0.5 / U.shape[1])
+        jumps = (request.record.space.steps > 0) & (rng.random(U.shape) < 0.5 / U.shape[1])
         near = _settings(request, np.where(jumps, rng.random(U.shape), U.clip(0, 1)))
         found = judge(_distinct(known, winners, near[request.allows(near)]))
     return found
@@ -58,5 +58,5 @@ def _settings(request: Request, U: Array) -> Array:
     widths = np.where(request.upper > request.lower, request.upper - request.lower, 1.0)
     places = (DIGITS - np.ceil(np.log10(widths))).clip(-300, 300).astype(int)
     short = np.column_stack([x.round(max(n, 0)) for x, n in zip(X.T, places, strict=True)])
-    short = short.clip(request.lower, request.upper)
+    short = np.where(request.record.space.log, X, short.clip(request.lower, request.upper))
     return np.where(request.allows(short)[:, None], short, X)

@@ -5,6 +5,7 @@ from scipy.special import ndtr
 
 from driftopt.advising.auto.surrogate import DriftingProcess
 from driftopt.advising.request import Request
+from driftopt.advising.trials.scales import Scales
 from driftopt.core.arrays import Array
 from driftopt.models.gp.posterior import joint_samples
 
@@ -24,30 +25,29 @@ class Prospects:
         rng: np.random.Generator,
     ) -> None:
         self.X, record = X, request.record
-        Z, readings, worlds, ends = model.history.standardize(request.inputs(X)), [], [], []
-        for i, target in enumerate(model.targets):
+        Z, readings, worlds = model.history.standardize(request.inputs(X)), [], []
+        for target in model.targets:
             mean, covariance = target.joint(Z, next_chunk)
             variance = np.maximum(covariance.diagonal(), 0) + target.noise
             readings.append((mean, target.trust.widening * np.sqrt(variance)))
             worlds.append(joint_samples(mean, BOLDNESS**2 * covariance, WORLDS, rng))
-            ends.append(target.scaled.convert(np.array([request.least[i], request.most[i]])))
-        self.means, self.scatters = np.array(readings).transpose(1, 2, 0)
-        """Of a new measurement, by row and target."""
-        (least, most), drawn = np.transpose(ends), np.stack(worlds, axis=2)
-        self.chances = ndtr((most - self.means) / self.scatters)
-        """That it meets its limits."""
-        self.chances -= ndtr((least - self.means) / self.scatters)
+        scales, (means, scatters) = Scales(model, request, X), np.array(readings).transpose(1, 2, 0)
+        self.readings, scatters = scales.readings(means, scatters)
+        """New measurements, by row and output, in the user's units."""
+        means, drawn = scales.outputs(means), scales.outputs(np.stack(worlds, axis=2))
+        least, most = scales.least, scales.most
+        self.chances = ndtr((most - means) / scatters) - ndtr((least - means) / scatters)
+        """That they meet their limits."""
         self.safe = request.allows(X) & (self.chances >= request.confidence).all(axis=1)
 
         def excess(values: Array) -> Array:
-            return np.maximum(least - values, values - most).clip(-1e9, 1e9).max(axis=-1)
+            return np.fmin(np.maximum(least - values, values - most), 1e9).clip(-1e9).max(axis=-1)
 
-        signs = record.objectives.signs
-        if self.safe.any():
-            F, drawn = signs * self.means[:, : len(signs)], signs * drawn[..., : len(signs)]
-            costs, expected = _weighed(drawn, F, F[self.safe], rng)
+        if self.safe.any() and len(record.objectives):
+            F = scales.costs(means)
+            costs, expected = _weighed(scales.costs(drawn), F, F[self.safe], rng)
         else:  # the first thing to find is settings that meet the limits
-            costs, expected = excess(drawn), np.tile(excess(self.means), (WORLDS, 1))
+            costs, expected = excess(drawn), np.tile(excess(means), (WORLDS, 1))
         self.costs, self.expected = costs, expected
         """By world and row: what the settings cost there, and what is now expected of them."""
         self.allowed = self.safe if self.safe.any() else request.allows(X)

@@ -18,7 +18,7 @@ def repeat(X: Array, row: int) -> str | None:
 def of(request: Request, found: Prospects, row: int) -> str:
     """How it differs from the best guess, and its chance to beat that."""
     names = request.record.objectives.names
-    if not found.safe.any():
+    if not found.safe.any() or not names:
         chance = found.chances[row].prod()
         return f"Looks for settings that meet the limits: {chance:.0%} chance."
     guess = int(np.where(found.allowed, found.expected.mean(axis=0), np.inf).argmin())
