@@ -57,7 +57,7 @@ def test_a_map_is_a_table_and_a_file(advise, cli):
 
 
 def test_a_state_from_python_keeps_its_question(advise):
-    space = Space({"caustic": Real(0.25, 8, step=0.5, log=True)})
+    space = Space({"caustic": Real(0.25, 7.75, step=0.5, log=True)})
     formulas, gains = {"acidity": "14 - pH"}, {"acidity": 0.1}
     made = Advisor(space, {"acidity": 7}, ["acid"], formulas=formulas, min_gain=gains)
     made.add(month(1))
