@@ -35,6 +35,8 @@ def new(
     log_scale: reading.LogScale = None,
     minimize: reading.Minimize = None,
     maximize: reading.Maximize = None,
+    target: reading.Targets = None,
+    formula: reading.Formulas = None,
     limit: reading.Limits = None,
     context: Annotated[Texts, several("--context", "NAME", "Measured, but cannot be set.")] = None,
     budget: Budget = None,
@@ -63,6 +65,8 @@ def new(
         log_scale=log_scale or [],
         minimize=minimize or [],
         maximize=maximize or [],
+        target=target or [],
+        formula=formula or [],
         limit=limit or [],
         context=context or [],
     )
@@ -267,7 +271,7 @@ def status(state: State, json: Json = False, settings: Settings = None) -> None:
     print(f"{'front':<12} {len(front):,} points")
     if len(front) and not feasible:
         print("No measured point meets the limits; the front holds those that come nearest.")
-    for name in rig.results if len(front) else ():
+    for name in rig.shown if len(front) else ():
         print(f"  {name}: {min(columns[name]):.6g} to {max(columns[name]):.6g}")
 
 

@@ -27,6 +27,7 @@ class Task:
     contexts: int = 0  # measured inputs that cannot be set
     budget: int | None = None  # about how many evaluations an environment allows
     confidence: float = 0.9  # with which a feasible row must be so under noise
+    goals: tuple[tuple[int, float], ...] = ()  # objectives that are distances, and from what value
 
     def unmeasured(self, X: Array | None = None) -> Points:
         """Points without values, which count as failed. By default, none."""

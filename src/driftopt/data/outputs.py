@@ -40,6 +40,11 @@ class Outputs:
         """The inputs and measured columns that these outputs come from."""
         return list(dict.fromkeys(s for name in names for s in self._sources.get(name, [name])))
 
+    def unused(self, wanted: Iterable[str]) -> list[str]:
+        """The formulas that are neither among these nor part of another."""
+        used = {*wanted, *(name for each in self._formulas.values() for name in each.columns)}
+        return [name for name in self.texts if name not in used]
+
     def computed(self, columns: Mapping[str, Array]) -> dict[str, Array]:
         """The inputs and measured `columns`, and every formula of them."""
         values = dict(columns)

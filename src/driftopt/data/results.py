@@ -17,11 +17,6 @@ class Results:
     """
 
     def __init__(self, roles: Roles, unnamed: int) -> None:
-        for name, value in roles.objectives.values.items():
-            raise InputError(
-                f"Only the advisor takes a value to hit, as in {name} = {value:g}. To track one, "
-                "minimize the distance from it, or put limits around it."
-            )
         self.objectives, self.unnamed = roles.objectives.names, unnamed
         self.g_names = [*(f"g{i + 1}" for i in range(unnamed)), *roles.limited]
         self.names = [*self.objectives, *self.g_names]

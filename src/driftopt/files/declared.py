@@ -153,7 +153,9 @@ class Declared:
         """Of options that give every control's bounds or levels."""
         self.check()
         if not self.objectives:
-            raise InputError("Name the result to improve, with --minimize or --maximize.")
+            raise InputError(
+                "Name the result to improve, with --minimize or --maximize, or a --target."
+            )
         ranges, levels, kinds = self.ranges, self.levels, self.kinds
         variables = {
             name: Choice(plain_levels(levels[name]))

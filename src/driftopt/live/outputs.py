@@ -40,8 +40,8 @@ def _is_untouched(rig: Rig, text: str) -> bool:
         measured = [cell for row in rows for cell in row[len(first) - results :]]
         if text.startswith(header(ID, *names, *rig.tracker.context, *rig.results)):
             return not any(measured)
-        if text.startswith(header(*names, *rig.results)):  # the user's own logs have these too
-            return all(cell == repr(float(cell)) for cell in measured)
+        if text.startswith(header(*names, *rig.shown)):  # the user's own logs have these too
+            return all(cell == repr(float(cell)) for row in rows for cell in row[len(names) :])
     except (csv.Error, ValueError):
         return False
     return (

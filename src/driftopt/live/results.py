@@ -119,7 +119,8 @@ def retract_added(rig: Rig, file: Path, dialect: Dialect) -> int:
     """Withdraw the added rows that the file holds. `add` then takes them as new ones."""
     _, X, numbers, kept, _ = _unasked(rig, file, dialect)
     F, G = rig.split(numbers[kept, len(rig.tracker.context) :])
-    count = rig.tracker.retract(X=X[kept], F=F, G=G)
+    context = _named(rig, numbers[kept, : len(rig.tracker.context)]) or {}
+    count = rig.tracker.retract(X=rig.tracker.space.decode(X[kept]) | context, F=F, G=G)
     rig.measured = rig.measured[~np.isin(rig.measured, _value_marks(X[kept], numbers[kept]))]
     return count
 

@@ -39,7 +39,10 @@ class Rig:
         saved = self._others.get("live", {})
         check_filled(saved, dict.fromkeys(_NEVER_NULL, 0))
         roles = Roles(tracker.space, tracker.objectives, tracker.context, tracker.limits)
-        self.results = Results(roles, tracker.constraints).names  # the measured columns
+        self.results = tracker.measured
+        self._recorded = Results(roles, tracker.constraints).names  # with formulas, their values
+        self.shown = [name for name in self._recorded if name not in tracker.space.names]
+        """The results in a front."""
         self.last_pick: Array | None = saved.get("last_pick")
         self.failed: dict[int, Array] = {}
         none = np.zeros(0, dtype=np.uint64)
@@ -61,14 +64,17 @@ class Rig:
         counts = {name: getattr(self.tracker, name) for name in names}
         return counts | {"pending": len(self.tracker.pending)}
 
-    def split(self, measured: Array) -> tuple[Array, Array]:
+    def split(self, measured: Array) -> tuple[Any, Array | None]:
         """F and G, from the values of `results`."""
+        if self.results != self._recorded:
+            return dict(zip(self.results, measured.T, strict=True)), None
         m = len(self.tracker.objectives)
         return measured[:, :m], measured[:, m:]
 
     def columns(self, front: Front) -> dict[str, list[Any]]:
         """The front's settings and results."""
-        return dict([*front.columns().items()][: len(front.space) + len(self.results)])
+        columns = front.columns()
+        return {name: columns[name] for name in [*front.space.names, *self.shown]}
 
     def sheet(self, first: int, rows: int | None) -> str:
         """Some of the pending rows, with empty columns for their results."""

@@ -18,7 +18,7 @@ def new_rig(
     declared: Declared, start: Sequence[str], max_move: Sequence[str], **settings: Any
 ) -> Rig:
     """`settings` go to the Tracker."""
-    keys = [name_key(name) for name in [ID, *declared.columns]]
+    keys = [name_key(name) for name in [ID, *declared.columns, *declared.formulas]]
     for key in keys:
         if keys.count(key) > 1:
             raise InputError(
@@ -26,7 +26,9 @@ def new_rig(
                 f"{ID!r} each need a name of their own."
             )
     roles = declared.roles()
-    settings |= {"context": roles.context, "limits": roles.limits}
+    declared.outputs.check_measured()
+    declared.outputs.check_numbers(declared.levels)
+    settings |= {"context": roles.context, "limits": roles.limits, "formulas": declared.formulas}
     settings |= {
         "start": typed_start(roles.space, start),
         "max_move": typed_steps(roles.space, max_move),

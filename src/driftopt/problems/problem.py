@@ -66,6 +66,11 @@ class Problem:
             raise InputError(f"evaluate must be a function of (X, t), not {evaluate!r}")
         self.space = space
         self.objectives = Objectives.parse(objectives)
+        for name, value in self.objectives.values.items():
+            raise InputError(
+                f"A Problem takes no value to hit. Return abs({name} - {value:g}) and minimize it, "
+                "or use a Tracker."
+            )
         self.constraints = check_number("constraints", constraints, 0, whole=True)
         self.vectorized = vectorized
         self.name = name or getattr(evaluate, "__name__", "problem").strip("<>")

@@ -39,7 +39,7 @@ def choose(
     if not len(F):
         raise InputError("The front is empty, so there is nothing to pick.")
     slack = check_number("slack", slack, 0)
-    minimized = F * objectives.signs
+    minimized = objectives.costs(F)
     ranges = np.ptp(minimized, axis=0)
     scaled = (minimized - minimized.min(axis=0)) / np.where(ranges > 0, ranges, 1)
     scores = _knee_scores(scaled) if weights is None else scaled @ _shares(weights, objectives)

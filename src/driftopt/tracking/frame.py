@@ -29,7 +29,8 @@ class Frame:
         self.free = np.flatnonzero(space.upper > space.lower)
         if not len(self.free):
             raise InputError("Every variable has equal bounds, so there is nothing to optimize.")
-        self._pinned, self._maximizes = len(self.free) < len(space), objectives.signs.min() < 0
+        self._pinned = len(self.free) < len(space)
+        self._converts = objectives.signs.min() < 0 or bool(objectives.values)
         steps = space.steps[self.free]
         widths = (space.upper - space.lower)[self.free] + steps
         levels = np.divide(widths, steps, out=np.zeros(len(steps)), where=steps > 0).round()
@@ -44,6 +45,7 @@ class Frame:
             contexts=len(roles.context),
             budget=budget,
             confidence=confidence,
+            goals=tuple((objectives.names.index(n), v) for n, v in objectives.values.items()),
         )
 
     def to_user(self, U: Array) -> Array:
@@ -54,7 +56,7 @@ class Frame:
         return self.space.from_unit(U) if len(U) != 1 else self.space.from_unit(U[0])[None]
 
     def minimized(self, F: Array) -> Array:
-        return F * self.objectives.signs if self._maximizes else F
+        return self.objectives.costs(F) if self._converts else F
 
     def to_unit(self, X: Array) -> Array:
         return self.space.to_unit(X).take(self.free, axis=1)
@@ -69,6 +71,20 @@ class Frame:
         """Sorted by the first objective."""
         points = points[points.F[:, 0].argsort(kind="stable")]
         return self.as_given(points.X, originals), points.F * self.objectives.signs, points.G
+
+    def unfolded(self, rows: Rows, told: Rows) -> Rows:
+        """`rows`, with each distance from a value to hit replaced by what was `told` there."""
+        (X, F, G), known = rows, self.points(*told)
+        values, known = told[1][known.ok], known[known.ok]
+        F = F.copy()
+        for row, u in enumerate(self.to_cube(X)):
+            apart = np.abs(known.X - u).max(axis=1).round(9)
+            for i, goal in self.task.goals:
+                off = np.abs(known.F[:, i] - F[row, i])
+                twin = np.lexsort((off, apart))[0]
+                aside = goal + np.copysign(F[row, i], values[twin, i] - goal)
+                F[row, i] = aside if off[twin] else values[twin, i]
+        return X, F, G
 
     def as_given(self, U: Array, originals: Array) -> Array:
         """In the user's units. Rows that came from `originals` keep every digit."""

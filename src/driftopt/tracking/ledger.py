@@ -56,7 +56,10 @@ class Ledger:
     def best_of(self, points: Points) -> tuple[Rows, bool]:
         """The rows to deliver, and whether they are feasible in spite of any noise."""
         best = self.driver.deliver(points, self.situation())
-        return self.frame.rows(best, self._originals), not best.violation.any()
+        rows = self.frame.rows(best, self._originals)
+        if self.frame.task.goals:
+            rows = self.frame.unfolded(rows, self.record.measurements().rows)
+        return rows, not best.violation.any()
 
     def first_row(self) -> Array | None:
         """The settings in use, unless they are ruled out, or known and so open to judgement."""

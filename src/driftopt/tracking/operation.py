@@ -40,13 +40,19 @@ class Operation:
             ).items()
         }
         self.stepwise = safe or bool(self.max_move)  # whether it matters where the plant is
-        self.binds = self.stepwise or bool(self.rules)  # whether any row may be ruled out
+        # Whether any row may be ruled out. A value to hit needs the same methods, so it counts.
+        self.binds = self._always_binds = self.stepwise or bool(self.rules or frame.task.goals)
         self.pinned: dict[str, Any] = {}
         self.places = np.zeros((0, len(space)))  # the last row that ran: as asked, and as told
         self.last_id = -1
         self.retreats: dict[int, str] = {}  # the latest, by id, with their reasons
 
     def check_method(self, name: str, is_able: bool) -> None:
+        if self.frame.task.goals and not is_able:
+            raise InputError(
+                f"A value to hit needs the method auto or bayes. For {name}, minimize a formula "
+                "such as abs(pH - 7)."
+            )
         given = {"safe": self.safe, "max_move": self.max_move, "rules": self.rules}
         for option, value in (given | {"pinned": self.pinned}).items():
             if value and not is_able:
@@ -79,7 +85,7 @@ class Operation:
         )
         point = self.frame.checked_point(others | values, "pinned")
         self.pinned = {name: point[name] for name in pinned}
-        self.binds = self.stepwise or bool(self.rules or self.pinned)
+        self.binds = self._always_binds or bool(self.pinned)
 
     def as_run(self, asked: Array, told: Array) -> tuple[Array, Array]:
         """The told settings, and those to record. With small margins, a deviation matters."""

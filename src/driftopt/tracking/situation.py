@@ -25,6 +25,7 @@ class Situation:
     out: Pending
     awaited: Array  # those of the rows out that belong to this stretch, in the user's units
     limit: int | None = None  # how many rows the user would take now
+    folded: bool = True  # whether a value to hit is read as the distance from it, or as measured
 
     @property
     def spent(self) -> int:
@@ -39,7 +40,8 @@ class Situation:
     def points(self) -> Points:
         """The rows of `measured`. Those from before the bounds changed may lie outside the cube."""
         X, F, G = self.measured.rows
-        return Points.measured(self.frame.to_unit(X), self.frame.minimized(F), G)
+        F = self.frame.minimized(F) if self.folded else F * self.frame.objectives.signs
+        return Points.measured(self.frame.to_unit(X), F, G)
 
     @cached_property
     def plausible(self) -> Points:

@@ -30,6 +30,7 @@ from driftopt.tracking.pending import Pending, as_ids
 from driftopt.tracking.prediction import predict
 from driftopt.tracking.recipes import describe, rebuild, recipe
 from driftopt.tracking.record import LATEST_ROWS, Rows, some
+from driftopt.tracking.told import Told
 
 MAX_POPULATION = 20_000
 MAX_CONSTRAINTS = 1_000
@@ -48,6 +49,9 @@ class Tracker:
     {"pressure": (None, 6)}. `start` has the settings in use, which are asked for first. Points
     that are predicted, or measured under noise, are `feasible` with probability `confidence`.
 
+    An objective is "min", "max" or a value to hit. `formulas`, as in {"cost": "30*gas + 2*NOX"},
+    computes objectives and limited results; `tell` then takes the `measured` columns, by name.
+
     `rules` are texts like "a + b = demand", between variables and context. `max_move` has the
     longest step of some variables from one row to the next. With `safe`, every row is an operating
     point: it meets the limits with probability `confidence`, and its own loss counts.
@@ -60,7 +64,7 @@ class Tracker:
     def __init__(
         self,
         space: Space,
-        objectives: int | Mapping[str, str] | Objectives,
+        objectives: int | Mapping[str, str | float] | Objectives,
         constraints: int = 0,
         method: str | Method = "auto",
         population: int = 100,
@@ -76,6 +80,7 @@ class Tracker:
         rules: Sequence[str] = (),
         max_move: Mapping[str, float] | None = None,
         safe: bool = False,
+        formulas: Mapping[str, str] | None = None,
     ) -> None:
         self.objectives = Objectives.parse(objectives)
         self.constraints = check_number("constraints", constraints, 0, MAX_CONSTRAINTS, whole=True)
@@ -94,6 +99,8 @@ class Tracker:
         self.budget = None if budget is None else check_number("budget", budget, 1, whole=True)
         self.confidence = check_number("confidence", confidence, 0.5, 0.999)
         frame = Frame(roles, self.constraints, self.population, self.budget, self.confidence)
+        self._told = Told(frame, formulas)
+        self.formulas, self.measured = self._told.formulas, self._told.measured
         self.start = None if start is None else frame.checked_point(start, "start")
         operation = Operation(frame, rules, max_move, safe)
         self.rules, self.max_move, self.safe = operation.rules.texts, operation.max_move, safe
@@ -237,7 +244,7 @@ class Tracker:
         if ids is None:
             X = frame.settings(X)
             if context is None and ledger.is_whole_batch(X):
-                rows = (X, *frame.results.read(F, G, len(X)))
+                rows = self._told.rows(X, F, G, pending.context)
                 if self.log:
                     self._write_log([self.changes] * len(X), rows, pending.context)
                 ledger.operation.ran(pending.ids, X, X)
@@ -254,11 +261,11 @@ class Tracker:
             frame.check_same_rows(X, asked, ids)
             if ledger.operation.stepwise:
                 told, run = ledger.operation.as_run(asked, frame.settings(X))
-        rows = (run, *frame.results.read(F, G, len(ids)))
         if context is None:
             context = pending.context[places]
         else:
             context = context_rows(context, self.context, len(ids))
+        rows = self._told.rows(run, F, G, context)
         if not len(ids):
             return
         if self.log:
@@ -285,8 +292,12 @@ class Tracker:
         if X is None:
             wrong = record.find(as_ids(ids))
         else:
-            X = self.space.check(frame.settings(X))
-            values = None if F is None else np.hstack(frame.results.read(F, G, len(X)))
+            given, X, values = X, self.space.check(frame.settings(X)), None
+            if F is not None:
+                context = np.zeros((len(X), len(self.context)))
+                if self.formulas:  # which may use it
+                    context = context_rows(self._context_in(given), self.context, len(X))
+                values = np.hstack(self._told.rows(X, F, G, context)[1:])
             wrong = record.find_added(X, values)
         if not wrong.any():
             return 0
@@ -306,13 +317,10 @@ class Tracker:
         `context` has one value for all rows or one for each. By default it is read from a table X
         that has its columns, and is otherwise the present one.
         """
-        if context is None and is_table(X):
-            context = {name: each for name, each in as_columns(X).items() if name in self.context}
-            context = context or None
+        context = self._context_in(X) if context is None else context
         X = self.space.check(self._ledger.frame.settings(X))
-        rows = (X, *self._ledger.frame.results.read(F, G, len(X)))
-        given = (self.present_context or {}) if context is None else context
-        context = context_rows(given, self.context, len(X))
+        context = context_rows(context, self.context, len(X))
+        rows = self._told.rows(X, F, G, context)
         if not len(X):
             return
         if self.log:
@@ -341,7 +349,8 @@ class Tracker:
     def save(self, path: PathLike, extra: Any = None) -> None:
         """Write the whole run to one file, atomically. `extra` is any tree of JSON and arrays."""
         tree: dict[str, Any] = self._ledger.to_tree() | {
-            "settings": {name: getattr(self, name) for name in _SETTINGS},
+            "settings": {name: getattr(self, name) for name in _SETTINGS}
+            | ({"formulas": self.formulas} if self.formulas else {}),
             "space": self.space.to_json(),
             "objectives": self.objectives.to_json(),
             "method": describe(self.method),
@@ -372,6 +381,12 @@ class Tracker:
             tracker._log.loaded(path, tracker._ledger.record.entries)
             _ = tracker.front, tracker.previous_front, len(tracker.pending)  # damage shows here
         return tracker
+
+    def _context_in(self, X: Any) -> dict[str, Any]:
+        """That of a table that has its columns, and otherwise the present one."""
+        columns = as_columns(X) if is_table(X) else {}
+        given = {name: each for name, each in columns.items() if name in self.context}
+        return given or self.present_context or {}
 
     def _context_of(self, given: Any) -> Array:
         return context_rows({} if given is None else given, self.context)[0]

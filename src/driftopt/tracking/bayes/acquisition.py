@@ -47,6 +47,10 @@ def next_trials(search: Search, best: Points, count: int, taken: Array | None, b
 
     questions, works = [], np.ones(len(U))
     for i, (mean, covariance) in enumerate(beliefs):
+        if i in dict(search.task.goals):  # the value itself matters, and not only a rival's lead
+            weights = trust * surrogate.units[i] / (search.span[i] * m)
+            questions.append(Questions(covariance, surrogate.noises[i], weights, held))
+            continue
         if i < m:
             weights = trust * surrogate.scales[i].slopes(mean[held])[0] / (search.span[i] * m)
             questions.append(Questions(covariance, surrogate.noises[i], weights, rivals, held))

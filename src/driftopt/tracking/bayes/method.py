@@ -1,7 +1,7 @@
 """`bayes`: model every measurement, and spend each evaluation where it teaches most."""
 
 import math
-from dataclasses import field
+from dataclasses import field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -207,11 +207,16 @@ class Bayes(Proposer):
 
     def _surrogate(self, situation: Situation, context: Any) -> tuple["Surrogate", Indices, bool]:
         """The model before its refit, the cuts that it uses, and whether new rows surprised it."""
+        from driftopt.tracking.bayes.folding import Folding
         from driftopt.tracking.bayes.surrogate import Surrogate
+
+        kind, seen = Surrogate, situation
+        if self.task.goals:
+            kind, seen = Folding, replace(situation, folded=False)
 
         def with_cuts(cuts: Indices) -> Surrogate:
             starts = period_starts(situation, cuts)
-            return Surrogate(self.task, Window(situation, context, starts), context, self.fit)
+            return kind(self.task, Window(seen, context, starts), context, self.fit)
 
         low, high = self.checks.proven
         cuts = self.cuts[(self.cuts <= low) | (self.cuts > high)][-500:]

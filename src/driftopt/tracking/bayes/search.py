@@ -42,6 +42,9 @@ class Search:
         self.confidence, m = confidence, surrogate.task.m
         self.deviations = np.full(len(surrogate.processes), ndtri(confidence))
         self.deviations[:m], self.deviations[surrogate.results :] = CAUTION, clearance
+        # Caution must not shift a value to hit to one side, so there it adds to the distance.
+        self._hits = [i for i, _ in self.task.goals]
+        self.deviations[self._hits] = 0
         self.span = np.ones(m)
         self.real = np.array(self.task.levels) == 0
 
@@ -77,9 +80,9 @@ class Search:
         surrogate, m = self.surrogate, self.task.m
         mean, deviation = surrogate.belief(U)
         values = mean + self.deviations * deviation
-        return Points.measured(
-            U, surrogate.restore(values[:, :m]), (values - surrogate.zeros)[:, m:]
-        )
+        F = surrogate.restore(values[:, :m])
+        F[:, self._hits] += CAUTION * (deviation * surrogate.units)[:, self._hits]
+        return Points.measured(U, F, (values - surrogate.zeros)[:, m:])
 
     def _starts(self, given: Array) -> Points:
         random = self.rng.random((RANDOM_STARTS, self.task.n))

@@ -1,0 +1,30 @@
+import io
+
+import polars as pl
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("aim", "best"),
+    [
+        (["--minimize", "caustic", "--limit", "pH>=7"], {"caustic": 4, "pH": 7.2}),
+        (["--target", "pH=7"], {"caustic": 3.5, "pH": 6.95}),
+        (["--minimize", "x", "--formula", "x=caustic + 9*abs(pH-7)"], {"caustic": 3.5, "x": 3.95}),
+    ],
+)
+def test_a_sheet_asks_only_for_what_is_measured(cli, tmp_path, monkeypatch, aim, best):
+    monkeypatch.chdir(tmp_path)
+    assert not cli(
+        "live", "new", "s", "--variable", "caustic=2:5", "--step", "caustic=0.5", *aim
+    ).code
+    measured = (5.2 + 0.5 * pl.col("caustic")).alias("pH")
+    sheet = pl.read_csv(io.StringIO(cli("live", "ask", "s", "--rows", 2).out))
+    assert sheet.columns == ["id", "caustic", "pH"]
+    sheet.with_columns(measured).write_csv("told.csv")
+    pl.DataFrame({"caustic": [3.0, 3.5, 4.0]}).with_columns(measured).write_csv("added.csv")
+    assert not cli("live", "tell", "s", "told.csv").code
+    assert not cli("live", "add", "s", "added.csv", "--again").code
+    for _ in range(2):  # a front may be written over
+        assert not cli("live", "front", "s", "--out", "front.csv").code
+    assert pl.read_csv("front.csv").to_dicts() == [pytest.approx(best)]
+    assert not cli("live", "status", "s").code
