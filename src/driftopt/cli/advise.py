@@ -26,6 +26,7 @@ def command(
     ] = None,
     map_out: Annotated[Path | None, typer.Option(help="Write that map here, as CSV.")] = None,
     report: Report = None,
+    title: Annotated[str | None, typer.Option(help="The title of that page.")] = None,
     **options: Any,
 ) -> None:
     """Advise the next settings from logs of a drifting process."""
@@ -33,7 +34,9 @@ def command(
     from driftopt.advising.logs.question import Question
     from driftopt.core.locking import locked
     from driftopt.reports.advice_text import advice_text
-    from driftopt.reports.operating_map import is_map, map_csv, map_text
+    from driftopt.reports.operating_map import is_map, map_csv, map_table
+    from driftopt.reports.rounding import Rounding
+    from driftopt.reports.tables import terminal
 
     if report:
         check_writable(report)
@@ -55,26 +58,19 @@ def command(
         advice = logbook.recommend()
         for warning in advice.warnings:
             warn(warning)
-        advice = replace(
-            advice, warnings=advice.warnings + remarks.warnings, notes=remarks.notes + advice.notes
-        )
         points = logbook.operating_map()
         if map_out:
             write_sheet(map_csv(points), map_out)
         if report:
             from driftopt.reports.advice import write_advice_page
 
-            write_advice_page(
-                report,
-                advisor,
-                advice,
-                logbook.left_out,
-                remarks.suspicious.entries,
-                remarks.unread.entries,
-            )
+            write_advice_page(report, logbook, advice, points, title)
         if state:  # last, so that any refusal leaves it as it was
             advisor.save(state)
 
+    advice = replace(
+        advice, warnings=advice.warnings + remarks.warnings, notes=remarks.notes + advice.notes
+    )
     if options["json"]:
         chunks = [
             {"label": chunk.label, "rows": chunk.rows, "weight": weight}
@@ -85,7 +81,8 @@ def command(
         print_json(advice.to_json() | more | files_json(logbook))
     else:
         width = shutil.get_terminal_size((200, 0)).columns
-        print(advice_text(advisor, advice, width))
+        rounding = Rounding(advisor, advice, logbook.units, logbook.arguments["candidates"])
+        print(advice_text(advisor, advice, rounding, width))
         if points:
-            print(f"\n{map_text(points, list(logbook.grid), width)}\n")
+            print(f"\n{terminal(map_table(points, list(logbook.grid), rounding), width)}\n")
         print(rows_text(logbook))

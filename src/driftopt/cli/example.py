@@ -1,4 +1,4 @@
-"""`driftopt example`: a simulated plant's logs, to try `advise` without data of your own."""
+"""`driftopt example`: simulated plants' logs, to try `advise` without data of your own."""
 
 import json
 import shlex
@@ -25,14 +25,30 @@ bounds = {bounds}
 # limit = ["emission<=3"]
 # max-move = ["temperature=10"]
 """
+_HISTORIAN = """\
+# A historian's export with a tag in each row, and a laboratory's file.
+files = ["export.csv"]
+long = "tag,value,quality"
+time = "time"
+join = ["lab.csv"]
+delay = ["moisture={delay}h"]
+unit = ["moisture=%"]
+control = {controls}
+context = ["ambient"]
+minimize = "fuel"
+limit = ["moisture<={limit:g}"]
+bounds = {bounds}
+map = ["ambient=-10:30:5"]
+"""
 
 
 def command(
     folder: Annotated[Path, typer.Argument(help="Where to write the files.")], seed: Seed = 1
 ) -> None:
-    """Write a simulated plant's monthly logs and a settings file."""
+    """Write the logs of two simulated plants, each with a settings file."""
     import polars as pl
 
+    from driftopt.problems import dryer
     from driftopt.problems.plants import example_plant
 
     plant, texts = example_plant(seed), {}
@@ -49,10 +65,19 @@ def command(
         "bounds": [f"{name}={low:g}:{high:g}" for name, low, high in ranges],
     }
     texts["settings.toml"] = _SETTINGS.format(**{k: json.dumps(v) for k, v in lists.items()})
+    historian = dryer.Dryer(seed)
+    texts["historian/export.csv"] = pl.DataFrame(historian.export()).sort("time", "tag").write_csv()
+    texts["historian/lab.csv"] = pl.DataFrame(historian.laboratory()).write_csv()
+    texts["historian/settings.toml"] = _HISTORIAN.format(
+        delay=dryer.LAB_DELAY,
+        limit=dryer.MOISTURE_LIMIT,
+        controls=json.dumps(list(dryer.BOUNDS)),
+        bounds=json.dumps([f"{name}={a:g}:{b:g}" for name, (a, b) in dryer.BOUNDS.items()]),
+    )
     for name, text in texts.items():
         if (folder / name).exists() and (folder / name).read_bytes() != text.encode():
             raise InputError(f"{folder / name} exists and differs. Name a new folder.")
-    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "historian").mkdir(parents=True, exist_ok=True)
     for name, text in texts.items():
         (folder / name).write_bytes(text.encode())
 
@@ -63,3 +88,9 @@ def command(
     print(f"  driftopt advise --settings {settings} --report advice.html")
     print(f"  driftopt backtest --settings {settings}\n")
     print(f"The simulated plant's true optimum, at the latest context: {best}.")
+
+    best = ", ".join(f"{n} {x:.4g} {dryer.UNITS[n]}" for n, x in historian.optimum().items())
+    settings = shlex.quote((folder / "historian" / "settings.toml").as_posix())
+    print(f"\nWrote a dryer's historian export and laboratory file to {folder / 'historian'}:\n")
+    print(f"  driftopt advise --settings {settings} --report dryer.html --title Dryer\n")
+    print(f"The dryer's true optimum, with nine in ten samples within the limit: {best}.")

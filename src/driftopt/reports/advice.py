@@ -1,155 +1,93 @@
 """The advice as one page for a plant manager."""
 
-import math
+import warnings
 from collections.abc import Sequence
-from itertools import combinations
-from typing import Any
+from datetime import date
 
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-
-from driftopt.advising.advice import Advice
-from driftopt.advising.advisor import Advisor
-from driftopt.advising.explanation import ChunkSummary, Effect
+from driftopt.advising.advice import Advice, Trial
+from driftopt.advising.backtest import Backtest
+from driftopt.advising.logs.logbook import Logbook
+from driftopt.advising.record import Record
 from driftopt.core.files import PathLike
-from driftopt.files.account import LeftOut
+from driftopt.data.times import date_text
 from driftopt.reports import advice_text as text
-from driftopt.reports.page import COLOURS, drawing, shortened, write_page
+from driftopt.reports import log_figures, model_figures
+from driftopt.reports.advice_summary import Summary
+from driftopt.reports.hindsight import hindsight
+from driftopt.reports.map_figure import map_figure
+from driftopt.reports.operating_map import map_table
+from driftopt.reports.page import drawing, write_page
+from driftopt.reports.rounding import Rounding, rounded
 
-HEADLINES = {
-    "move": "Move to the advised settings",
-    "keep": "Keep the current settings",
-    "infeasible": "No settings are likely to meet the limits",
-    None: "Advised settings",
-}
-MODEL, ADVISED, CURRENT, LOGGED = COLOURS[0], COLOURS[1], COLOURS[6], COLOURS[7]
-MAX_PANELS = 30  # of effect curves per target
-_WIDTH = 9.6
+TRIALS = 4
 
 
 def write_advice_page(
     path: PathLike,
-    advisor: Advisor,
+    logbook: Logbook,
     advice: Advice,
-    left_out: Sequence[LeftOut] = (),
-    suspicious: Sequence[LeftOut] = (),
-    unread: Sequence[LeftOut] = (),
+    points: Sequence[Advice] = (),
+    title: str | None = None,
+    backtest: Backtest | None = None,
 ) -> None:
-    explanation = advisor.explain(advice)
+    """`points` is the operating map. A `backtest` is shown with the model's details."""
+    advisor, record, axes = logbook.advisor, logbook.advisor.record, list(logbook.grid)
+    rounding = Rounding(advisor, advice, logbook.units, logbook.arguments["candidates"])
+    explanation, past, label = advisor.explain(advice), hindsight(advisor), rounding.label
+    trials, cautions = _trials(logbook) if advice.verdict else ([], [])
     with drawing():
         effects = {
-            target: _effects([e for e in explanation.effects if e.target == target], advice)
+            target: model_figures.effects_figure(
+                [each for each in explanation.effects if each.target == target], advice, label
+            )
             for target in advice.predicted
+            if target not in advice.settings
         }
         write_page(
             path,
             "advice.html",
-            title=HEADLINES[advice.verdict],
+            title=title or "Advice on settings",
+            today=date.today().isoformat(),
+            period=_period(record),
             advice=advice,
-            text=text,
-            directions=advisor.record.objectives.directions,
-            rows=int(advisor.record.screening.usable.sum()),
-            readings=advisor.record.readings(),
-            unread=unread,
-            settings=text.settings_table(advisor, advice),
-            predictions=text.predictions_table(advisor, advice),
-            options=text.options_table(advice) if advice.options else None,
-            trade_offs=_trade_offs(advice) if advice.options else None,
+            summary=Summary(record, advice, rounding, past),
+            context=text.context_text(advice, rounding),
+            settings=text.settings_table(advisor, advice, rounding),
+            predictions=text.predictions_table(advisor, advice, rounding),
+            options=advice.options and text.options_table(advice, rounding),
+            trade_offs=advice.options and model_figures.trade_offs_figure(advice, label),
+            history=log_figures.readings_figure(record, advice, label),
+            past=past,
+            foretold=past and log_figures.foretold_figure(record, past, label),
+            map=points and map_table(points, axes, rounding),
+            map_figure=points and map_figure(points, axes, record, label),
+            trials=trials and text.trials_table(trials, rounding),
+            cautions=cautions,
+            rows=int(record.screening.usable.sum()),
+            readings=record.readings(),
+            remarks=logbook.remarks,
+            left_out=logbook.left_out,
             effects=effects,
-            most_panels=MAX_PANELS,
-            drift=_drift(explanation.chunks, list(advice.gain or advice.predicted)),
+            most_panels=model_figures.MAX_PANELS,
+            drift=model_figures.drift_figure(explanation.chunks, list(advice.gain or effects)),
             chunks=text.chunks_table(advisor, advice),
-            left_out=left_out,
-            suspicious=suspicious,
+            backtest=backtest,
+            scores=backtest and text.backtest_table(backtest),
+            label=label,
+            rounded=rounded,
         )
 
 
-def _grid(count: int, height: float, sharey: bool = False) -> tuple[Figure, list[Axes]]:
-    columns = 2 if count == 4 else min(count, 3)
-    rows = math.ceil(count / columns)
-    figure = Figure(figsize=(_WIDTH if count > 1 else 6, height * rows + 0.3))
-    axes = list(figure.subplots(rows, columns, squeeze=False, sharey=sharey).flat)
-    for unused in axes[count:]:
-        unused.remove()
-    return figure, axes[:count]
+def _trials(logbook: Logbook) -> tuple[list[Trial], list[str]]:
+    """With their warnings, which belong beside them and not in the terminal."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        trials = logbook.advisor.suggest(TRIALS, **logbook.arguments)
+    return trials, [str(each.message) for each in caught if each.category is UserWarning]
 
 
-def _effects(effects: list[Effect], advice: Advice) -> Figure:
-    strongest = sorted(effects, key=lambda each: -np.ptp(each.value))[:MAX_PANELS]
-    effects = [each for each in effects if any(each is other for other in strongest)]
-    figure, axes = _grid(len(effects), 3.1 if any(e.levels for e in effects) else 2.5, sharey=True)
-    for panel, effect in zip(axes, effects, strict=True):
-        _effect(panel, effect, advice)
-        if panel.get_subplotspec().is_first_col():  # type: ignore[union-attr]
-            panel.set_ylabel(shortened(effect.target, 30))
-    # A few wild readings must not flatten the curves.
-    curves = np.concatenate([each.value for each in effects])
-    dots = np.concatenate([each.data_y for each in effects])
-    low, high = np.quantile(dots if len(dots) else curves, [0.01, 0.99])
-    low, high = min(low, curves.min()), max(high, curves.max())
-    if high > low:
-        axes[0].set_ylim(low - 0.1 * (high - low), high + 0.1 * (high - low))
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
-    return figure
-
-
-def _effect(panel: Axes, effect: Effect, advice: Advice) -> None:
-    x, levels = effect.data_x, effect.levels
-    if levels is not None:
-        x = x + np.random.default_rng(0).uniform(-0.2, 0.2, len(x))
-    panel.plot(x, effect.data_y, ".", color=LOGGED, markersize=3, alpha=0.6, label="logged rows")
-    panel.plot(effect.grid, effect.value, "o" if levels else "-", color=MODEL, label="model")
-    if effect.low is not None and effect.high is not None:
-        band = panel.vlines if levels else panel.fill_between
-        alpha = 0.7 if levels else 0.2
-        band(effect.grid, effect.low, effect.high, color=MODEL, alpha=alpha, label="90 % interval")
-    marks = {"current": (advice.current, CURRENT, ":"), "advised": (advice.settings, ADVISED, "--")}
-    for name, (settings, colour, line) in marks.items():
-        value = settings[effect.control]
-        at = levels.index(value) if levels else value
-        panel.axvline(at, color=colour, linestyle=line, linewidth=1.3, label=name)
-    if levels:
-        step = math.ceil(len(levels) / 16)
-        names = [shortened(each, 16) for each in levels[::step]]
-        slant: Any = {"rotation": 45, "ha": "right"} if sum(map(len, names)) > 24 else {}
-        panel.set_xticks(effect.grid[::step], names, fontsize=7, **slant)
-    panel.set_xlabel(shortened(effect.control))
-
-
-def _trade_offs(advice: Advice) -> Figure:
-    pairs = list(combinations(advice.gain, 2))[:6]
-    figure, axes = _grid(len(pairs), 3.4)
-    for panel, pair in zip(axes, pairs, strict=True):
-        options = ([each.predicted[name].value for each in advice.options] for name in pair)
-        panel.plot(*options, "o", color=MODEL, markersize=4, label="options")
-        current = (advice.predicted_current[name].value for name in pair)
-        panel.plot(*current, "s", color=CURRENT, markersize=13, fillstyle="none", label="current")
-        advised = (advice.predicted[name].value for name in pair)
-        panel.plot(*advised, "*", color=ADVISED, markersize=14, label="advised")
-        panel.set(xlabel=shortened(pair[0]), ylabel=shortened(pair[1]))
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
-    return figure
-
-
-def _drift(chunks: list[ChunkSummary], targets: list[str]) -> Figure:
-    targets, x = targets[:4], np.arange(len(chunks))
-    figure = Figure(figsize=(_WIDTH, 1.9 * len(targets) + 2.3))
-    *levels, weights = figure.subplots(len(targets) + 1, sharex=True)
-    for panel, target in zip(levels, targets, strict=True):
-        shift, misfit = np.array([[each.shift[target], each.misfit[target]] for each in chunks]).T
-        panel.axhline(0, color=LOGGED, linewidth=0.8)
-        panel.vlines(x, shift - misfit, shift + misfit, color=MODEL, alpha=0.4)
-        panel.plot(x, shift, "o-" if len(chunks) <= 60 else "-", color=MODEL, markersize=4)
-        panel.set_ylabel(f"{shortened(target, 24)}\nabove today's model")
-    heights = [100 * each.weight for each in chunks]
-    if len(chunks) <= 200:
-        weights.bar(x, heights, color=MODEL, width=0.6)
-    else:
-        weights.stairs(heights, np.append(x, len(x)) - 0.5, color=MODEL, fill=True)
-    weights.set_ylabel("weight, %")
-    ticks = x[:: -math.ceil(len(chunks) / 16)][::-1]
-    weights.set_xticks(
-        ticks, [shortened(chunks[i].label, 24) for i in ticks], rotation=30, ha="right"
-    )
-    return figure
+def _period(record: Record) -> str:
+    if not record.dated:
+        return ""
+    times = log_figures.row_times(record)
+    return f"{date_text(times.min())} to {date_text(times.max())}"

@@ -1,47 +1,42 @@
 """Advice and backtests as tables and sentences, for the terminal and for the page."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from decimal import Decimal
 
-from driftopt.advising.advice import Advice, Estimate
+from driftopt.advising.advice import Advice, Trial
 from driftopt.advising.advisor import Advisor
 from driftopt.advising.backtest import Backtest
+from driftopt.reports.rounding import Rounding, percent, shown
 from driftopt.reports.tables import Table, Text, one_line, terminal
 
 SHOWN_OPTIONS = 12
 SHOWN_CHUNKS = 30
 
 
-def shown(value: Any, digits: int = 6) -> str:
-    """A setting or a result. Large numbers are written out, not with an exponent."""
-    if not isinstance(value, float):
-        return str(value)
-    return f"{value:.0f}" if 10**digits / 10 <= abs(value) < 1e15 else f"{value:.{digits}g}"
+def context_text(advice: Advice, rounding: Rounding) -> str:
+    return ", ".join(
+        f"{name} = {rounding.with_unit(name, rounding.setting(name, value))}"
+        for name, value in advice.context.items()
+    )
 
 
-def interval(estimate: Estimate) -> str:
-    return "" if estimate.low is None else f"{shown(estimate.low, 4)} to {shown(estimate.high, 4)}"
-
-
-def context_text(advice: Advice) -> str:
-    return ", ".join(f"{name} = {shown(value)}" for name, value in advice.context.items())
-
-
-def settings_table(advisor: Advisor, advice: Advice) -> Table:
+def settings_table(advisor: Advisor, advice: Advice, rounding: Rounding) -> Table:
     space, rows = advisor.space, []
     for i, (name, value) in enumerate(advice.settings.items()):
-        before = advice.current[name]
+        before, after = (rounding.setting(name, x) for x in (advice.current[name], value))
         if space.choice[i]:
-            change, allowed = "" if value == before else "other", "levels"
+            change, allowed = "" if after == before else "other", "levels"
         else:
-            change = "" if shown(value) == shown(before) else f"{value - before:+.4g}"
-            allowed = f"{shown(space.lower[i])} to {shown(space.upper[i])}"
+            step = Decimal(after) - Decimal(before)  # so that the row adds up as printed
+            change = f"{step:+f}" if step else ""
+            ends = (rounding.setting(name, float(x[i])) for x in (space.lower, space.upper))
+            allowed = " to ".join(ends)
             allowed += f" by {space.steps[i]:g}" * bool(space.steps[i] and not space.discrete[i])
-        rows.append([name, shown(before), shown(value), change, allowed])
+        rows.append([rounding.label(name), before, after, change, allowed])
     return _table("Settings", ["Control", "Current", "Advised", "Change", "Bounds"], rows)
 
 
-def predictions_table(advisor: Advisor, advice: Advice) -> Table:
+def predictions_table(advisor: Advisor, advice: Advice, rounding: Rounding) -> Table:
     rows = []
     for name, estimate in advice.predicted.items():
         low, high = advisor.record.limits.get(name, (None, None))
@@ -52,33 +47,48 @@ def predictions_table(advisor: Advisor, advice: Advice) -> Table:
         chance = advice.limit_probability.get(name)
         rows.append(
             [
-                name,
+                rounding.label(name),
                 ", ".join(filter(None, aims)),
-                shown(advice.predicted_current[name].value, 4),
-                shown(estimate.value, 4),
-                interval(estimate),
-                shown(gain.value, 3) if gain else "",
-                interval(gain) if gain else "",
-                "" if chance is None else f"{chance:.0%}",
+                rounding.result(name, advice.predicted_current[name].value),
+                rounding.result(name, estimate.value),
+                rounding.interval(name, estimate),
+                rounding.change(name, gain.value) if gain else "",
+                rounding.interval(name, gain) if gain else "",
+                "" if chance is None else percent(chance),
             ]
         )
     header = ["Result", "Aim", "Current", "Advised", "90 % of readings", "Gain", "90 % interval"]
     return _table("Predicted", [*header, "Limit met"], rows)
 
 
-def options_table(advice: Advice) -> Table:
+def trials_table(trials: Sequence[Trial], rounding: Rounding) -> Table:
+    """Of those that look the same once rounded, only the first."""
+    distinct: dict[tuple[str, ...], Trial] = {}
+    for trial in trials:
+        distinct.setdefault(tuple(rounding.setting(*each) for each in trial.items()), trial)
+    rows = [
+        [str(number), *settings, *map(percent, trial.limit_probability.values()), trial.purpose]
+        for number, (settings, trial) in enumerate(distinct.items(), 1)
+    ]
+    limits = [f"{name} within limit" for name in trials[0].limit_probability]
+    header = ["Trial", *map(rounding.label, trials[0]), *limits, "Purpose"]
+    return _table("Trials", header, rows)
+
+
+def options_table(advice: Advice, rounding: Rounding) -> Table:
     """Evenly spaced trade-offs, with the advised one among them."""
     count, step = len(advice.options), max(1, (len(advice.options) - 1) / (SHOWN_OPTIONS - 1))
     advised = [i for i, each in enumerate(advice.options) if each.settings == advice.settings][:1]
     rows = [
         [
             f"{i + 1}{' (advised)' * (i in advised)}",
-            *(shown(each.value, 4) for each in advice.options[i].predicted.values()),
-            *(shown(value) for value in advice.options[i].settings.values()),
+            *(rounding.result(n, each.value) for n, each in advice.options[i].predicted.items()),
+            *(rounding.setting(*each) for each in advice.options[i].settings.items()),
         ]
         for i in sorted({*advised, *(round(k * step) for k in range(min(count, SHOWN_OPTIONS)))})
     ]
-    table = _table("Trade-offs", ["Option", *advice.predicted, *advice.settings], rows)
+    names = map(rounding.label, [*advice.predicted, *advice.settings])
+    table = _table("Trade-offs", ["Option", *names], rows)
     if len(rows) < count:
         table.notes.append(f"{len(rows)} of {count} options; --json lists all.")
     return table
@@ -95,24 +105,29 @@ def chunks_table(advisor: Advisor, advice: Advice) -> Table:
     return _table("Chunks, oldest first", ["Chunk", "Rows", "Weight"], rows)
 
 
-def advice_text(advisor: Advisor, advice: Advice, width: int | None = None) -> str:
+def advice_text(
+    advisor: Advisor, advice: Advice, rounding: Rounding, width: int | None = None
+) -> str:
     head = [f"Verdict: {advice.verdict}. {advice.reason}" if advice.verdict else advice.reason]
     head += [each.text for each in advice.reviews]
-    head += [f"Context: {context_text(advice)}"] * bool(advice.context)
-    tables = [settings_table(advisor, advice), predictions_table(advisor, advice)]
-    tables += [options_table(advice)] if advice.options else []
+    head += [f"Context: {context_text(advice, rounding)}"] * bool(advice.context)
+    tables = [
+        settings_table(advisor, advice, rounding),
+        predictions_table(advisor, advice, rounding),
+    ]
+    tables += [options_table(advice, rounding)] if advice.options else []
     tables.append(chunks_table(advisor, advice))
     parts = [_lines(head), *(terminal(table, width) for table in tables), _lines(advice.notes)]
     return "\n\n".join(filter(None, parts))
 
 
-def backtest_text(result: Backtest) -> str:
+def backtest_table(result: Backtest) -> Table:
     rows = [
         [
             target,
             name,
-            shown(score.rmse, 4),
-            shown(score.mae, 4),
+            shown(score.rmse, 3),
+            shown(score.mae, 3),
             "" if score.coverage is None else f"{score.coverage:.0%}",
         ]
         for target, scores in result.scores.items()
@@ -120,7 +135,11 @@ def backtest_text(result: Backtest) -> str:
     ]
     title = f"Predicting each of {len(result.steps)} chunks from the chunks before it"
     header = ["Result", "Predictor", "RMSE", "MAE", "In the 90 % interval"]
-    table = terminal(_table(title, header, rows, labels=2))
+    return _table(title, header, rows, labels=2)
+
+
+def backtest_text(result: Backtest) -> str:
+    table = terminal(backtest_table(result))
     return "\n\n".join([table, _lines([*result.findings, *result.notes]), result.caveat])
 
 

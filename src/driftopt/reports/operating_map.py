@@ -1,4 +1,4 @@
-"""An operating map as a table for the terminal, and as CSV."""
+"""An operating map as a table, and as CSV."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,29 +6,29 @@ from typing import Any
 
 from driftopt.advising.advice import Advice
 from driftopt.core.files import csv_lines
-from driftopt.reports.advice_text import shown
-from driftopt.reports.tables import Table, Text, terminal
+from driftopt.reports.rounding import Rounding
+from driftopt.reports.tables import Table, Text
 
 _LAST_COLUMNS = "verdict", "covered by the log"
 
 
-def map_text(points: Sequence[Advice], axes: Sequence[str], width: int | None = None) -> str:
+def map_table(points: Sequence[Advice], axes: Sequence[str], rounding: Rounding) -> Table:
     results = _results(points[0])
     rows = [
         [
-            *(shown(each.context[name]) for name in axes),
-            *(shown(value) for value in each.settings.values()),
-            *(shown(each.predicted[name].value, 4) for name in results),
+            *(rounding.setting(name, each.context[name]) for name in axes),
+            *(rounding.setting(name, value) for name, value in each.settings.items()),
+            *(rounding.result(name, each.predicted[name].value) for name in results),
             each.verdict or "",
             "yes" if each.covered else "NO",
         ]
         for each in points
     ]
-    header = [*axes, *points[0].settings, *results, "Verdict", "Covered"]
+    header = [*map(rounding.label, [*axes, *points[0].settings, *results]), "Verdict", "Covered"]
     table = Table("Operating map", header, len(axes), [[*map(Text, row)] for row in rows])
     if not all(each.covered for each in points):
         table.notes.append("NO: the log has no rows in such a context, so the row is a guess.")
-    return terminal(table, width)
+    return table
 
 
 def map_csv(points: Sequence[Advice]) -> str:

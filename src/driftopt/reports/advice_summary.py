@@ -1,0 +1,223 @@
+"""The first screen of the advice page, in a plant manager's words."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from driftopt.advising.advice import Advice, Estimate
+from driftopt.advising.auto.reasons import CANNOT_TELL
+from driftopt.advising.auto.stalling import TRY
+from driftopt.advising.record import Record
+from driftopt.reports.hindsight import Foretold
+from driftopt.reports.rounding import Rounding, percent, rounded
+
+# What the advisor's sentences say to an engineer, and what the page says in its place.
+_PLAINER = {
+    TRY: "The trials below would tell.",
+    f"{CANNOT_TELL}: the": "The",
+    f"{CANNOT_TELL}: other": "Other",
+    " on held-out stretches of it": "",
+    "in the latest chunk": "in the latest trials",
+}
+
+
+class Point(NamedTuple):
+    figure: str
+    detail: str
+
+
+def _plain(text: str) -> str:
+    for theirs, ours in _PLAINER.items():
+        text = text.replace(theirs, ours)
+    return text
+
+
+def _limit_text(ends: tuple[float | None, float | None]) -> str:
+    low, high = ends
+    if low is not None and high is not None:
+        return f"{low:g} to {high:g}"
+    return f"at most {high:g}" if low is None else f"at least {low:g}"
+
+
+class Summary:
+    def __init__(
+        self, record: Record, advice: Advice, rounding: Rounding, past: Mapping[str, Foretold]
+    ) -> None:
+        self._record, self._advice, self._rounding, self._past = record, advice, rounding, past
+        self.moves = advice.settings != advice.current
+        self._unsafe = "do not meet the limits" in advice.reason
+        # The reason for any other move begins with the move or the candidate.
+        self._must_leave = advice.reason.startswith("The current settings")
+        self._forced = self.moves and (self._unsafe or self._must_leave)
+
+    def broken(self) -> list[str]:
+        """The limits that the current settings break, or else may."""
+        found, doubtful = [], []
+        for name, (low, high) in self._record.limits.items():
+            now = self._advice.predicted_current[name]
+            value, *ends = (each for each in vars(now).values() if each is not None)
+            beyond = [
+                (low is not None and each < low) or (high is not None and each > high)
+                for each in (value, *ends)
+            ]
+            level = f"it is about {self._level(name, value)}, and must be {self._limit(name)}."
+            if beyond[0]:
+                found.append(f"{name} breaks its limit now: {level}")
+            elif any(beyond):
+                doubtful.append(f"{name} is too near its limit now: {level}")
+        if self._unsafe:
+            return found + doubtful or ["The current settings may break a limit."]
+        return found
+
+    def headline(self) -> str:
+        verdict, reason = self._advice.verdict, self._advice.reason
+        if verdict is None:
+            return "Settings that the model favours, with no verdict"
+        if verdict == "infeasible":
+            if CANNOT_TELL in reason:
+                return "The log cannot tell how to meet the limits"
+            return "No settings are likely to meet the limits"
+        if verdict == "move":
+            if self._unsafe:
+                return "Change the settings to meet the limits"
+            if self._must_leave:
+                return "The current settings cannot stay"
+            gains = [name for name, gain in self._advice.gain.items() if _is_sure_gain(gain)]
+            if gains:
+                return f"Change the settings to improve {' and '.join(gains)}"
+            return "Try other settings: they measured better, but the gain is unsure"
+        if CANNOT_TELL in reason:
+            return "Keep the settings: the log cannot tell whether others are better"
+        if "near the best" in reason:
+            return "Keep the settings: the plant is near its best"
+        if self._advice.gain:
+            return "Keep the settings: the gain is too small for a move"
+        return "Keep the settings: they meet the limits"
+
+    def explanation(self) -> str:
+        if self._advice.reason.startswith("This move is likely"):
+            return ""  # the headline says as much
+        if not self._unsafe:
+            # The price of a move is given below, with its unit.
+            return _plain(self._advice.reason.partition(" It is expected to worsen")[0])
+        if self._advice.verdict == "move":
+            return "The limits force this move. It is advised whatever it gains or costs."
+        if self.moves:
+            return "The settings below come closest, among those that the log supports."
+        return _plain(f"The log shows no effect of the controls on it. {TRY}")
+
+    def worth(self) -> list[Point]:
+        advice, points = self._advice, []
+        if not self.moves:
+            names = advice.gain or advice.predicted
+            return [Point("No change", " ".join(map(self._stays, names)))]
+        if self._forced:
+            met = "Limits met" if advice.verdict == "move" else "Nearer the limits"
+            levels = " ".join(map(self._shift, self._record.limits))
+            points.append(
+                Point(met, levels)
+                if self._unsafe
+                else Point("A necessary move", "It is not advised for a gain.")
+            )
+        for name, gain in advice.gain.items():
+            if _is_unclear(gain):
+                points.append(Point(f"No clear change in {name}", ""))
+                continue
+            change = f"{name} {self._change(name, gain.value)}{self._share(name, gain.value)}"
+            if gain.value < 0:
+                points.append(Point(f"The price: {change}", self._shift(name)))
+            elif self._forced:
+                points.append(Point("", f"As a side effect, {change}."))
+            else:
+                points.append(Point(change, self._shift(name)))
+        return points or [Point("", " ".join(map(self._shift, self._record.limits)))]
+
+    def sureness(self) -> list[str]:
+        advice, found = self._advice, []
+        if advice.verdict is None:
+            found.append("Unknown: this method does not say how far off it may be.")
+        for name, gain in advice.gain.items() if self.moves else ():
+            if gain.low is not None and gain.high is not None and gain.low != gain.high:
+                ends = f"{self._change(name, gain.low)} and {self._change(name, gain.high)}"
+                found.append(f"9 chances in 10 that {name} ends up between {ends}, on average.")
+        for name, each in self._past.items():
+            found.append(_rating(name, each))
+        if not self._past:
+            found.append("The log is too short to test the model on its past.")
+        return found + [each.text for each in advice.reviews]
+
+    def risks(self) -> list[str]:
+        advice, found = self._advice, []
+        for name in self._record.limits:
+            if name in advice.limit_probability:
+                share = percent(1 - advice.limit_probability[name]).replace("%", "in 100")
+                outlook = f"Expect {share} readings to break that."
+            else:
+                level = self._level(name, advice.predicted[name].value)
+                outlook = f"It is predicted at {level}, and single readings scatter around that."
+            found.append(f"{name} must be {self._limit(name)}. {outlook}")
+        for name, gain in advice.gain.items() if self.moves else ():
+            worst = gain.value if gain.low is None else gain.low
+            if worst < 0:
+                found.append(f"{name} may end up {self._change(name, worst)}.")
+        if not self._record.screening.usable[-1]:
+            found.append("The log's last rows were left out, so “now” is the last row before them.")
+        found += [_plain(w) for w in advice.warnings if w not in self._record.screening.warnings]
+        if self.moves:
+            found.append("An effect seen in a log need not be a cause: try it on a small scale.")
+        elif CANNOT_TELL in advice.reason and not self._unsafe:
+            found.append("Better settings may exist and go unused.")
+        return found or ["Nothing new, since nothing changes."]
+
+    def _level(self, name: str, value: float) -> str:
+        return self._rounding.with_unit(name, self._rounding.result(name, value))
+
+    def _limit(self, name: str) -> str:
+        return self._rounding.with_unit(name, _limit_text(self._record.limits[name]))
+
+    def _stays(self, name: str) -> str:
+        return f"{name} stays at about {self._level(name, self._advice.predicted[name].value)}."
+
+    def _shift(self, name: str) -> str:
+        before = self._rounding.result(name, self._advice.predicted_current[name].value)
+        after = self._level(name, self._advice.predicted[name].value)
+        return f"{name} goes from about {before} to {after}."
+
+    def _change(self, name: str, gain: float) -> str:
+        """A size and a direction, so that no sign is needed."""
+        aim = self._record.objectives.directions[name]
+        words = {"min": ("lower", "higher"), "max": ("higher", "lower")}
+        better, worse = words.get(str(aim), ("nearer its target", "further from its target"))
+        size = self._rounding.change(name, abs(gain))
+        is_share = self._rounding.units.get(name) == "%"
+        size = f"{size} points" if is_share else self._rounding.with_unit(name, size)
+        return f"{size} {better if gain >= 0 else worse}"
+
+    def _share(self, name: str, gain: float) -> str:
+        """Per cent mean nothing for a value to hit, or for a result that may be zero or less."""
+        now = self._advice.predicted_current[name]
+        if name in self._record.objectives.values or min(now.value, now.low or now.value) <= 0:
+            return ""
+        share = 100 * abs(gain) / now.value
+        return f" ({rounded(share, min(share / 3, 1))} %)"
+
+
+def _rating(name: str, past: Foretold) -> str:
+    """How the model compares with a forecast that needs none."""
+    how = "no better than"
+    if past.miss < 0.95 * past.plain_miss:
+        how = f"with {percent(1 - past.miss / past.plain_miss)} less error than"
+    text = f"On past data, the model foretold {name} {how} the recent average did."
+    if past.coverage is not None and past.coverage < 0.75:
+        inside = f"{100 * past.coverage:.0f} in 100"
+        text += f" It was too sure: only {inside} readings fell in its range for 9 in 10."
+    return text
+
+
+def _is_sure_gain(gain: Estimate) -> bool:
+    return gain.low is not None and gain.low > 0
+
+
+def _is_unclear(gain: Estimate) -> bool:
+    if gain.low is None or gain.high is None:
+        return not gain.value
+    return gain.low <= 0 <= gain.high
