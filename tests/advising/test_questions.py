@@ -47,6 +47,11 @@ def test_the_least_caustic_that_keeps_the_limit():
     assert all(3.5 < trial["caustic"] < 4.5 for trial in made.suggest(2, AT))
 
 
+def test_a_control_that_does_not_matter_stays():
+    advice = advisor({"caustic": "min"}, limits={"pH": (0, None)}).recommend(AT, NOW)
+    assert advice.settings == pytest.approx({"caustic": 0, "gas": 4.5}, abs=0.1)
+
+
 def test_a_value_is_hit_and_reported_as_measured():
     made = advisor({"pH": 7})
     advice = made.recommend(AT, NOW)

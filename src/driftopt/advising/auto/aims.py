@@ -16,6 +16,7 @@ from driftopt.core.arrays import Array, Mask
 from driftopt.models.gp.calibration import INTERVAL
 
 EXACT_NOISE = 0.03  # of its range in the log: what stands in for the noise of a computed objective
+STILL = 0.01  # of that range: what it costs to move another control across its own
 EXACT = 1e-8  # of that range: the scatter of a computed output under a limit
 
 
@@ -35,7 +36,14 @@ class Aims:
             mean, doubt = target.belief(self.Z)
             mean = self._record.objectives.signs[i] * mean
             return mean, mean, doubt
-        return self._costs.value[:, i], self._costs.mean[:, i], self._costs.deviation[:, i]
+        costs, record, request = self._costs, self._record, self._request
+        doubt, sources = costs.deviation[:, i], record.outputs.sources([record.objectives.names[i]])
+        if not set(sources) & set(record.targets):
+            # Nothing is in doubt, so the controls that it does not name would wander at no cost.
+            named = np.isin(record.space.names, sources)
+            X = np.where(named, request.current, self._inputs[:, : len(named)])
+            doubt = STILL * request.spans[i] * request.moves(X)
+        return costs.value[:, i], costs.mean[:, i], doubt
 
     def margins(self, i: int) -> tuple[Array, Array, Array]:
         """How many deviations a new reading lies above and below its limits, and their size."""
