@@ -22,6 +22,7 @@ def test_a_grid_has_clean_values_with_equal_shares():
     assert X[[0, 250, -1], 1] == pytest.approx([1e-4, 1e-3, 1])
     assert np.allclose(space.from_unit(space.to_unit(X)), X, rtol=1e-12)
     assert space.check([[3 * 0.1, 1]])[0, 0] == 0.3
+    assert Space({"dose": Real(3 * 0.1, 1, step=0.1)}).from_unit(np.zeros(1)) == [0.3]
     assert (
         Space.from_json(space.to_json()) == space != Space({"dose": (0.1, 0.5), "rate": (1e-4, 1)})
     )

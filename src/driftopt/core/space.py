@@ -80,7 +80,7 @@ class Space:
         self.log = np.array([isinstance(each, Real) and each.log for each in kinds])
         self._grids = np.flatnonzero((self.steps > 0) & ~self.discrete).tolist()
         self._decimals = {i: _decimals(self.lower[i], self.steps[i]) for i in self._grids}
-        self.upper = self.below(self.upper)
+        self.lower, self.upper = self.tidied(self.lower), self.below(self.upper)
         self.decades = np.flatnonzero(self.log & (self.steps == 0))
         """The variables whose side of the cube is logarithmic. Steps are always spread evenly."""
         # Each value of a grid owns an equal share of the unit interval, the two ends included.

@@ -17,7 +17,7 @@ from driftopt.models.gp.calibration import INTERVAL
 
 EXACT_NOISE = 0.03  # of its range in the log: what stands in for the noise of a computed objective
 STILL = 0.01  # of that range: what it costs to move another control across its own
-EXACT = 1e-8  # of that range: the scatter of a computed output under a limit
+EXACT = 1e-8  # of a quarter of that range: the scatter of a computed output under a limit
 
 
 class Aims:
@@ -68,10 +68,8 @@ class Aims:
         found = np.empty((3, len(self.Z), len(self._direct)))
         if not all(self._direct):
             found[:] = outcomes.gains(model, record, self._inputs, start)
-            if (
-                proven
-                and (blind := np.array([not t.trust.skill.shown for t in model.targets])).any()
-            ):
+            blind = np.array([proven and not each.trust.skill.shown for each in model.targets])
+            if blind.any():
                 without = np.array(outcomes.gains(model, record, self._inputs, start, blind))
                 found = np.minimum(found, without)
         for i, target in enumerate(self._direct):
@@ -87,9 +85,8 @@ class Aims:
         found = np.array([target.noise if target else 0.0 for target in self._direct]) ** 0.5
         if all(self._direct):
             return found
-        _, low, high = np.array(
-            outcomes.readings(self._model, self._record, request.inputs(request.current[None]))
-        )[:, 0, :m]
+        now = outcomes.readings(self._model, self._record, request.inputs(request.current[None]))
+        _, low, high = np.array(now)[:, 0, :m]
         scatter = np.where(
             high > low, (high - low) / 2 / outcomes.END, EXACT_NOISE * request.spans[:m]
         )
