@@ -10,7 +10,8 @@ from driftopt.core.arrays import Array
 from driftopt.core.sampling import latin_hypercube
 
 SIZE = 400
-RADII = (0.3, 0.2, 0.12, 0.07, 0.04)  # of the box, in the rounds that close in on promising places
+ROUNDS = 5
+STEPS = (0.01, 0.5)  # the shortest and longest from a promising place, in widths of the box
 DIGITS = 4  # of each range; an operator has to dial them
 
 
@@ -32,10 +33,11 @@ def promising(
         for start in range(SIZE, len(X), SIZE):
             found = judge(_distinct(known, _winners(found), X[start : start + SIZE]))
         return found
-    for radius in RADII:
+    for _ in range(ROUNDS):
         winners = _winners(found)
-        U = request.to_unit(winners[rng.integers(len(winners), size=SIZE // 2)])
-        U += radius * rng.random((len(U), 1)) * rng.normal(size=U.shape)
+        U = request.to_unit(rng.choice(winners, SIZE // 2))
+        lengths = np.exp(rng.uniform(*np.log(STEPS), (len(U), 1)))
+        U += lengths * rng.normal(size=U.shape) / U.shape[1] ** 0.5
         # A short step never reaches another level.
         jumps = (request.record.space.steps > 0) & (rng.random(U.shape) < 0.5 / U.shape[1])
         near = _settings(request, np.where(jumps, rng.random(U.shape), U.clip(0, 1)))
