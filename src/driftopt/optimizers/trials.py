@@ -101,18 +101,39 @@ def _outcomes(output: int) -> Array:
     return np.append(half, -half)[:, None, None]
 
 
-def challengers(costs: Array, record: Array, allowed: Mask, count: int) -> Indices:
-    """Points that together are expected to beat the `record` by most.
+def challengers(costs: Array, record: Array, allowed: Mask, used: Mask, count: int) -> list[int]:
+    """Points that together are expected to beat the `record` by most; those `used` come last.
 
     `costs` has a row for each equally likely world and a column for each point; `record` has the
     least cost known in each world. This is the greedy form of the batch's expected improvement.
     Where nothing promises any, the next point is the one that comes nearest.
     """
-    picks, left = [], allowed.copy()
+    picks, uses = [], np.where(allowed, used, np.inf)
     for _ in range(count):
-        left = left if left.any() else allowed.copy()
         margins = record[:, None] - costs
         gains = np.maximum(margins, 0).mean(axis=0) + 1e-6 * margins.max(axis=0)
-        picks.append(pick := int(np.where(left, gains, -np.inf).argmax()))
-        record, left[pick] = np.minimum(record, costs[:, pick]), False
-    return np.array(picks)
+        picks.append(pick := _best_of_least_used(gains, uses))
+        record = np.minimum(record, costs[:, pick])
+    return picks
+
+
+def settlers(
+    questions: Sequence[Questions], taken: Sequence[int], allowed: Mask, count: int
+) -> list[int]:
+    """The points that best settle the questions, after those `taken`."""
+    picks = list(taken)
+    uses = np.where(allowed, np.bincount(picks, minlength=len(allowed)), np.inf)
+    for i in range(len(taken) + count):
+        if i >= len(taken):
+            gains = sum((each.gains() for each in questions), np.zeros(len(allowed)))
+            picks.append(_best_of_least_used(gains, uses))
+        for each in questions:
+            each.assume(picks[i])
+    return picks[len(taken) :]
+
+
+def _best_of_least_used(gains: Array, uses: Array) -> int:
+    """It counts as used once more."""
+    pick = int(np.where(uses == uses.min(), gains, -np.inf).argmax())
+    uses[pick] += 1
+    return pick

@@ -12,14 +12,16 @@ from driftopt.advising.auto.surrogate import DriftingProcess
 from driftopt.advising.request import Request
 from driftopt.advising.trials import purposes
 from driftopt.advising.trials.pool import promising, scattered
+from driftopt.advising.trials.price import affordable, is_running, usual_costs
 from driftopt.advising.trials.prospects import Prospects
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.errors import check_number
-from driftopt.optimizers.trials import challengers
+from driftopt.optimizers.trials import Questions, challengers, settlers
 
 MOST_TRIALS = 200
 FEWEST_READINGS = 3
 KNOWN_ROWS = 100
+BOLD = 3.0  # where their price bounds the trials, they go as far as it allows
 
 
 def plan_trials(
@@ -42,37 +44,62 @@ def plan_trials(
 def _from_model(
     model: DriftingProcess, request: Request, rows: int, next_chunk: bool, rng: np.random.Generator
 ) -> list[Trial]:
-    record, n = request.record, len(request.current)
-    latest = _latest_rows(request, next_chunk)
-    known = np.vstack([model.history.inputs[-KNOWN_ROWS:, :n], request.current])
+    record, running = request.record, is_running(request, next_chunk)
+    usual = usual_costs(model, request, next_chunk) if running else None
+
+    def judge(X: Array) -> Prospects:
+        found = Prospects(model, request, X, next_chunk, BOLD if running else 1.0, rng)
+        if usual is not None and found.optimizes:
+            found.allowed = affordable(found, usual, rows)
+        return found
+
+    known = np.vstack([model.history.inputs[-KNOWN_ROWS:, : len(record.space)], request.current])
     if request.candidates is not None:
         known = known[_among(known, request.candidates)]
-    known = known[request.allows(known)]
-    found = promising(request, known, lambda X: Prospects(model, request, X, next_chunk, rng), rng)
+    found = promising(request, known[request.allows(known)], judge, rng)
     if not found.safe.any():
         warnings.warn(
             f"No trial meets the limits with {request.confidence:.0%} probability. These look for "
             "settings that do, and may well break them.",
             stacklevel=4,
         )
-
-    # The record to beat is what the best settings tried truly cost, not their lucky reading.
-    tried = _among(found.X, latest[:, :n]) & found.allowed
-    holders = np.where(tried, found.expected, np.inf).argmin(axis=1)
-    best = found.costs[np.arange(len(holders)), holders] if tried.any() else found.costs.max(axis=1)
-    # In a short table of experiments, a new setting is worth more than a repeat.
-    done = latest[:, :n][(latest[:, n : len(record.inputs)] == request.context).all(axis=1)]
-    fresh = found.allowed & ~(_among(found.X, done) & (len(latest) < SHORT))
-    picks = challengers(found.costs, best, fresh if fresh.any() else found.allowed, rows)
+    # A plant moves only on a proven gain, so half of its trials are there to measure.
+    measuring = rows // 2 if running and found.optimizes else 0
+    picks = _challengers(found, request, _latest_rows(request, next_chunk), rows - measuring)
+    if measuring:
+        picks += settlers(_questions(found, request), picks, found.allowed, measuring)
 
     trials, X = [], found.X[picks]
     for i, pick in enumerate(picks):
-        trial = _trial(request, X[i], purposes.repeat(X, i) or purposes.of(request, found, pick))
+        purpose = purposes.of(request, found, pick, measures=i >= rows - measuring)
+        trial = _trial(request, X[i], purposes.repeat(X, i) or purpose)
         trial.predicted = estimates(record.outputs.names, found.readings, pick)
         chances = dict(zip(record.outputs.names, found.chances[pick].tolist(), strict=True))
         trial.limit_probability = {name: chances[name] for name in record.limits}
         trials.append(trial)
     return trials
+
+
+def _challengers(found: Prospects, request: Request, latest: Array, count: int) -> list[int]:
+    n, contexts = len(request.current), len(request.context)
+    done = latest[(latest[:, n : n + contexts] == request.context).all(axis=1), :n]
+    # The record to beat is what the best settings tried truly cost, not their lucky reading.
+    tried = _among(found.X, done) & found.allowed
+    holders = np.where(tried, found.expected, np.inf).argmin(axis=1)
+    best = found.costs[np.arange(len(holders)), holders] if tried.any() else found.costs.max(axis=1)
+    # In a short table of experiments, a new setting is worth more than a repeat.
+    return challengers(found.costs, best, found.allowed, tried & (len(latest) < SHORT), count)
+
+
+def _questions(found: Prospects, request: Request) -> list[Questions]:
+    """How each allowed row differs from the best guess, in what the objectives depend on."""
+    rows, record = np.flatnonzero(found.allowed), request.record
+    guess = np.full(len(rows), found.best_guess())
+    return [
+        Questions(belief.covariance, belief.noise, np.ones(len(rows)), rows, guess)
+        for name, belief in found.beliefs.items()
+        if name in record.outputs.sources(record.objectives.names)
+    ]
 
 
 def _spread_out(request: Request, rows: int, tried: Array, rng: np.random.Generator) -> Array:

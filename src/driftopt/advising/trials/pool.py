@@ -11,7 +11,7 @@ from driftopt.core.sampling import latin_hypercube
 
 SIZE = 400
 ROUNDS = 5
-STEPS = (0.01, 0.5)  # the shortest and longest from a promising place, in widths of the box
+SHORTEST, LONGEST = 0.01, 0.5  # steps from a promising place, in widths of the box
 DIGITS = 4  # of each range; an operator has to dial them
 
 
@@ -36,7 +36,7 @@ def promising(
     for _ in range(ROUNDS):
         winners = _winners(found)
         U = request.to_unit(rng.choice(winners, SIZE // 2))
-        lengths = np.exp(rng.uniform(*np.log(STEPS), (len(U), 1)))
+        lengths = SHORTEST * (LONGEST / SHORTEST) ** rng.random((len(U), 1))
         U += lengths * rng.normal(size=U.shape) / U.shape[1] ** 0.5
         # A short step never reaches another level.
         jumps = (request.record.space.steps > 0) & (rng.random(U.shape) < 0.5 / U.shape[1])

@@ -6,15 +6,18 @@ from scipy.special import ndtr
 from driftopt.advising.auto.surrogate import DriftingProcess
 from driftopt.advising.request import Request
 from driftopt.advising.trials.scales import Scales
-from driftopt.core.arrays import Array
+from driftopt.core.arrays import Array, Indices
 from driftopt.models.gp.posterior import joint_samples
+from driftopt.optimizers.trials import Belief
 
 WORLDS = 256
-BOLDNESS = 1.0
 
 
 class Prospects:
-    """Of the settings `X`, now or in the next chunk, on the models' own scales."""
+    """Of the settings `X`, now or in the next chunk, on the models' own scales.
+
+    The worlds differ from the expected by `boldness` times what the model believes.
+    """
 
     def __init__(
         self,
@@ -22,16 +25,21 @@ class Prospects:
         request: Request,
         X: Array,
         next_chunk: bool,
+        boldness: float,
         rng: np.random.Generator,
     ) -> None:
-        self.X, record = X, request.record
+        self.X, self._boldness, record = X, boldness, request.record
+        self.beliefs: dict[str, Belief] = {}
         Z, readings, worlds = model.history.standardize(request.inputs(X)), [], []
-        for target in model.targets:
+        for name, target in model.named.items():
             mean, covariance = target.joint(Z, next_chunk)
+            self.beliefs[name] = Belief(mean, covariance, target.noise)
             variance = np.maximum(covariance.diagonal(), 0) + target.noise
             readings.append((mean, target.trust.widening * np.sqrt(variance)))
-            worlds.append(joint_samples(mean, BOLDNESS**2 * covariance, WORLDS, rng))
+            worlds.append(joint_samples(mean, boldness**2 * covariance, WORLDS, rng))
         scales, (means, scatters) = Scales(model, request, X), np.array(readings).transpose(1, 2, 0)
+        noises = np.sqrt([target.noise for target in model.targets]) + 0 * means
+        self.noises = scales.readings(means, noises)[1][:, : len(record.objectives)]
         self.readings, scatters = scales.readings(means, scatters)
         """New measurements, by row and output, in the user's units."""
         means, drawn = scales.outputs(means), scales.outputs(np.stack(worlds, axis=2))
@@ -43,14 +51,28 @@ class Prospects:
         def excess(values: Array) -> Array:
             return np.fmin(np.maximum(least - values, values - most), 1e9).clip(-1e9).max(axis=-1)
 
-        if self.safe.any() and len(record.objectives):
-            F = scales.costs(means)
-            costs, expected = _weighed(scales.costs(drawn), F, F[self.safe], rng)
+        self.F, costs = scales.costs(means), scales.costs(drawn)
+        self.errors = (costs - self.F) / boldness
+        """Of the objectives `F`, by world, row and objective."""
+        self.optimizes = bool(self.safe.any() and len(record.objectives))
+        if self.optimizes:
+            costs, expected = _weighed(costs, self.F, self.F[self.safe], rng)
         else:  # the first thing to find is settings that meet the limits
             costs, expected = excess(drawn), np.tile(excess(means), (WORLDS, 1))
         self.costs, self.expected = costs, expected
         """By world and row: what the settings cost there, and what is now expected of them."""
         self.allowed = self.safe if self.safe.any() else request.allows(X)
+
+    def guesses(self) -> Indices:
+        """The row that now seems best, by the taste of each world."""
+        return np.where(self.allowed, self.expected, np.inf).argmin(axis=1)
+
+    def best_guess(self) -> int:
+        return int(np.where(self.allowed, self.expected.mean(axis=0), np.inf).argmin())
+
+    def chance_to_beat(self, row: int, rival: int) -> float:
+        expected, drawn = (each[:, row] - each[:, rival] for each in (self.expected, self.costs))
+        return float(np.mean(expected + (drawn - expected) / self._boldness < 0))
 
 
 def _weighed(drawn: Array, F: Array, safe: Array, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -15,19 +15,20 @@ def repeat(X: Array, row: int) -> str | None:
     return f"Repeats trial {first + 1}, to average out noise." if first < row else None
 
 
-def of(request: Request, found: Prospects, row: int) -> str:
-    """How it differs from the best guess, and its chance to beat that."""
-    names = request.record.objectives.names
-    if not found.safe.any() or not names:
+def of(request: Request, found: Prospects, row: int, *, measures: bool) -> str:
+    """How it differs from the best guess, and whether it is to beat that or to measure a slope."""
+    names, guess = request.record.objectives.names, found.best_guess()
+    if not found.optimizes:
         chance = found.chances[row].prod()
         return f"Looks for settings that meet the limits: {chance:.0%} chance."
-    guess = int(np.where(found.allowed, found.expected.mean(axis=0), np.inf).argmin())
     aim = names[0] if len(names) == 1 else f"the balance of {' and '.join(names)}"
     if row == guess:
-        return f"Measures the best guess for {aim}."
-    chance = max(np.mean(found.costs[:, row] < found.costs[:, guess]), 0.01)
+        return f"Checks the best guess for {aim}."
     changes = _changes(request, found.X[row], found.X[guess])
-    return f"Tries {changes} against the best guess for {aim}: {chance:.0%} chance to beat it."
+    if measures:
+        return f"Measures the effect of {changes} near the best guess for {aim}."
+    chance = np.clip(found.chance_to_beat(row, guess), 0.01, 0.99)
+    return f"Tries {changes}: about {chance:.0%} chance to beat the best guess for {aim}."
 
 
 def _changes(request: Request, x: Array, guess: Array) -> str:
