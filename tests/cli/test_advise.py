@@ -211,7 +211,7 @@ def test_the_page_shows_trade_offs_and_keeps_names_as_text(files, cli, tmp_path)
     assert "Trade-offs" in result.out
     page = (tmp_path / "p").read_text(encoding="utf-8")
     assert "<script>" not in page and "&lt;script&gt;" in page
-    assert "Trade-offs" in page and page.count("<img") == 6
+    assert "Trade-offs" in page and page.count("<img") == 5
 
 
 def test_the_example_leads_to_advice_and_a_backtest(cli, advise, tmp_path):

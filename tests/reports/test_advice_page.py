@@ -57,6 +57,8 @@ def test_a_forced_move_is_no_gain():
     costly, lucky = asked(advisor, 6), asked(advisor, 9.9)
     assert costly.broken()[0].startswith("dust breaks its limit now")
     assert re.match(r"The price: cost [\d.]+ EUR higher", costly.worth()[1].figure)
+    least, most = re.search(r"([\d.]+) to ([\d.]+) EUR higher", costly.sureness()[0]).groups()
+    assert 8 < float(least) < float(most) < 13
     assert "meet the limits" in lucky.headline()
     assert [point.figure for point in lucky.worth()] == ["Limits met", ""]
     assert not asked(advisor, 1).broken()
@@ -150,3 +152,4 @@ def test_a_backtest_writes_the_page_but_over_no_log(cli, tmp_path):
     assert cli(*run, "--method", "ss", "--report", page).code == 0
     text = page.read_text(encoding="utf-8")
     assert "linear fit" in text and "does not say how far off" in text
+    assert text.count("<img") == 4 and "shift and weight" in text

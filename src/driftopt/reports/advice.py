@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 
 from driftopt.advising.advice import Advice, Trial
@@ -18,8 +19,10 @@ from driftopt.reports.map_figure import map_figure
 from driftopt.reports.operating_map import map_table
 from driftopt.reports.page import drawing, write_page
 from driftopt.reports.rounding import Rounding, rounded
+from driftopt.reports.tables import Table
 
 TRIALS = 4
+LISTED_CONTROLS = 6  # on the first screen; of more, only those that change
 
 
 def write_advice_page(
@@ -35,6 +38,7 @@ def write_advice_page(
     rounding = Rounding(advisor, advice, logbook.units, logbook.arguments["candidates"])
     explanation, past, label = advisor.explain(advice), hindsight(advisor), rounding.label
     trials, cautions = _trials(logbook) if advice.verdict else ([], [])
+    settings = text.settings_table(advisor, advice, rounding)
     with drawing():
         effects = {
             target: model_figures.effects_figure(
@@ -52,7 +56,8 @@ def write_advice_page(
             advice=advice,
             summary=Summary(record, advice, rounding, past),
             context=text.context_text(advice, rounding),
-            settings=text.settings_table(advisor, advice, rounding),
+            settings=settings,
+            changes=_changes(settings),
             predictions=text.predictions_table(advisor, advice, rounding),
             options=advice.options and text.options_table(advice, rounding),
             trade_offs=advice.options and model_figures.trade_offs_figure(advice, label),
@@ -69,13 +74,22 @@ def write_advice_page(
             left_out=logbook.left_out,
             effects=effects,
             most_panels=model_figures.MAX_PANELS,
-            drift=model_figures.drift_figure(explanation.chunks, list(advice.gain or effects)),
+            drift=len(advisor.chunks) > 1
+            and model_figures.drift_figure(explanation.chunks, list(advice.gain or effects)),
             chunks=text.chunks_table(advisor, advice),
             backtest=backtest,
             scores=backtest and text.backtest_table(backtest),
             label=label,
             rounded=rounded,
         )
+
+
+def _changes(settings: Table) -> Table:
+    """For the first screen: without the bounds, which are the last column."""
+    rows = [row[:-1] for row in settings.body]
+    listed = [row for row in rows if row[1] != row[2] or len(rows) <= LISTED_CONTROLS]
+    notes = ["The other controls stay as they are."] * (len(listed) < len(rows))
+    return replace(settings, header=settings.header[:-1], body=listed, notes=notes)
 
 
 def _trials(logbook: Logbook) -> tuple[list[Trial], list[str]]:

@@ -15,6 +15,7 @@ _PLAINER = {
     TRY: "The trials below would tell.",
     f"{CANNOT_TELL}: the": "The",
     f"{CANNOT_TELL}: other": "Other",
+    "The current settings are already near the best.": "No other settings could gain much.",
     " on held-out stretches of it": "",
     "in the latest chunk": "in the latest trials",
 }
@@ -94,6 +95,8 @@ class Summary:
         return "Keep the settings: they meet the limits"
 
     def explanation(self) -> str:
+        if self._advice.verdict is None:
+            return "This method does not test whether they beat the current ones."
         if self._advice.reason.startswith("This move is likely"):
             return ""  # the headline says as much
         if not self._unsafe:
@@ -102,7 +105,7 @@ class Summary:
         if self._advice.verdict == "move":
             return "The limits force this move. It is advised whatever it gains or costs."
         if self.moves:
-            return "The settings below come closest, among those that the log supports."
+            return "The settings below come closest, among those allowed that the log supports."
         return _plain(f"The log shows no effect of the controls on it. {TRY}")
 
     def worth(self) -> list[Point]:
@@ -137,13 +140,13 @@ class Summary:
             found.append("Unknown: this method does not say how far off it may be.")
         for name, gain in advice.gain.items() if self.moves else ():
             if gain.low is not None and gain.high is not None and gain.low != gain.high:
-                ends = f"{self._change(name, gain.low)} and {self._change(name, gain.high)}"
-                found.append(f"9 chances in 10 that {name} ends up between {ends}, on average.")
+                ends = self._between(name, gain.low, gain.high)
+                found.append(f"9 chances in 10 that {name} ends up {ends}, on average.")
         for name, each in self._past.items():
             found.append(_rating(name, each))
         if not self._past:
             found.append("The log is too short to test the model on its past.")
-        return found + [each.text for each in advice.reviews]
+        return found + [each.text.rpartition(": ")[0] + "." for each in advice.reviews]
 
     def risks(self) -> list[str]:
         advice, found = self._advice, []
@@ -180,7 +183,9 @@ class Summary:
     def _shift(self, name: str) -> str:
         before = self._rounding.result(name, self._advice.predicted_current[name].value)
         after = self._level(name, self._advice.predicted[name].value)
-        return f"{name} goes from about {before} to {after}."
+        target = self._record.objectives.values.get(name)
+        aim = "" if target is None else f", for a target of {target:g}"
+        return f"{name} goes from about {before} to {after}{aim}."
 
     def _change(self, name: str, gain: float) -> str:
         """A size and a direction, so that no sign is needed."""
@@ -191,6 +196,12 @@ class Summary:
         is_share = self._rounding.units.get(name) == "%"
         size = f"{size} points" if is_share else self._rounding.with_unit(name, size)
         return f"{size} {better if gain >= 0 else worse}"
+
+    def _between(self, name: str, low: float, high: float) -> str:
+        if low < 0 <= high:
+            return f"between {self._change(name, low)} and {self._change(name, high)}"
+        least, most = sorted([low, high], key=abs)
+        return f"{self._rounding.change(name, abs(least))} to {self._change(name, most)}"
 
     def _share(self, name: str, gain: float) -> str:
         """Per cent mean nothing for a value to hit, or for a result that may be zero or less."""

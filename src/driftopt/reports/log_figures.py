@@ -114,7 +114,10 @@ def _axis(record: Record, times: Array) -> np.ndarray:
 def _series(panel: Axes, record: Record, times: Array, values: Array) -> None:
     """A long series is drawn by its extremes in each stretch, so that no excursion is lost."""
     if len(values) <= MOST_DOTS:
-        panel.plot(_axis(record, times), values, ".", color="#555", markersize=2, label="reading")
+        size = 2 if len(values) > BINS else 3.5
+        panel.plot(
+            _axis(record, times), values, ".", color="#555", markersize=size, label="reading"
+        )
         return
     bins = np.linspace(times.min(), times.max(), BINS).searchsorted(times)
     low, high = np.full((2, BINS), np.nan)

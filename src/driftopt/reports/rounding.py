@@ -19,8 +19,8 @@ def shown(value: Any, digits: int = 6) -> str:
 
 def rounded(value: float, grain: float) -> str:
     """To the decimal place of the first digit of `grain`."""
-    if not (1e-9 < grain < 1e12 and abs(value) < 1e12 * grain):
-        return shown(float(value), 4)
+    if not (1e-9 < grain < 1e12 and abs(value) < 1e8 * grain):
+        return shown(float(value))
     places = -math.floor(math.log10(grain))
     return f"{round(value, places) + 0.0:.{max(places, 0)}f}"
 
@@ -86,7 +86,8 @@ class Rounding:
             return shown(value) if _is_short(value) else rounded(value, self._context[name])
         space, advised = self._space, self._advice.settings[name]
         i = space.names.index(name)
-        is_typed = value in (advised, self._advice.current[name]) and _is_short(advised)
+        held = (advised, self._advice.current[name]) if _is_short(advised) else ()
+        is_typed = value in (*held, space.lower[i], space.upper[i])
         if self._listed or space.steps[i] or (is_typed and _is_short(value)):
             return shown(value)
         grain = min(self._settings[name], value / 100 if space.log[i] else math.inf)
