@@ -62,6 +62,8 @@ def test_a_forced_move_is_no_gain():
     assert "meet the limits" in lucky.headline()
     assert [point.figure for point in lucky.worth()] == ["Limits met", ""]
     assert not asked(advisor, 1).broken()
+    pinned = summary_of(advisor, advisor.recommend(current={"a": 1}, pinned={"a": 2}))
+    assert [point.figure for point in pinned.worth()] == ["A necessary move", ""]
 
     advice = advisor.recommend(current={"a": 6})
     vague = summary_of(advisor, replace(advice, gain={"cost": Estimate(6.3, -13.55, 26.19)}))

@@ -46,7 +46,7 @@ class Summary:
         self._record, self._advice, self._rounding, self._past = record, advice, rounding, past
         self.moves = advice.settings != advice.current
         self._unsafe = "do not meet the limits" in advice.reason
-        # The reason for any other move begins with the move or the candidate.
+        # The reason for a move that is made for its gain begins with the move or the candidate.
         self._must_leave = advice.reason.startswith("The current settings")
         self._forced = self.moves and (self._unsafe or self._must_leave)
 
