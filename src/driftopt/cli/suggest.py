@@ -28,6 +28,7 @@ def command(
     map: Annotated[list[str] | None, typer.Option(hidden=True)] = None,
     map_out: Annotated[Path | None, typer.Option(hidden=True)] = None,
     report: Annotated[Path | None, typer.Option(hidden=True)] = None,
+    title: Annotated[str | None, typer.Option(hidden=True)] = None,
     **options: Any,
 ) -> None:
     """Suggest trials, from logs or from no data at all."""
