@@ -106,6 +106,8 @@ def test_a_log_that_cannot_tell_names_the_command():
 def test_a_predicted_gain_is_reviewed(tmp_path, best, came_true, is_move):
     advisor, old = logged(), {"a": 4.0, "b": 4.0}
     advisor.extend(measured([old] * 10, seed=2))
+    if is_move:  # the move is measured from the old settings, not from a trial
+        advisor.extend(measured([{"a": 3.0, "b": 5.0}], best))
     new = [{"a": 6.0, "b": 4.0}] * 6 if is_move else advisor.suggest(6)
     advisor.extend(measured(new, best, seed=3))
     advisor.save(tmp_path / "state")

@@ -8,7 +8,7 @@ from driftopt.advising.request import Request
 from driftopt.core.arrays import Array
 from driftopt.models.gp.calibration import INTERVAL
 
-HELD_ROWS = 3
+HELD_ROWS, LOOK_BACK = 3, 30
 SAME = 0.1  # of each control's deviation in the log
 FEWEST_BEFORE = 5  # readings
 
@@ -30,6 +30,15 @@ def _first_new_row(model: DriftingProcess, request: Request) -> int:
     return max(len(X) - (held if held >= HELD_ROWS else request.record.trials), 0) % len(X)
 
 
+def _held_before(X: Array) -> Array:
+    """The settings last held, since trials may lie between them and a move; else the last row."""
+    rows, same = X[-LOOK_BACK:][::-1], SAME * X.std(axis=0)
+    for i in range(len(rows) - HELD_ROWS + 1):
+        if (np.abs(rows[i : i + HELD_ROWS] - rows[i]) <= same).all():
+            return rows[i]
+    return rows[0]
+
+
 def _review(model: DriftingProcess, request: Request, name: str, start: int) -> Review | None:
     record, history, target = request.record, model.history, model.named[name]
     response, n = target.response, len(request.current)
@@ -37,7 +46,7 @@ def _review(model: DriftingProcess, request: Request, name: str, start: int) -> 
     new = np.flatnonzero(response.rows >= start)
     if not len(new) or len(response.rows) - len(new) < FEWEST_BEFORE:
         return None
-    tried, before = history.inputs[response.rows[new[-200:]]], history.inputs[start - 1, :n]
+    tried, before = history.inputs[response.rows[new[-200:]]], _held_before(history.inputs[:start, :n])
     Z = history.standardize(tried)
     origins = history.standardize(np.hstack([np.tile(before, (len(Z), 1)), tried[:, n:]]))
     features, latest = response.features, response.features.latest

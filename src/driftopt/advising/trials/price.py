@@ -9,7 +9,7 @@ from driftopt.advising.trials.prospects import Prospects
 from driftopt.advising.trials.scales import Scales
 from driftopt.core.arrays import Array, Mask
 
-NOISES = 6.0  # deviations of the noise that a trial may lose: a smaller effect is hard to measure
+NOISES = 4.0  # deviations of the noise that a trial may lose: a smaller effect is hard to measure
 RECENT_ROWS = 40
 
 
