@@ -21,13 +21,13 @@ def reviews(model: DriftingProcess, request: Request) -> tuple[Review, ...]:
 
 
 def _first_new_row(model: DriftingProcess, request: Request) -> int:
-    """Of the settings that are now held, or else of the trials; 0 if there are neither."""
+    """Of the trials or of the settings now held, whichever is earlier; 0 if there are neither."""
     X = model.history.inputs[:, : len(request.current)]
     differs = np.zeros(len(X), dtype=bool)
     for column in X.T:
         differs |= np.abs(column - column[-1]) > SAME * column.std()
     held = int(differs[::-1].argmax())
-    return max(len(X) - (held if held >= HELD_ROWS else request.record.trials), 0) % len(X)
+    return max(len(X) - max(held * (held >= HELD_ROWS), request.record.trials), 0) % len(X)
 
 
 def _held_before(X: Array) -> Array:
@@ -46,7 +46,10 @@ def _review(model: DriftingProcess, request: Request, name: str, start: int) -> 
     new = np.flatnonzero(response.rows >= start)
     if not len(new) or len(response.rows) - len(new) < FEWEST_BEFORE:
         return None
-    tried, before = history.inputs[response.rows[new[-200:]]], _held_before(history.inputs[:start, :n])
+    tried, before = (
+        history.inputs[response.rows[new[-200:]]],
+        _held_before(history.inputs[:start, :n]),
+    )
     Z = history.standardize(tried)
     origins = history.standardize(np.hstack([np.tile(before, (len(Z), 1)), tried[:, n:]]))
     features, latest = response.features, response.features.latest
@@ -76,7 +79,7 @@ def _review(model: DriftingProcess, request: Request, name: str, start: int) -> 
             came_true = True
         elif measured.high < predicted.value:
             came_true = False
-    is_trial = len(history.inputs) - start == record.trials
+    is_trial = (np.ptp(tried[:, :n], axis=0) > 2 * SAME * history.inputs[:, :n].std(axis=0)).any()
     subject = "the most promising trial" if is_trial else "the latest move"
     outcome = {True: "came true", False: "did not come true", None: "is not yet confirmed"}
     shown = f"show {_text(measured)}" if measured else "cannot tell it from drift"

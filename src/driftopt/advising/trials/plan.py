@@ -67,7 +67,9 @@ def _from_model(
     measuring = rows // 2 if running and found.optimizes else 0
     picks = _challengers(found, request, _latest_rows(request, next_chunk), rows - measuring)
     if measuring:
-        picks += settlers(_questions(found, request), picks, found.allowed, measuring)
+        # These go as far as they may, however little is left to learn, so they get less room.
+        cheap = affordable(found, -np.inf, rows)
+        picks += settlers(_questions(found, request), picks, cheap, measuring)
 
     trials, X = [], found.X[picks]
     for i, pick in enumerate(picks):

@@ -27,7 +27,7 @@ def usual_costs(model: DriftingProcess, request: Request, next_chunk: bool) -> A
     return np.median(scales.costs(scales.outputs(means)), axis=0)
 
 
-def affordable(found: Prospects, usual: Array, fewest: int) -> Mask:
+def affordable(found: Prospects, usual: Array | float, fewest: int) -> Mask:
     """The rows that, even a deviation worse than expected, lose little against some best guess.
 
     What the plant loses anyway is always affordable, and so are the `fewest` cheapest rows.

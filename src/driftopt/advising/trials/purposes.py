@@ -8,6 +8,7 @@ from driftopt.core.arrays import Array
 
 COVERS = "Covers the range: too little is known yet to aim."
 NAMED = 2  # controls
+SAME = 0.0009  # of the box; two levels of a choice are always further apart
 
 
 def repeat(X: Array, row: int) -> str | None:
@@ -22,7 +23,8 @@ def of(request: Request, found: Prospects, row: int, *, measures: bool) -> str:
         chance = found.chances[row].prod()
         return f"Looks for settings that meet the limits: {chance:.0%} chance."
     aim = names[0] if len(names) == 1 else f"the balance of {' and '.join(names)}"
-    if row == guess:
+    here, there = request.to_unit(found.X[[row, guess]])
+    if np.abs(here - there).max() < SAME:
         return f"Checks the best guess for {aim}."
     changes = _changes(request, found.X[row], found.X[guess])
     if measures:
