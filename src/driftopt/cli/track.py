@@ -52,7 +52,10 @@ def command(
     ] = None,
     announce: Annotated[
         bool | None,
-        typer.Option(help="Tell the method of each change.  [default: for your unscored problems]"),
+        typer.Option(
+            help="Tell the method of each change.  "
+            "[default: for your unscored problems, and moving peaks]"
+        ),
     ] = None,
     budget: Budget = None,
     start: reading.Start = None,

@@ -15,6 +15,7 @@ from driftopt.problems import (
     dmop,
     fda,
     gdbg,
+    gmpb,
     moving,
     reactor,
 )
@@ -57,6 +58,9 @@ PROBLEMS: dict[str, Callable[..., Problem]] = {
     "F4": compositions.F4,
     "F5": compositions.F5,
     "F6": compositions.F6,
+    "MPB": gmpb.MPB,
+    "GMPB": gmpb.GMPB,
+    **gmpb.INSTANCES,
     "moving": moving.Moving,
     "contextual": contextual.Contextual,
     "reactor": reactor.Reactor,

@@ -38,7 +38,7 @@ class Problem:
     are further columns of G, in their own units. `start` has the settings in use at first.
     """
 
-    #: What `track` uses for `n_t`, `changes`, `first` and `length` unless told otherwise.
+    #: What `track` uses for `n_t`, `changes`, `first`, `length` and `announce` by default.
     schedule: Mapping[str, Any] = {}
     #: What `problems.get` built it with, so that a checkpoint can tell instances apart.
     options: Mapping[str, Any] = {}

@@ -70,7 +70,8 @@ def track(
     or "generations", and each of the `changes` later ones lasts `length`, a number or a list.
     Unless the problem has its own schedule, n_t is 10, there are 30 changes, and the lengths are
     5,490 and 1,200 evaluations, or 50 and 10 generations. With `announce`, the method is told of
-    each change. By default it is, except on built-in or scored problems, which test its detection.
+    each change. By default it is, except on built-in or scored problems, which test its detection
+    unless their schedule says otherwise.
 
     `context`, `limits` and `start` override the problem's. `budget`, by default an environment's
     length, `confidence`, `rules`, `max_move` and `safe` go to the `Tracker`. With `predict`, each
@@ -99,6 +100,7 @@ def track(
         small = len(problem.space) <= MAX_VARIABLES and results <= MAX_RESULTS
         predict = small and timing.budget(population) <= FEW
     evaluator = Evaluator(workers, executor, timeout, retries)
+    announce = problem.schedule.get("announce") if announce is None else announce
     if announce is not None or _tests_detection(problem):
         announce = bool(announce)
     options = Options(announce, budget and tracker.budget, bool(predict), bool(compare))

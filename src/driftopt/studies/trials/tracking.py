@@ -47,11 +47,12 @@ class Trial:
         *,
         clock: str = "evaluations",
         population: int = 100,
-        announce: bool = False,
+        announce: bool | None = None,
         reference_point: list[float] | None = None,
         **schedule: Any,
     ) -> None:
         self.problem, self.method, self.seed = problem, method, seed
+        announce = problem.schedule.get("announce", False) if announce is None else announce
         self.population, self.announce, self.reference_point = population, announce, reference_point
         self.clock = Clock.of(clock, problem.schedule, **schedule)
         self.sign = int(problem.objectives.signs[0])
