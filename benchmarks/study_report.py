@@ -8,26 +8,26 @@ import numpy as np
 from measure import process, show
 
 from driftopt.studies import Study
-from driftopt.studies.plan import Plan
-from driftopt.studies.store import RunRecord, writing
-from driftopt.studies.trials.execution import execute
+from driftopt.studies.jobs.execution import execute
+from driftopt.studies.plan import StudyPlan
+from driftopt.studies.store import RunResult, writing
 
 SHAPES = {"usual": (10, 500, 20), "deep": (5, 16, 1250), "wide": (10, 5000, 2)}
 
 
 def fill(path, methods, problems, seeds):
     """Every run is a real run's record with other scores, so that the file has a real size."""
-    plan = Plan(Study(methods=["dnsga2-a"], problems=["FDA1"], seeds=seeds))
-    real, rng = execute(plan.cases[0].parcel, 1, True), np.random.default_rng(1)
+    plan = StudyPlan(Study(methods=["dnsga2-a"], problems=["FDA1"], seeds=seeds))
+    real, rng = execute(plan.cases[0].spec, 1, True), np.random.default_rng(1)
     names = [f"method {i}" for i in range(methods)], [f"problem {i}" for i in range(problems)]
     cells = [[p, "default", m, f"{m} on {p}"] for p in names[1] for m in names[0]]
     labels = {"methods": names[0], "problems": names[1], "signs": dict.fromkeys(names[1], 1)}
     with writing(path) as store:
-        store.begin(plan.record | labels | {"cells": cells}, {})
+        store.begin(plan.manifest | labels | {"cells": cells}, {})
         for start in range(0, len(cells), methods * 50):
             store.add(
                 [
-                    (key, seed, RunRecord(real.scores | scores, real.environments, fronts, 0.1))
+                    (key, seed, RunResult(real.scores | scores, real.environments, fronts, 0.1))
                     for i, (*_, key) in enumerate(cells[start : start + methods * 50], start)
                     for seed in range(1, seeds + 1)
                     for scores in [{"migd": rng.lognormal(), "ms": round(rng.random(), 2)}]

@@ -5,7 +5,7 @@ import pytest
 from driftopt import InputError
 from driftopt.core.options import configure
 from driftopt.core.parts import Part, option
-from driftopt.studies.trials.advising import method_for
+from driftopt.studies.jobs.advising import method_for
 from driftopt.tracking import Keep, recipe
 
 

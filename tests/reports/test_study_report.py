@@ -10,8 +10,8 @@ import pytest
 from driftopt import InputError
 from driftopt.reports.study import StudyReport
 from driftopt.studies import Study
-from driftopt.studies.plan import Plan
-from driftopt.studies.store import RunRecord, writing
+from driftopt.studies.plan import StudyPlan
+from driftopt.studies.store import RunResult, writing
 
 NASTY = ["<script>a&b</script>", "=SUM(A1)", "_x_|$\\input{y}$ 5%"]
 LOW, MIDDLE, HIGH = ([start + i for i in range(5)] for start in (1, 11, 21))
@@ -29,15 +29,15 @@ def stored(tmp_path):
             seeds=max(len(each) for row in scores.values() for each in row.values()),
             **entries,
         )
-        plan, path = Plan(study), tmp_path / "results.sqlite"
+        plan, path = StudyPlan(study), tmp_path / "results.sqlite"
         fronts = {"objectives": NASTY[1:], "times": [1], "found": [[[0, 1]]], "true": [[]]}
         runs = [
-            (key, seed, RunRecord({"migd": x, "ms": x, "evaluations": 9}, {"igd": [x, x]}, fronts))
-            for problem, _, method, key in plan.record["cells"]
+            (key, seed, RunResult({"migd": x, "ms": x, "evaluations": 9}, {"igd": [x, x]}, fronts))
+            for problem, _, method, key in plan.manifest["cells"]
             for seed, x in enumerate(scores[problem][method], 1)
         ]
         with writing(path) as store:
-            store.begin(plan.record, {})
+            store.begin(plan.manifest, {})
             store.add(runs)
         return path
 

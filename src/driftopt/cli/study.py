@@ -43,9 +43,9 @@ def command(
 
     study = Study.load(file, **({"seeds": runs} if runs else {}))
     if check:
-        from driftopt.studies.plan import Plan
+        from driftopt.studies.plan import StudyPlan
 
-        print(f"{file} is valid: {len(Plan(study).cases) * len(study.seeds):,} runs.")
+        print(f"{file} is valid: {len(StudyPlan(study).cases) * len(study.seeds):,} runs.")
         return
     run_and_show(study, results, workers, scheduler, form, outputs, report, as_json)
 

@@ -1,7 +1,7 @@
 """Comparing methods over many runs.
 
-`study` reads a `Study`, `plan` checks and keys its cases, `runner` has its `trials` run, `store`
-keeps what they give and `results` reads it back.
+`spec` has the keys of a `Study`, `plan` checks and keys its cases, `runner` has the `jobs` run,
+`store` keeps what they give and `results` reads it back.
 """
 
 import sys

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from driftopt.running.fingerprint import fingerprint
 from driftopt.running.sources import Sources
-from driftopt.studies.plan import Plan
+from driftopt.studies.plan import StudyPlan
 from driftopt.studies.store import Store
 
 
 class DataFiles:
     """They cannot be part of a key from the start: only running tells them from output files."""
 
-    def __init__(self, plan: Plan, store: Store, home: Path) -> None:
+    def __init__(self, plan: StudyPlan, store: Store, home: Path) -> None:
         """Gives each of the plan's cases the key for its files as they are now."""
         self._store = store
         self._cases: dict[str, tuple[str, list[Sources], dict[str, str]]] = {}

@@ -12,16 +12,16 @@ from driftopt.core.errors import InputError
 from driftopt.running.fingerprint import fingerprint
 from driftopt.running.packing import pack
 from driftopt.running.user_files import UserFiles, names_a_file
-from driftopt.studies.study import Entry, Study
-from driftopt.studies.trials.execution import Parcel, job_module, prepare
+from driftopt.studies.jobs.execution import RunSpec, job_module, prepare
+from driftopt.studies.spec import Entry, StudySpec
 
 
 class Case(NamedTuple):
     """A method on a problem under a setting. Labels are no part of it, so they can change."""
 
     key: str
-    record: dict[str, Any]
-    parcel: Parcel
+    identity: dict[str, Any]  # all that decides its results; the key is its digest
+    spec: RunSpec
     given: tuple[Any, Any]  # what the user gave as the method and as the problem
 
 
@@ -31,10 +31,10 @@ class _Resolved(NamedTuple):
     given: Any
 
 
-class Plan:
+class StudyPlan:
     """Raises `InputError` for whatever would make every run of a case fail before its start."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: StudySpec) -> None:
         files, keys = UserFiles(study.folder), job_module(study.job).KEYS
         methods = [(each, _resolve(each, "method", files)) for each in study.methods]
         problems = [(each, _resolve(each, "problem", files)) for each in study.problems]
@@ -51,17 +51,17 @@ class Plan:
                 raise InputError(
                     f'{name} has no meaning with job = "{study.job}": it takes {", ".join(keys)}.'
                 )
-            record = {"job": study.job, "release": release, "setting": values}
-            record |= {"method": how.identity, "problem": what.identity}
-            key = hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()[:32]
-            parcel = Parcel(study.job, how.pickled, what.pickled, values)
-            cases[key] = Case(key, record, parcel, (how.given, what.given))
-            with _blaming(f"{method.title} on {problem.title}"):
-                signs[problem.title] = prepare(parcel, study.seeds[0]).sign
+            identity = {"job": study.job, "release": release, "setting": values}
+            identity |= {"method": how.identity, "problem": what.identity}
+            key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:32]
+            spec = RunSpec(study.job, how.pickled, what.pickled, values)
+            cases[key] = Case(key, identity, spec, (how.given, what.given))
+            with _errors_about(f"{method.title} on {problem.title}"):
+                signs[problem.title] = prepare(spec, study.seeds[0]).sign
             cells.append([problem.title, setting.title, method.title, key])
         self.cases = list(cases.values())
         #: What a report needs, as JSON.
-        self.record = study.model_dump(
+        self.manifest = study.model_dump(
             include={"title", "description", "job", "seeds", "control", "level", "tables"}
         ) | {
             "methods": [each.title for each in study.methods],
@@ -74,13 +74,13 @@ class Plan:
 
     def rekey(self, keys: dict[str, str]) -> None:
         self.cases = [case._replace(key=keys.get(case.key, case.key)) for case in self.cases]
-        for cell in self.record["cells"]:
+        for cell in self.manifest["cells"]:
             cell[-1] = keys.get(cell[-1], cell[-1])
 
 
 def _resolve(entry: Entry, kind: str, files: UserFiles) -> _Resolved:
     given = files.get(entry.name, kind) if names_a_file(entry.name) else entry.name
-    with _blaming(f"The {kind} {entry.title} cannot be sent to a worker process"):
+    with _errors_about(f"The {kind} {entry.title} cannot be sent to a worker process"):
         pickled = pack((given, entry.options))
     identity = {
         "name": given if isinstance(given, str) else {"code": fingerprint(given)},
@@ -91,7 +91,7 @@ def _resolve(entry: Entry, kind: str, files: UserFiles) -> _Resolved:
 
 
 @contextmanager
-def _blaming(subject: str) -> Iterator[None]:
+def _errors_about(subject: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:

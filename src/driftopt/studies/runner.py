@@ -12,15 +12,15 @@ from driftopt.core.files import PathLike
 from driftopt.running import executors
 from driftopt.running.evaluator import MAX_WORKERS
 from driftopt.studies.data_files import DataFiles
-from driftopt.studies.plan import Case, Plan
+from driftopt.studies.jobs.execution import execute
+from driftopt.studies.plan import Case, StudyPlan
 from driftopt.studies.results import Results
-from driftopt.studies.store import RunRecord, Store, writing
-from driftopt.studies.study import Study
-from driftopt.studies.trials.execution import execute
+from driftopt.studies.spec import StudySpec
+from driftopt.studies.store import RunResult, Store, writing
 
 
 def run_study(
-    study: Study,
+    study: StudySpec,
     results: PathLike | None,
     workers: int | None,
     scheduler: str | None,
@@ -35,7 +35,7 @@ def run_study(
         raise InputError("Give workers, a scheduler or an executor, not several of them.")
     if workers is not None:
         check_number("workers", workers, 1, MAX_WORKERS, whole=True)
-    plan = Plan(study)
+    plan = StudyPlan(study)
     with writing(path) as store:
         data = DataFiles(plan, store, Path(path).resolve().parent)
         finished = store.finished()
@@ -44,15 +44,15 @@ def run_study(
         missing = [(case, seed) for case, seed in runs if (case.key, seed) not in finished]
         stored = len(runs) - len(missing)
         notify(f"{len(runs):,} runs: {stored:,} in {path} already, {len(missing):,} to do.")
-        place: AbstractContextManager[Executor]
+        backend: AbstractContextManager[Executor]
         if executor is not None:
-            place = nullcontext(executor)
+            backend = nullcontext(executor)
         elif scheduler is not None and missing:
-            place = executors.cluster(scheduler, notify)
+            backend = executors.cluster(scheduler, notify)
         else:
-            place = executors.local(workers)
-        with place as pool:
-            number = store.begin(plan.record, {case.key: case.record for case in plan.cases})
+            backend = executors.local(workers)
+        with backend as pool:
+            number = store.begin(plan.manifest, {case.key: case.identity for case in plan.cases})
             _work(missing, pool, store, data, study.seeds[0], progress)
     return Results(path, number)
 
@@ -66,9 +66,7 @@ def _work(
     progress: Callable[[int, int], None],
 ) -> None:
     # Enough queued to feed a large cluster, but not a gigabyte of the user's pickled data.
-    largest = max(
-        (len(case.parcel.method) + len(case.parcel.problem) for case, _ in runs), default=1
-    )
+    largest = max((len(case.spec.method) + len(case.spec.problem) for case, _ in runs), default=1)
     window = min(max(2**30 // largest, 16), 4096)
     waiting, done = iter(runs), 0
     queued: dict[Future, tuple[str, int]] = {}
@@ -76,10 +74,10 @@ def _work(
     try:
         while done < len(runs):
             progress(done, len(runs))
-            # In small helpings: Dask takes a while to accept thousands, and runs end meanwhile.
+            # A few at a time: Dask takes a while to accept thousands, and runs end meanwhile.
             for case, seed in islice(waiting, min(window - len(queued), 64)):
                 try:
-                    future = pool.submit(execute, case.parcel, seed, seed == first_seed)
+                    future = pool.submit(execute, case.spec, seed, seed == first_seed)
                 except Exception as error:  # as with a loss later on, what has ended is stored
                     future = Future()
                     future.set_exception(error)
@@ -89,12 +87,12 @@ def _work(
                 continue
             batch = [ended.get(), *(ended.get() for _ in range(ended.qsize()))]
             outcomes = [(*queued.pop(future), _outcome(future)) for future in batch]
-            data.note({key for key, _, each in outcomes if isinstance(each, RunRecord)})
+            data.note({key for key, _, each in outcomes if isinstance(each, RunResult)})
             store.add(
-                [(key, seed, each) for key, seed, each in outcomes if isinstance(each, RunRecord)]
+                [(key, seed, each) for key, seed, each in outcomes if isinstance(each, RunResult)]
             )
             for *_, each in outcomes:
-                if not isinstance(each, RunRecord):
+                if not isinstance(each, RunResult):
                     raise executors.WorkersLost(
                         each, "Finished runs are stored; run the study again to do the rest."
                     )
@@ -105,12 +103,12 @@ def _work(
             future.cancel()
 
 
-def _outcome(future: Future) -> RunRecord | BaseException:
+def _outcome(future: Future) -> RunResult | BaseException:
     """The run's outcome, or else what is wrong with the executor."""
     if future.cancelled():
         return CancelledError()
     if (error := future.exception()) is None:
         return future.result()
     if executors.is_crash(error):
-        return RunRecord(error=f"The worker process died during this run.\n\n{error}")
+        return RunResult(error=f"The worker process died during this run.\n\n{error}")
     return error

@@ -38,7 +38,7 @@ _DATA = "CREATE TABLE IF NOT EXISTS data (key TEXT PRIMARY KEY, base TEXT, files
 
 
 @dataclass(frozen=True)
-class RunRecord:
+class RunResult:
     """What one run gave. None stands for a score that is not a finite number."""
 
     scores: dict[str, float | None] = field(default_factory=dict)
@@ -84,7 +84,7 @@ class Store:
     def finished(self) -> set[tuple[str, int]]:
         return set(self._database.execute("SELECT key, seed FROM runs WHERE error IS NULL"))
 
-    def add(self, runs: list[tuple[str, int, RunRecord]]) -> None:
+    def add(self, runs: list[tuple[str, int, RunResult]]) -> None:
         """Once this returns, the runs are on disk. Each takes the place of an earlier failure."""
         with self._database as database:
             database.executemany(

@@ -36,7 +36,7 @@ def problem_for(given: Any, options: dict[str, Any]) -> Problem:
     return as_problem(given, **options)
 
 
-class Trial:
+class TrackingRun:
     """Making one checks the settings and evaluates nothing."""
 
     def __init__(
@@ -62,12 +62,12 @@ class Trial:
             raise InputError(f"reference_point needs {len(problem.objectives)} values.")
         tracker_for(problem, self.clock, method, population, seed)
 
-    def run(self) -> dict[str, Any]:
+    def execute(self) -> dict[str, Any]:
         """The counts and scores of each environment."""
         problem = self.problem
         schedule: dict[str, Any] = vars(self.clock) | {"announce": self.announce, "predict": False}
         times = [self.clock.time(k) for k in range(self.clock.changes + 1)]
-        corners = [] if problem.has_front else [self._corner(t) for t in times]
+        references = [] if problem.has_front else [self._reference_at(t) for t in times]
         result = track(
             problem, self.method, self.seed, self.population, clock=schedule.pop("unit"), **schedule
         )
@@ -81,13 +81,13 @@ class Trial:
         self._found = self._evaluated_afresh(result)
         signs = problem.objectives.signs
         volumes = [
-            indicators.hypervolume(F * signs, corner) if len(F) else 0.0
-            for F, corner in zip(self._found, corners, strict=True)
+            indicators.hypervolume(F * signs, reference) if len(F) else 0.0
+            for F, reference in zip(self._found, references, strict=True)
         ]
         return curves | {"hv": volumes}
 
     def fronts(self) -> dict[str, Any] | None:
-        """After `run`: the found and true fronts of a few environments, for the figures."""
+        """After `execute`: the found and true fronts of a few environments, for the figures."""
         problem, changes = self.problem, self.clock.changes
         if len(problem.objectives) < 2:
             return None
@@ -106,7 +106,7 @@ class Trial:
         points = true_points(Evaluator(None, None, None, 0), self.problem, X, t)
         return points[points.ok]
 
-    def _corner(self, t: float) -> Array:
+    def _reference_at(self, t: float) -> Array:
         """The hypervolume's bound. By default a little beyond the worst of 32 fixed points."""
         space, signs = self.problem.space, self.problem.objectives.signs
         if self.reference_point is not None:
@@ -134,3 +134,6 @@ class Trial:
 def _drawable(F: Array) -> list[list[float]]:
     kept = np.linspace(0, len(F) - 1, min(len(F), _DRAWN_POINTS)).round().astype(int)
     return [[float(f"{value:.7g}") for value in row] for row in F[kept].tolist()]
+
+
+RUN = TrackingRun

@@ -39,7 +39,7 @@ def problem_for(given: Any, options: dict[str, Any]) -> Problem | Plant:
     return given if isinstance(given, Plant) else as_problem(given, **options)
 
 
-class Trial:
+class AdvisingRun:
     """A plant brings its own logs. A `Problem` is sampled by Latin hypercube, 3 rows a variable."""
 
     def __init__(
@@ -74,7 +74,7 @@ class Trial:
             else Advisor(problem.space, goal, self.context, None, method, seed)
         )
 
-    def run(self) -> dict[str, list[float]]:
+    def execute(self) -> dict[str, list[float]]:
         """For each chunk: the rows it held, the true value at the advice, and its error."""
         space, rows = self.problem.space, []
         settings = space.decode(space.from_unit(np.full(len(space), 0.5)))
@@ -107,3 +107,6 @@ class Trial:
         t = k / self.n_t
         value = float(problem.evaluate(problem.space.encode(settings), t)[0, 0])
         return value, abs(value - problem.front(t)[0, 0]) if problem.has_front else np.nan
+
+
+RUN = AdvisingRun

@@ -1,1 +1,0 @@
-"""A study's single runs. Each job's module has `method_for`, `problem_for` and a `Trial`."""
