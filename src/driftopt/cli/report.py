@@ -36,7 +36,11 @@ def command(
     results: Annotated[Path, typer.Argument(help="A results file, or the study file beside it.")],
     metrics: Annotated[
         list[str] | None,
-        typer.Option("--metric", help="migd, ms, mhv, mhvd, error, value, evaluations or seconds."),
+        typer.Option(
+            "--metric",
+            help="migd, ms, mhv, mhvd, offline_error, error_before_change, error, value, "
+            "evaluations or seconds.",
+        ),
     ] = None,
     control: Annotated[
         str | None, typer.Option("--control", help="The method that the others are tested against.")

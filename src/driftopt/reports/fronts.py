@@ -112,13 +112,34 @@ def errors(result: Outcome) -> Figure:
                 result.migd, color=INFEASIBLE, linestyle="--", label="mean of the measured"
             )
         axes.set(xlabel="t", ylabel="IGD")
-        if np.nanmax(igd) > 20 * np.nanmin(igd) > 0:
-            axes.set_yscale("log")
-            plain_ticks(axes.yaxis)
-        else:
-            axes.set_ylim(0, 1.1 * np.nanmax(igd) or 1)
+        _scale_errors(axes, igd)
         figure.legend(loc="outside upper right", ncols=3)
     return figure
+
+
+def error_curve(result: Outcome) -> Figure:
+    """One objective's current error against the evaluations since the change."""
+    assert result.error_curve
+    evaluations, means = result.error_curve
+    with drawing():
+        figure = Figure(figsize=(10, 2.8))
+        axes = figure.subplots()
+        axes.plot(evaluations, means, ".-" if len(means) < 50 else "-", label="current error")
+        if (offline := result.offline_error) and not math.isnan(offline):
+            axes.axhline(offline, color=INFEASIBLE, linestyle="--", label="offline error")
+        axes.set(xlabel="Evaluations since the change", ylabel="Error")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+        _scale_errors(axes, means)
+        figure.legend(loc="outside upper right", ncols=2)
+    return figure
+
+
+def _scale_errors(axes: Any, errors: Array) -> None:
+    if np.nanmax(errors) > 20 * np.nanmin(errors) > 0:
+        axes.set_yscale("log")
+        plain_ticks(axes.yaxis)
+    else:
+        axes.set_ylim(0, 1.1 * np.nanmax(errors) or 1)
 
 
 def _remark(environment: Environment) -> str:

@@ -64,6 +64,7 @@ class StudyReport:
             tracking = self.results.plan["job"] == "track"
             scored = self._add({"metric": "migd" if tracking else "error", "figures": True})
             self._add({"metric": "ms"})
+            self._add({"metric": "offline_error", "figures": True})
             if unscored := [each for each in self._problems if each not in scored]:  # no truth
                 self._add(
                     {

@@ -13,12 +13,15 @@ from matplotlib.ticker import MaxNLocator
 
 from driftopt.reports.comparison import Comparison
 from driftopt.reports.page import COLOURS, drawing, plain_ticks, shortened
+from driftopt.running.current_error import MARKS
+from driftopt.running.environment import ERRORS
 from driftopt.studies.metrics import METRICS
 from driftopt.studies.results import Cell, Results
 
 MAX_METHODS = 16  # more cannot be told apart in one figure
 _LETTERS = 24  # of a name in a legend or on a panel
 _WIDTH, _GREY = 9.6, "#9aa7b5"
+_ERRORS = ("igd", "error", *ERRORS)
 
 
 def figures(
@@ -32,11 +35,14 @@ def figures(
     curves = {cell.method: results.curves(cell, metric.curve or "none") for cell in cells}
     if any(each.size for each in curves.values()):
         with drawing():
-            figure = _over_time(curves, title, metric.axis, metric.curve in ("igd", "error"))
+            figure = _over_time(curves, title, metric.axis, metric.curve in _ERRORS)
         caption = (
             f"{title}: {metric.axis} per environment. Mean over the runs, and their middle half."
         )
         yield figure, caption + cut
+    if comparison.metric in ERRORS and (after := _after_a_change(results, cells, title)):
+        caption = f"{title}: the error after a change. Mean over the runs, and their middle half."
+        yield after, caption + cut
     kept = {cell.method: fronts for cell in cells if (fronts := results.fronts(cell))}
     if seeds := set.intersection(*map(set, kept.values())) if kept else None:
         seed = min(seeds)
@@ -45,7 +51,27 @@ def figures(
         yield figure, f"{title}: the fronts delivered with seed {seed}.{cut}"
 
 
-def _over_time(curves: dict[str, np.ndarray], title: str, label: str, is_error: bool) -> Figure:
+def _after_a_change(results: Results, cells: list[Cell], title: str) -> Figure | None:
+    curves = {}
+    for cell in cells:
+        runs = [each.errors for each in results.error_curves(cell).values()]
+        shortest = min(map(len, runs), default=0)  # a clock of generations lets lengths differ
+        curves[cell.method] = np.array([each[:shortest] for each in runs])
+    if not any(each.size for each in curves.values()):
+        return None
+    with drawing():
+        figure = _over_time(curves, title, "Current error", True, MARKS)
+        figure.axes[0].set_xlabel("Evaluations since the change")
+    return figure
+
+
+def _over_time(
+    curves: dict[str, np.ndarray],
+    title: str,
+    label: str,
+    is_error: bool,
+    places: np.ndarray | None = None,
+) -> Figure:
     figure = _blank(_WIDTH, 3.2)
     axes = figure.add_axes(
         (0.08, 0.15, 0.72, 0.76), title=title, xlabel="Environment", ylabel=label
@@ -54,7 +80,7 @@ def _over_time(curves: dict[str, np.ndarray], title: str, label: str, is_error: 
     styles = product(["-", "--"], COLOURS)
     for (method, runs), (style, colour) in zip(curves.items(), styles, strict=False):
         if runs.size:
-            x = np.arange(runs.shape[1])
+            x = np.arange(runs.shape[1]) if places is None else places[: runs.shape[1]]
             means.append(runs.mean(axis=0))
             lines += axes.plot(
                 x, means[-1], style, c=colour, lw=1.3, label=f" {shortened(method, _LETTERS)}"

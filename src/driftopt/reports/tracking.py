@@ -1,7 +1,7 @@
 """What a tracking run is written as: a summary, one page, and a CSV file for each front."""
 
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from driftopt.core.arrays import Array
 from driftopt.core.files import PathLike, csv_lines, replacing
 from driftopt.reports import gains
 from driftopt.reports.tables import one_line
-from driftopt.running.environment import Environment
+from driftopt.running.environment import ERRORS, Environment
 from driftopt.running.outcome import Outcome
 
 TABLE_ROWS = 200
@@ -21,11 +21,12 @@ TABLE_COLUMNS = 6  # of the context, and of the set-points
 
 def summary(result: Outcome) -> dict[str, Any]:
     """The run as plain values."""
-    clock = result.clock
+    clock, curve = result.clock, result.error_curve
     scores = [
         "migd",
         "predicted_migd",
         "ms",
+        *ERRORS,
         "evaluations",
         "failures",
         "repeats",
@@ -48,6 +49,7 @@ def summary(result: Outcome) -> dict[str, Any]:
         "new_contexts": new_contexts(result),
         "gains": {name: asdict(gain) for name, gain in result.gains.items()},
         "reference_points": len(result.problem.front(0.0)) if result.problem.has_front else None,
+        "error_curve": curve and {name: each.tolist() for name, each in curve._asdict().items()},
         "environments": [_in_full(each) for each in result.environments],
     }
 
@@ -72,6 +74,7 @@ def as_text(result: Outcome) -> str:
     last = result.environments[-1]
     rows = {"Evaluations": f"{result.evaluations:,}"}
     rows |= {label.capitalize(): count for label, count in _changes(result).items()}
+    rows |= {label.capitalize(): error for label, error in _current_errors(result, 4).items()}
     if result.migd is not None:
         size = len(result.problem.front(0.0))
         rows["MIGD"] = _mean_error(result.igd, 4) + f" (against {size:,} true points)" * (size > 1)
@@ -84,11 +87,12 @@ def as_text(result: Outcome) -> str:
     if len(last.front):
         for name, column in zip(last.front.objectives.names, last.front.F.T, strict=True):
             rows[f"  {name}"] = f"{column.min():.6g} to {column.max():.6g}"
-    lines = [f"{label:<16} {text}" for label, text in rows.items()]
+    width = max(16, *(len(label) for label in rows if not label.startswith(" ")))
+    lines = [f"{label:<{width}} {text}" for label, text in rows.items()]
     if last.predicted and (pick := last.recommended):
         named = [*last.context.items(), *pick.settings.items(), *pick.values.items()]
         lines += ["", f"Last recommendation ({last.basis})"]
-        lines += [f"  {name:<14} {_plain(value)}" for name, value in named]
+        lines += [f"  {name:<{width - 2}} {_plain(value)}" for name, value in named]
     if result.compared:
         lines += ["", *gains.sentences(result)]
     return "\n".join(map(one_line, [_title(result), setting(result), "", *lines]))
@@ -169,6 +173,8 @@ def write_report(result: Outcome, path: PathLike) -> None:
         changes=_changes(result),
         gains=gains,
         means={name: _mean_error(each, 3) for name, each in errors.items()},
+        current_errors=_current_errors(result, 3),
+        error_curve=fronts.error_curve(result) if result.error_curve else None,
         predicts=any(each.predicted for each in result.environments),
         operation=operation.figure(result, picks) if any(picks) else None,
         most=operation.MOST,
@@ -221,6 +227,16 @@ def _mean_error(igd: Array, digits: int) -> str:
     known, count = igd[1:][~np.isnan(igd[1:])], len(igd) - 1
     share = f" in the {len(known):,} feasible of {count:,}" * (len(known) < count)
     return f"{known.mean():.{digits}g}{share}"
+
+
+def _current_errors(result: Outcome, digits: int) -> dict[str, str]:
+    """As with MIGD, a mean must not hide the environments that have no error."""
+    known = [e for e in result.environments if e.offline_error is not None and e.offline_error >= 0]
+    if not known:
+        return {}
+    count, scored = len(result.environments), replace(result, environments=known)
+    share = f" in {len(known):,} of {count:,} environments" * (len(known) < count)
+    return {name.replace("_", " "): f"{getattr(scored, name):.{digits}g}{share}" for name in ERRORS}
 
 
 def _plain(value: Any) -> str:

@@ -9,6 +9,7 @@ from driftopt.tracking.choosing import Pick
 from driftopt.tracking.front import Front, PredictedFront
 
 _COUNTS = ("evaluations", "generations", "failures", "alarms")
+ERRORS = ("offline_error", "error_before_change")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,8 @@ class Environment:
     predicted_igd: float = math.nan  # by the true values of the predicted points
     followed: Check | None = None  # the recommended settings
     held: Check | None = None  # those of never changing
+    offline_error: float | None = None  # both None but for one objective with a known optimum
+    error_before_change: float | None = None
 
     @property
     def feasible(self) -> bool:
@@ -76,9 +79,10 @@ class Environment:
     def summary(self) -> dict[str, Any]:
         """The counts and scores."""
         scores = ("igd", "ms") if self.predicted is None else ("igd", "ms", "predicted_igd")
+        errors = () if self.offline_error is None else ERRORS
         return {
             "environment": self.index,
-            **{name: getattr(self, name) for name in ("t", *_COUNTS, *scores)},
+            **{name: getattr(self, name) for name in ("t", *_COUNTS, *scores, *errors)},
             "points": len(self.front),
             "feasible": self.feasible,
         }

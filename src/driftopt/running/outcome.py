@@ -11,6 +11,7 @@ from driftopt.core.arrays import Array
 from driftopt.problems.problem import Problem
 from driftopt.running import indicators
 from driftopt.running.clocks import Clock
+from driftopt.running.current_error import ErrorCurve
 from driftopt.running.environment import Environment, beside
 from driftopt.running.gains import Gain, gains
 from driftopt.running.review import comparable
@@ -34,6 +35,7 @@ class Outcome:
     failures: int
     repeats: int  # further calls for points that had failed
     last_failure: str = field(repr=False)
+    error_curve: ErrorCurve | None = field(default=None, repr=False)
 
     @property
     def seed(self) -> int:
@@ -73,6 +75,17 @@ class Outcome:
     @property
     def predicted_migd(self) -> float | None:
         return _mean(self.predicted_igd)
+
+    @property
+    def offline_error(self) -> float | None:
+        """One objective's current error, as a mean over all evaluations from the first on."""
+        errors = [each.offline_error for each in self.environments]
+        return _overall(errors, [each.evaluations for each in self.environments])
+
+    @property
+    def error_before_change(self) -> float | None:
+        """The current error at an environment's end, as a mean over all, the first included."""
+        return _overall([each.error_before_change for each in self.environments])
 
     @property
     def compared(self) -> list[Environment]:
@@ -123,3 +136,8 @@ class Outcome:
 
 def _mean(scores: Array) -> float | None:
     return None if np.isnan(scores[1:]).all() else float(scores[1:].mean())
+
+
+def _overall(errors: list[float | None], weights: list[int] | None = None) -> float | None:
+    scores = np.array(errors, dtype=float)
+    return None if np.isnan(scores).all() else float(np.average(scores, weights=weights))

@@ -14,6 +14,7 @@ from driftopt.problems.problem import Problem
 from driftopt.problems.simulated import Simulated
 from driftopt.running import review
 from driftopt.running.clocks import Clock
+from driftopt.running.current_error import ErrorMeter
 from driftopt.running.environment import Environment
 from driftopt.running.evaluator import Evaluator
 from driftopt.running.outcome import Outcome
@@ -79,6 +80,11 @@ class Run:
         self._noise = self._exact = None
         if isinstance(problem, Simulated) and problem.noise.deviations.any():
             self._noise, self._exact = copy.copy(problem.noise), problem.without_noise()
+        self._errors = self._noiseless = None
+        if problem.has_front and len(problem.objectives) == 1:
+            self._errors = ErrorMeter(problem, lambda: self.t)
+            if not isinstance(problem, Simulated) and problem.without_noise() is not problem:
+                self._noiseless = problem.without_noise()  # its noise is within `evaluate`
 
     @property
     def done(self) -> int:
@@ -113,6 +119,7 @@ class Run:
             values = self.checkpoint.evaluate(self._evaluator, problem, X, self.t, now.evaluations)
         else:
             values = self._evaluator(problem, X, self.t)
+        self._score(X, values)
         failed = tracker.failures
         tracker.tell(X, *self._measured(X, values))
         failed = tracker.failures - failed
@@ -147,6 +154,7 @@ class Run:
             if (tracker.safe or tracker.max_move) and inside.any():  # the next step is from there
                 tracker.ask(1, current=space.decode(X[inside][-1]))
                 tracker.cancel(tracker.pending.ids)
+            self._score(*np.hsplit(spent[:, 1:], [len(space)]))
             now.evaluations += len(spent)
             now.failures += int(np.isnan(spent[:, -1]).sum())
             rows = rows[len(spent) :]
@@ -166,6 +174,7 @@ class Run:
             self._now.failures,
             self._evaluator.repeats,
             self._evaluator.failure,
+            self._errors.curve() if self._errors else None,
         )
 
     @property
@@ -176,6 +185,13 @@ class Run:
 
     def _end_of(self, k: int) -> int:
         return getattr(self._at_change, self.clock.unit) + self.clock.length_of(k)
+
+    def _score(self, X: Array, values: Array) -> None:
+        if self._noiseless and len(X):  # uncounted, so on a copy of the evaluator
+            exact = copy.copy(self._evaluator)(self._noiseless, X, self.t)
+            values = np.where(np.isnan(values), np.nan, exact)
+        if self._errors:
+            self._errors.add(values.copy())  # a function may reuse the array that it returns
 
     def _measured(self, X: Array, values: Array) -> tuple[Array, Array | None]:
         """F and G, with the problem's noise."""
@@ -224,6 +240,9 @@ class Run:
         predicted = tracker.predicted_front() if self._options.predict else None
         context = tracker.present_context or {}
         ended = Environment(k, self.t, front, **spent, context=context, predicted=predicted)
+        if self._errors:
+            offline, last = self._errors.end(ended.evaluations)
+            ended = replace(ended, offline_error=offline, error_before_change=last)
         self._keep(review.scored(self._evaluator, problem, ended) if problem.has_front else ended)
         self._at_change = replace(self._now)
 
@@ -266,6 +285,7 @@ class Run:
             "counts": [asdict(self._now), asdict(self._at_change)],
             "release": __version__,
             "noise": self._noise and self._noise.to_tree(),
+            "errors": self._errors and self._errors.to_tree(),
             "entered": self._entered,
             "repeats": self._evaluator.repeats,
             "last_failure": self._evaluator.failure,
@@ -310,6 +330,8 @@ class Run:
             checkpoint.origin.check(tree["origin"], edited or "gave_up" in tree)
         if self._noise and tree.get("noise"):
             self._noise.restore(tree["noise"])
+        if self._errors and tree.get("errors"):
+            self._errors.restore(tree["errors"])
         self._evaluator.repeats, self._evaluator.failure = tree["repeats"], tree["last_failure"]
         for k, each in enumerate(tree["environments"], 1):  # the bounds follow from the fronts
             self._keep(Environment.from_tree(each, replace(like, space=self._problem.space)))

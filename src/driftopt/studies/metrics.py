@@ -15,6 +15,8 @@ METRICS = {
     "ms": Metric("Maximum spread", -1, "ms", "Maximum spread"),
     "mhv": Metric("Mean hypervolume", -1, "hv", "Hypervolume"),
     "mhvd": Metric("Mean hypervolume difference", 1, "hvd", "Hypervolume difference"),
+    "offline_error": Metric("Offline error", 1, "offline_error", "Offline error"),
+    "error_before_change": Metric("Error before change", 1, "error_before_change", "Final error"),
     "error": Metric("True error", 1, "error", "True error"),
     "value": Metric("Objective value", None, "value", "Objective value"),
     "evaluations": Metric("Evaluations spent", 1, "evaluations", "Evaluations"),

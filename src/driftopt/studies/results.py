@@ -9,6 +9,7 @@ import numpy as np
 
 from driftopt.core.errors import InputError
 from driftopt.core.files import PathLike
+from driftopt.running.current_error import ErrorCurve
 from driftopt.studies.store import reading
 
 if TYPE_CHECKING:
@@ -102,7 +103,12 @@ class Results:
 
     def fronts(self, cell: Cell) -> dict[int, dict[str, Any]]:
         """By seed, the found and true fronts of a few environments. A study keeps its first's."""
-        return dict(self._details(cell, "fronts"))
+        return {seed: each for seed, each in self._details(cell, "fronts") if "found" in each}
+
+    def error_curves(self, cell: Cell) -> dict[int, ErrorCurve]:
+        """By seed, one objective's current error against the evaluations since the change."""
+        found = self._details(cell, "fronts", "$.error_curve")
+        return {seed: ErrorCurve.of(np.array(errors)) for seed, errors in found}
 
     def to_frame(self) -> "polars.DataFrame":
         """One row per finished run."""

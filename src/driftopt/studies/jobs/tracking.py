@@ -12,6 +12,7 @@ from driftopt.problems.catalogue import as_problem
 from driftopt.problems.problem import Problem
 from driftopt.running import indicators
 from driftopt.running.clocks import Clock
+from driftopt.running.environment import ERRORS
 from driftopt.running.evaluator import Evaluator
 from driftopt.running.outcome import Outcome
 from driftopt.running.review import true_points
@@ -61,6 +62,9 @@ class TrackingRun:
         if reference_point is not None and len(reference_point) != len(problem.objectives):
             raise InputError(f"reference_point needs {len(problem.objectives)} values.")
         tracker_for(problem, self.clock, method, population, seed)
+        #: After `run`: scores that are no means of curves, and what the figures need of every run.
+        self.scores: dict[str, float | None] = {}
+        self.drawn: dict[str, Any] | None = None
 
     def execute(self) -> dict[str, Any]:
         """The counts and scores of each environment."""
@@ -72,6 +76,11 @@ class TrackingRun:
             problem, self.method, self.seed, self.population, clock=schedule.pop("unit"), **schedule
         )
         columns = ["evaluations", "generations", "failures"] + ["igd", "ms"] * problem.has_front
+        if result.environments[0].offline_error is not None:
+            columns += ERRORS
+            self.scores = {name: getattr(result, name) for name in ERRORS}
+        if result.error_curve:
+            self.drawn = {"error_curve": result.error_curve.errors.tolist()}
         curves: dict[str, Any] = {
             name: [getattr(each, name) for each in result.environments] for name in columns
         }
