@@ -77,9 +77,9 @@ def execute(spec: RunSpec, seed: int, keep_fronts: bool) -> RunResult:
         for name, curve in job.MEANS.items()
         if curve in curves
     }
-    if parcel.job == "track":
-        scores |= {name: each and _finite(each) for name, each in trial.scores.items()}
-        fronts = fronts or trial.drawn
+    if spec.job == "track":
+        scores |= {name: each and _finite(each) for name, each in run.scores.items()}
+        fronts = fronts or run.drawn
     scores["evaluations"] = int(curves["evaluations"].sum())
     environments = {name: list(map(_finite, each.tolist())) for name, each in curves.items()}
     return RunResult(scores, environments, fronts, time.thread_time() - start)
