@@ -71,3 +71,14 @@ def test_a_rule_binds_a_variable_on_a_log_scale():
     tracker = Tracker(space, {"gain": "max"}, rules=["a + b <= 2"], seed=1)
     run(tracker, lambda a, b: {"gain": 3 * np.log(a) + np.log(b)}, 16)
     assert tracker.predicted_front().X[0] == pytest.approx([1.5, 0.5], abs=0.05)
+
+
+@pytest.mark.parametrize(("method", "rows"), [("bayes", 16), ("valley", 60)])
+def test_steps_on_a_log_scale_are_searched_in_decades(method, rows):
+    space = Space({"dose": Real(0.01, 1000, step=0.01, log=True), "other": (0, 1)})
+    tracker = Tracker(space, 1, 1, method, population=10, seed=1)
+    while tracker.evaluations < rows:
+        X = space.check(tracker.ask())
+        tracker.tell(X, np.log(X[:, 0] / 0.03) ** 2 + X[:, 1], np.log(0.044 / X[:, 0]))
+    assert np.median(tracker.measurements[0][:, 0]) < 20
+    assert tracker.predicted_front().X[0, 0] == 0.05

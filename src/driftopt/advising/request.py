@@ -55,7 +55,7 @@ class Request:
         self.rules = rules.at(self._rule_context)
         self.lower, self.upper = self._box(max_move, pinned)
         self._origin = space.straightened(self.lower)
-        self._width = space.straightened(self.upper) - self._origin + space.steps
+        self._width = space.straightened(self.upper) - self._origin + space.even_steps
         self.least, self.most = limit_ends(record.limits, record.outputs.names)
         self.candidates = None if candidates is None else self._allowed_rows(candidates)
 
@@ -65,13 +65,13 @@ class Request:
         if len(logs := space.decades):
             X[:, logs] = np.maximum(np.exp(X[:, logs]), self.lower[logs])
         if space.steps.any():
-            X = space.below(X)
+            X = np.where(space.log, space.nearest(X), space.below(X))
         X = np.minimum(X, self.upper)
         return self.rules.repair(X, self.lower, self.upper) if self.rules else X
 
     def to_unit(self, X: Array) -> Array:
         space = self.record.space
-        centred = space.straightened(X) - self._origin + 0.5 * space.steps
+        centred = space.straightened(X) - self._origin + 0.5 * space.even_steps
         return np.clip(centred / np.where(self._width > 0, self._width, 1.0), 0.0, 1.0)
 
     def inputs(self, X: Array) -> Array:

@@ -4,13 +4,22 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field, fields
-from typing import Any, dataclass_transform
+from typing import Any, NamedTuple, dataclass_transform
 
 import numpy as np
 
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError, check_number
 from driftopt.core.points import Points
+from driftopt.core.space import snap
+
+
+class LogGrid(NamedTuple):
+    """A variable in even steps on a logarithmic side. Its lower bound is the unit."""
+
+    variable: int
+    step: float
+    upper: float
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,22 @@ class Task:
     budget: int | None = None  # about how many evaluations an environment allows
     confidence: float = 0.9  # with which a feasible row must be so under noise
     goals: tuple[tuple[int, float], ...] = ()  # objectives that are distances, and from what value
+    log_grids: tuple[LogGrid, ...] = ()  # their values lie unevenly, so their `levels` are 0
+
+    def snap(self, U: Array) -> Array:
+        """The rows on the values that can be set."""
+        U = snap(U.copy() if self.log_grids else U, self.levels)
+        for i, step, upper in self.log_grids:
+            values = 1 + step * np.round((upper ** U[:, i] - 1) / step)
+            U[:, i] = np.log(values.clip(1, upper)) / np.log(upper)
+        return U
+
+    def gaps(self, U: Array) -> Array:
+        """How far each value is from its variable's next; 0 if that takes any."""
+        gaps = np.tile([1 / count if count else 0.0 for count in self.levels], (len(U), 1))
+        for i, step, upper in self.log_grids:
+            gaps[:, i] = np.log1p(step / upper ** U[:, i]) / np.log(upper)
+        return gaps
 
     def unmeasured(self, X: Array | None = None) -> Points:
         """Points without values, which count as failed. By default, none."""

@@ -81,11 +81,12 @@ class Space:
         self._grids = np.flatnonzero((self.steps > 0) & ~self.discrete).tolist()
         self._decimals = {i: _decimals(self.lower[i], self.steps[i]) for i in self._grids}
         self.lower, self.upper = self.tidied(self.lower), self.below(self.upper)
-        self.decades = np.flatnonzero(self.log & (self.steps == 0))
-        """The variables whose side of the cube is logarithmic. Steps are always spread evenly."""
-        # Each value of a grid owns an equal share of the unit interval, the two ends included.
-        self._origin = self.straightened(self.lower) - 0.5 * self.steps
-        self._width = self.straightened(self.upper) - self.straightened(self.lower) + self.steps
+        self.decades = np.flatnonzero(self.log)
+        """The variables whose side of the cube is logarithmic."""
+        self.even_steps = even = self.steps * ~self.log
+        """The `steps` whose values each own an equal share of that side, the two ends included."""
+        self._origin = self.straightened(self.lower) - 0.5 * even
+        self._width = self.straightened(self.upper) - self.straightened(self.lower) + even
         self._rounds = bool(self.discrete.any())
         self._bends = bool(self._grids or len(self.decades))
 
@@ -113,14 +114,20 @@ class Space:
 
     def from_unit(self, U: Array) -> Array:
         """Legal points in the user's units."""
-        X = U * self._width
-        X += self._origin
+        X = self.unrounded(U)
         if self._rounds:
             X[..., self.discrete] = np.floor(X[..., self.discrete] + 0.5)
         if self._bends:
-            X[..., self.decades] = np.exp(X[..., self.decades])
             X = self.nearest(X)
         return np.minimum(np.maximum(X, self.lower, out=X), self.upper, out=X)
+
+    def unrounded(self, U: Array) -> Array:
+        """The smooth inverse of `to_unit`, also between steps and beyond the bounds."""
+        X = U * self._width
+        X += self._origin
+        if len(self.decades):
+            X[..., self.decades] = np.exp(X[..., self.decades])
+        return X
 
     def to_unit(self, X: Array) -> Array:
         return (self.straightened(X) - self._origin) / np.where(self._width > 0, self._width, 1.0)

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,6 +33,16 @@ _ENDS = r"(?=\s*(?:[-+*/^),]|$))"
 _BARE = r"[^-+*/^(),`\"';:=<>{}\[\]\\\n]"
 
 
+class Term(NamedTuple):
+    """The part of a sum that needs no measurement, and whether that is all of it."""
+
+    value: Any
+    whole: bool
+
+
+UNKNOWN = Term(0.0, False)
+
+
 class Formula:
     """A text like "30*gas + 2*% solids". `columns` are the names in it, in order.
 
@@ -59,15 +69,21 @@ class Formula:
 
     def __call__(self, columns: Mapping[str, Array]) -> Array:
         """The columns broadcast together. The result is NaN where it is not defined."""
-        stack: list[Any] = []
+        return self.known_part({name: Term(columns[name], True) for name in self.columns}).value
+
+    def known_part(self, terms: Mapping[str, Term]) -> Term:
+        """Of "30*gas + 2*NOX" that is 30*gas, if only gas is among the `terms`."""
+        stack: list[Term] = []
         with np.errstate(all="ignore"):
             for step in self._steps:
                 if isinstance(step, tuple):
                     function, count = step
-                    stack[-count:] = [function(*stack[-count:])]
+                    stack[-count:] = [_combined(function, stack[-count:])]
                 else:
-                    stack.append(columns[step] if isinstance(step, str) else step)
-        return np.where(np.abs(stack[0]) < LARGEST_VALUE, stack[0], np.nan)
+                    is_name = isinstance(step, str)
+                    stack.append(terms.get(str(step), UNKNOWN) if is_name else Term(step, True))
+        value, whole = stack[0]
+        return Term(np.where(np.abs(value) < LARGEST_VALUE, value, np.nan), whole)
 
     def _with_plain_names(self, known: Iterable[str]) -> str:
         """The text with c0, c1, ... for its columns, whose own names Python could not parse."""
@@ -122,3 +138,14 @@ class Formula:
             f"columns, numbers, + - * / ^, brackets and {', '.join(_FUNCTIONS)}. Put a name with "
             "other signs in `backticks`."
         )
+
+
+def _combined(function: Callable[..., Any], terms: list[Term]) -> Term:
+    """A known part passes through whatever is linear in the rest."""
+    values, wholes = zip(*terms, strict=True)
+    is_linear = (
+        function in (np.add, np.subtract, np.negative, np.positive)
+        or (function is np.multiply and any(wholes))
+        or (function is np.divide and wholes[1])
+    )
+    return Term(function(*values), all(wholes)) if all(wholes) or is_linear else UNKNOWN

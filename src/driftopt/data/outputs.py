@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
-from driftopt.data.formula import Formula
+from driftopt.data.formula import Formula, Term
 
 
 class Outputs:
@@ -52,6 +52,13 @@ class Outputs:
             values[name] = formula(values)
         return values
 
+    def known_parts(self, inputs: Mapping[str, Array]) -> dict[str, Term]:
+        """Of the `inputs` and of every formula, what needs no measurement."""
+        terms = {name: Term(values, True) for name, values in inputs.items()}
+        for name, formula in self._formulas.items():
+            terms[name] = formula.known_part(terms)
+        return terms
+
     def check_measured(self) -> None:
         if not self.measured:
             raise InputError(
@@ -59,8 +66,8 @@ class Outputs:
                 "Add a limit on a measured column, or use one in a formula."
             )
 
-    def check_numbers(self, categories: Collection[str]) -> None:
-        for name in self.names:
+    def check_numbers(self, categories: Collection[str], but: str = "") -> None:
+        for name in (each for each in self.names if each != but):
             for source in (each for each in self.sources([name]) if each in categories):
                 where = "an objective" if source == name else f"part of the formula for {name}"
                 raise InputError(f"{source} holds levels, not numbers, so it cannot be {where}.")

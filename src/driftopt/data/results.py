@@ -63,6 +63,10 @@ class Results:
             return G
         return self._signs * (np.hstack([F, G])[:, self._columns] - self._ends)
 
+    def slopes(self, changes: Array) -> Array:
+        """How the constraints move when the results, in the order of `names`, move so."""
+        return self._signs * changes[:, self._columns]
+
     def as_measured(self, constraints: Array) -> Array:
         """The user's G: the inverse of `as_constraints`."""
         if not self._limited:

@@ -152,10 +152,6 @@ class Declared:
     def roles(self) -> Roles:
         """Of options that give every control's bounds or levels."""
         self.check()
-        if not self.objectives:
-            raise InputError(
-                "Name the result to improve, with --minimize or --maximize, or a --target."
-            )
         ranges, levels, kinds = self.ranges, self.levels, self.kinds
         variables = {
             name: Choice(plain_levels(levels[name]))
@@ -163,7 +159,7 @@ class Declared:
             else self.variable(name, *ranges[name], whole=kinds.get(name) == "integer")
             for name in self.control
         }
-        return Roles(Space(variables), Objectives(self.objectives), self.context, self.limits)
+        return Roles(Space(variables), Objectives(self.objectives, 0), self.context, self.limits)
 
 
 def ranged(name: str, low: float, high: float, *, whole: bool) -> Variable:

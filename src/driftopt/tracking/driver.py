@@ -230,7 +230,7 @@ class Driver:
         # On small arrays argmin is several times faster than min, and it finds NaN too.
         if U.shape[1:] != (n,) or not (U.item(U.argmin()) >= 0 and U.item(U.argmax()) <= 1):
             raise InputError(f"A method must ask for rows of {n} numbers from 0 to 1, not {U}.")
-        return U
+        return self.method.task.snap(U) if self.method.task.log_grids else U
 
     def _end(self, phase: str) -> None:
         self.phase, self._steps, self.batch = phase, None, None

@@ -7,13 +7,14 @@ import numpy as np
 
 from driftopt.core.arrays import Array, Indices, as_matrix
 from driftopt.core.errors import InputError, lookup
-from driftopt.core.parts import Task
+from driftopt.core.parts import LogGrid, Task
 from driftopt.core.points import Points
 from driftopt.core.space import Choice, Space
 from driftopt.core.variation import clip
 from driftopt.data.columns import is_table, read_columns
 from driftopt.data.results import Results
 from driftopt.data.roles import Roles
+from driftopt.data.told import Told
 from driftopt.tracking.front import Front
 from driftopt.tracking.record import Rows
 
@@ -22,16 +23,23 @@ class Frame:
     """Variables with equal bounds are no part of the cube."""
 
     def __init__(
-        self, roles: Roles, unnamed: int, population: int, budget: int | None, confidence: float
+        self,
+        roles: Roles,
+        unnamed: int,
+        population: int,
+        budget: int | None,
+        confidence: float,
+        formulas: Mapping[str, str] | None = None,
     ) -> None:
         self.roles, self.results = roles, Results(roles, unnamed)
+        self.told = Told(roles, self.results, formulas)
         self.space, self.objectives = space, objectives = roles.space, roles.objectives
         self.free = np.flatnonzero(space.upper > space.lower)
         if not len(self.free):
             raise InputError("Every variable has equal bounds, so there is nothing to optimize.")
         self._pinned = len(self.free) < len(space)
         self._converts = objectives.signs.min() < 0 or bool(objectives.values)
-        steps = space.steps[self.free]
+        steps = space.even_steps[self.free]
         widths = (space.upper - space.lower)[self.free] + steps
         levels = np.divide(widths, steps, out=np.zeros(len(steps)), where=steps > 0).round()
         self.task = Task(
@@ -46,14 +54,24 @@ class Frame:
             budget=budget,
             confidence=confidence,
             goals=tuple((objectives.names.index(n), v) for n, v in objectives.values.items()),
+            log_grids=tuple(
+                LogGrid(j, space.steps[i] / space.lower[i], space.upper[i] / space.lower[i])
+                for j, i in enumerate(self.free)
+                if space.log[i] and space.steps[i]
+            ),
         )
 
     def to_user(self, U: Array) -> Array:
-        if self._pinned:
-            U, searched = np.zeros((len(U), len(self.space))), U
-            U[:, self.free] = searched
+        U = self.with_fixed(U)
         # Methods that ask for one row at a time are spared NumPy's broadcasting.
         return self.space.from_unit(U) if len(U) != 1 else self.space.from_unit(U[0])[None]
+
+    def with_fixed(self, U: Array) -> Array:
+        """Rows of the space's own cube, which also has the variables with equal bounds."""
+        if self._pinned:
+            U, searched = np.full((len(U), len(self.space)), 0.5), U
+            U[:, self.free] = searched
+        return U
 
     def minimized(self, F: Array) -> Array:
         return self.objectives.costs(F) if self._converts else F

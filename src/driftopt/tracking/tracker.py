@@ -20,6 +20,7 @@ from driftopt.core.state import check_filled, intact, read_state, write_state
 from driftopt.data.columns import as_columns, is_table
 from driftopt.data.context import context_rows
 from driftopt.data.roles import Limits, Roles
+from driftopt.data.staying import aims
 from driftopt.tracking.frame import Frame
 from driftopt.tracking.front import Front, PredictedFront
 from driftopt.tracking.ledger import Ledger
@@ -30,7 +31,6 @@ from driftopt.tracking.pending import Pending, as_ids
 from driftopt.tracking.prediction import predict
 from driftopt.tracking.recipes import describe, rebuild, recipe
 from driftopt.tracking.record import LATEST_ROWS, Rows, some
-from driftopt.tracking.told import Told
 
 MAX_POPULATION = 20_000
 MAX_CONSTRAINTS = 1_000
@@ -51,6 +51,7 @@ class Tracker:
 
     An objective is "min", "max" or a value to hit. `formulas`, as in {"cost": "30*gas + 2*NOX"},
     computes objectives and limited results; `tell` then takes the `measured` columns, by name.
+    With limits and no objectives, {}, it seeks the settings nearest to `start` that meet them.
 
     `rules` are texts like "a + b = demand", between variables and context. `max_move` has the
     longest step of some variables from one row to the next. With `safe`, every row is an operating
@@ -82,7 +83,7 @@ class Tracker:
         safe: bool = False,
         formulas: Mapping[str, str] | None = None,
     ) -> None:
-        self.objectives = Objectives.parse(objectives)
+        self.objectives, formulas = aims(space, objectives, formulas, start, limits or constraints)
         self.constraints = check_number("constraints", constraints, 0, MAX_CONSTRAINTS, whole=True)
         self.population = check_number("population", population, 4, MAX_POPULATION, whole=True)
         seed = int(np.random.default_rng().integers(2**63)) if seed is None else seed
@@ -98,8 +99,8 @@ class Tracker:
         check_number("The number of context columns", len(self.context), high=MAX_CONTEXT)
         self.budget = None if budget is None else check_number("budget", budget, 1, whole=True)
         self.confidence = check_number("confidence", confidence, 0.5, 0.999)
-        frame = Frame(roles, self.constraints, self.population, self.budget, self.confidence)
-        self._told = Told(frame, formulas)
+        frame = self._frame(roles, formulas)
+        self._told = frame.told
         self.formulas, self.measured = self._told.formulas, self._told.measured
         self.start = None if start is None else frame.checked_point(start, "start")
         operation = Operation(frame, rules, max_move, safe)
@@ -338,9 +339,8 @@ class Tracker:
             self._ledger.change(None)
             return
         roles = Roles(space, self.objectives, self.context, self.limits)
-        frame = Frame(roles, self.constraints, self.population, self.budget, self.confidence)
         self._ledger.frame.check_successor(space)
-        self._ledger.change(frame)
+        self._ledger.change(self._frame(roles, self.formulas))
         if self.start and self.safe:  # it may lie outside the new bounds
             self.start = space.decode(space.encode(self.start)[0].clip(space.lower, space.upper))
         else:
@@ -381,6 +381,11 @@ class Tracker:
             tracker._log.loaded(path, tracker._ledger.record.entries)
             _ = tracker.front, tracker.previous_front, len(tracker.pending)  # damage shows here
         return tracker
+
+    def _frame(self, roles: Roles, formulas: Mapping[str, str] | None) -> Frame:
+        return Frame(
+            roles, self.constraints, self.population, self.budget, self.confidence, formulas
+        )
 
     def _context_in(self, X: Any) -> dict[str, Any]:
         """That of a table that has its columns, and otherwise the present one."""

@@ -109,3 +109,10 @@ class Compressed:
 
     def _angle(self, values: Array) -> Array:
         return np.clip(values * self._unit + self._mean, -40, 40)
+
+
+def linear(y: Array) -> Compressed:
+    """A scale of unit spread that compresses nothing."""
+    centre, largest = y.mean(), np.abs(y).max()
+    size = y.std() if y.std() > 1e-12 * largest else largest or 1.0
+    return Compressed(centre + np.array([-size, size]), centre, 1e6 * size)

@@ -12,7 +12,6 @@ from driftopt.core.errors import InputError
 from driftopt.core.parts import Task
 from driftopt.core.points import Points
 from driftopt.core.sampling import latin_hypercube
-from driftopt.core.space import snap
 from driftopt.tracking.bayes.checks import Checks
 from driftopt.tracking.bayes.opening import is_opening, opening_move
 from driftopt.tracking.bayes.periods import ROUTINE, next_cut, period_starts
@@ -77,7 +76,7 @@ class Bayes(Proposer):
         missing = max(task.n + 2, 4) - situation.record.evaluations - len(situation.awaited)
         if missing > 0 or worked < 2:
             U = latin_hypercube(self.rng, missing if missing > 0 else 4, task.n)
-            U = reach.nearest(reach.spread(U)) if reach else snap(U, task.levels)
+            U = reach.nearest(reach.spread(U)) if reach else task.snap(U)
         else:
             with one_blas_thread():
                 U = self._trials(situation)

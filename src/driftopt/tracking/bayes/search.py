@@ -8,7 +8,6 @@ from driftopt.core.dominance import ranks
 from driftopt.core.fronts import choose_front, neighbours
 from driftopt.core.points import Points, join
 from driftopt.core.selection import thin
-from driftopt.core.space import snap
 from driftopt.optimizers.newton import descend
 from driftopt.tracking.bayes.surrogate import Surrogate
 from driftopt.tracking.region import Region
@@ -46,7 +45,7 @@ class Search:
         self._hits = [i for i, _ in self.task.goals]
         self.deviations[self._hits] = 0
         self.span = np.ones(m)
-        self.real = np.array(self.task.levels) == 0
+        self.real = self.task.gaps(np.zeros((1, self.task.n)))[0] == 0
 
     def best(self, starts: Array, size: int) -> Points:
         """Local optima, best first; or with several objectives a front of at most `size` rows."""
@@ -74,7 +73,7 @@ class Search:
 
     def legal(self, U: Array) -> Array:
         """The rows on their levels and in the region, less any that cannot be brought there."""
-        return self.region.nearest(U) if self.region else snap(U, self.task.levels)
+        return self.region.nearest(U) if self.region else self.task.snap(U)
 
     def judged(self, U: Array) -> Points:
         surrogate, m = self.surrogate, self.task.m
@@ -156,19 +155,19 @@ class Search:
             share = self.rng.uniform(-0.2, 0.6, (count, 1))
         X = front.X[a] + share * (front.X[b] - front.X[a])
         nearer = np.where(share < 0.5, front.X[a], front.X[b])
-        return snap(np.where(self.task.unordered, nearer, X).clip(0, 1), self.task.levels)
+        return self.task.snap(np.where(self.task.unordered, nearer, X).clip(0, 1))
 
     def other_levels(self, U: Array, share: float = 1.0) -> Array:
         """In a `share` of the rows, one integer takes a step or one choice another level."""
         if self.real.all():
             return U
-        U, levels = U.copy(), np.array(self.task.levels)
+        U, gaps = U.copy(), self.task.gaps(U)
         rows = np.flatnonzero(self.rng.random(len(U)) < share)
-        columns = self.rng.choice(np.flatnonzero(levels), len(rows))
-        stepped = U[rows, columns] + self.rng.choice([-1, 1], len(rows)) / levels[columns]
+        columns = self.rng.choice(np.flatnonzero(~self.real), len(rows))
+        stepped = U[rows, columns] + self.rng.choice([-1, 1], len(rows)) * gaps[rows, columns]
         unordered = np.array(self.task.unordered)[columns]
         U[rows, columns] = np.where(unordered, self.rng.random(len(rows)), stepped.clip(0, 1))
-        return snap(U, levels)
+        return self.task.snap(U)
 
     def _improved(
         self, U: Array, weights: Array, caps: Array | None, relaxed: bool = True
@@ -184,7 +183,7 @@ class Search:
         for free in passes:
             if 0 < free.sum() <= MAX_FREE:
                 U = self._descend(U, all_weights, all_caps, penalties, free)
-                U = snap(U, self.task.levels)
+                U = self.task.snap(U)
         return self.judged(self.region.nearest(U) if self.region else U)
 
     def _descend(

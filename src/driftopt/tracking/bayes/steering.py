@@ -136,9 +136,9 @@ class Steering:
 
     def _is_charted(self, U: Array) -> Mask:
         known = np.vstack([self.surrogate.window.points.X, self.here])
-        levels = np.array(self.task.levels)
+        widest = self.task.gaps(np.zeros((1, self.task.n)))[0]
         # Another level of a choice, or the next of a coarse integer, is as near as one can go.
-        fine = ~np.array(self.task.unordered) & ((levels == 0) | (levels * STRIDE > 1))
+        fine = ~np.array(self.task.unordered) & (widest < STRIDE)
         return _gaps(U[:, fine], known[:, fine]) <= STRIDE
 
     def _log_chances(self, U: Array) -> Array:

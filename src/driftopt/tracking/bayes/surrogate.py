@@ -15,7 +15,8 @@ from driftopt.models.gp.kernel import Kernel, Rows
 from driftopt.models.gp.labels import as_readings
 from driftopt.models.gp.posterior import Process
 from driftopt.models.gp.priors import Priors
-from driftopt.models.gp.scaling import Compressed, spread
+from driftopt.models.gp.scaling import Compressed, linear, spread
+from driftopt.tracking.bayes.known import KnownParts
 from driftopt.tracking.bayes.tree import Tree
 from driftopt.tracking.bayes.window import Window
 
@@ -79,12 +80,25 @@ class Inputs:
         Z[:, at:] = (context - window.centre) / window.spread
         return Z
 
+    def inverse(self, Z: Array) -> tuple[Array, Array]:
+        """The rows of the cube and their context. Context that never varied is the present one."""
+        window, at = self._window, len(self.ordered)
+        U = np.empty((len(Z), at + len(self._choices)))
+        U[:, self.ordered] = Z[:, :at] / self.unit + 0.5
+        for i, count in self._choices:
+            U[:, i] = (Z[:, at : at + count].argmax(axis=1) + 0.5) / count
+            at += count
+        varied = np.isfinite(window.spread)
+        context = window.centre + Z[:, at:] * np.where(varied, window.spread, 0)
+        return U, np.where(varied, context, self._context)
+
 
 class Surrogate:
     """Outputs run: objectives, constraints and, once a row has failed, the failures.
 
     Each is modelled on its own compressed scale. It starts with the parameters of the fit `before`,
-    which is enough for `surprises`; all else needs `refit` first.
+    which is enough for `surprises`; all else needs `refit` first. What a formula makes known is
+    left out of the fit, and added after it.
     """
 
     def __init__(self, task: Task, window: Window, context: Array, before: Fit) -> None:
@@ -93,18 +107,22 @@ class Surrogate:
         self.assumed = np.zeros((0, task.n))
         self._before, self._tree = before, Tree(before["links"], window.starts)
         self._Z, ok = self.inputs(window.points.X, window.context), window.points.ok
-        self._values = window.points.values[ok].T
+        self._known = known = KnownParts(window, self.inputs)
+        self._values = known.rest.T
         # A constraint that reads 0 wherever it is met would seem to be at its limit everywhere.
         # So its values are moved apart, which puts the limit between those rows and the others.
         self._gaps = np.zeros(self.results)
         for i, y in enumerate(self._values):
-            if i >= task.m and y.min() == 0:
+            if i >= task.m and y.min() == 0 and i not in known.results:
                 self._gaps[i] = np.median(y[y > 0]) if y.any() else 1.0
                 y += np.where(y > 0, 1, -1) * self._gaps[i]
         self._widths = before["widths"] or [FIRST_WIDTH] * self.results
         self._options = [
             _scales(y, i < task.m, window.is_plant) for i, y in enumerate(self._values)
         ]
+        for i in known.results:
+            if i >= task.m:  # the limit lies at no one value of the rest, so nothing is compressed
+                self._options[i] = [linear(self._values[i])] * len(WIDTHS)
         self.scales = [each[width] for each, width in zip(self._options, self._widths, strict=True)]
         kernel, self.processes = self._kernel(PRIORS), []
         for i, (scale, y) in enumerate(zip(self.scales, self._values, strict=True)):
@@ -141,10 +159,14 @@ class Surrogate:
                 Process(kernel, tune(kernel, theta, rows, FAILURE_STEPS)[0], rows)
             )
             self.scales.append(Compressed(np.array([-1.0, 1.0]), 0.0, 1e3))
+        thetas = [each.theta[_lasting(kernel)] for each in self.processes]
+        for i in self._known.results:
+            self.processes[i], self.scales[i] = self._known.added(
+                i, self.processes[i], self.scales[i]
+            )
         self.zeros = np.array([scale.convert(0.0) for scale in self.scales])
         self.units = np.array([scale.slopes(np.zeros(1))[0][0] for scale in self.scales])
         self.noises = np.array([process.noise for process in self.processes])
-        thetas = [each.theta[_lasting(kernel)] for each in self.processes]
         return {
             "thetas": thetas,
             "widths": widths,
