@@ -10,6 +10,10 @@ import pytest
         (["--minimize", "caustic", "--limit", "pH>=7"], {"caustic": 4, "pH": 7.2}),
         (["--target", "pH=7"], {"caustic": 3.5, "pH": 6.95}),
         (["--minimize", "x", "--formula", "x=caustic + 9*abs(pH-7)"], {"caustic": 3.5, "x": 3.95}),
+        (
+            ["--limit", "pH>=7", "--start", "caustic=2.5"],
+            {"caustic": 4, "distance_from_start": 0.25, "pH": 7.2},
+        ),
     ],
 )
 def test_a_sheet_asks_only_for_what_is_measured(cli, tmp_path, monkeypatch, aim, best):

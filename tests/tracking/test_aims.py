@@ -58,8 +58,8 @@ def test_what_cannot_be_served_is_refused():
         Tracker(SPACE, {"pH": 7}, method="valley")
     with pytest.raises(InputError, match="no objective, and has no limit"):
         Tracker(SPACE, {"pH": 7}, formulas={"cost": "2*gas"})
-    with pytest.raises(InputError, match="no value to hit"):
-        Problem(SPACE, {"pH": 7}, lambda X, t: X[:, 0])
+    with pytest.raises(InputError, match="true front"):
+        Problem(SPACE, {"pH": 7}, lambda X, t: X[:, 0], front=lambda t: [[7]])
 
 
 def test_the_known_part_of_a_formula_is_computed_not_learnt():

@@ -59,6 +59,12 @@ def command(
     ] = None,
     budget: Budget = None,
     start: reading.Start = None,
+    minimize: reading.Minimize = None,
+    maximize: reading.Maximize = None,
+    target: reading.Targets = None,
+    formula: reading.Formulas = None,
+    step: reading.Steps = None,
+    log_scale: reading.LogScale = None,
     limit: reading.Limits = None,
     confidence: Confidence = 0.9,
     rule: reading.Rules = None,
@@ -95,6 +101,8 @@ def command(
         if variables is not None and not isinstance(given, str):
             raise InputError("--variables is for built-in problems; yours has its own space.")
         chosen = as_problem(given, n_variables=variables, seed=seed, n_t=n_t)
+        aims = {"minimize": minimize, "maximize": maximize, "target": target, "formula": formula}
+        texts = aims | {"step": step, "log_scale": log_scale, "limit": limit}
         with progress(f"{chosen.name}: {clock}") as update:
             try:
                 result = track(
@@ -108,7 +116,7 @@ def command(
                     first=first,
                     length=length,
                     announce=announce,
-                    **_overrides(chosen, limit or [], start or [], max_move or []),
+                    **_overrides(chosen, texts, start or [], max_move or []),
                     budget=budget,
                     confidence=confidence,
                     rules=rule or (),
@@ -142,15 +150,22 @@ def command(
 
 
 def _overrides(
-    problem: Any, limit: list[str], start: list[str], steps: list[str]
+    problem: Any, texts: dict[str, Any], start: list[str], steps: list[str]
 ) -> dict[str, Any]:
-    if not (limit or start or steps):  # the parsers take a moment to load
+    given = {option: each for option, each in texts.items() if each}
+    if not (given or start or steps):  # the parsers take a moment to load
         return {}
     from driftopt.files.conditions import limit_ranges
-    from driftopt.files.declared import typed_start, typed_steps
+    from driftopt.files.declared import Declared, typed_start, typed_steps
 
+    declared = Declared(control=problem.space.names, context=problem.context_names, **given)
+    names = [*problem.source.results.names, *problem.formulas, *declared.formulas]
+    names = [*dict.fromkeys([*problem.results.names, *names])]
     return {
-        "limits": limit_ranges(limit, problem.results.names),
+        "limits": limit_ranges(declared.limit, names),
+        "space": declared.rescaled(problem.space),
+        "objectives": declared.objectives_among([*problem.space.names, *names]) or None,
+        "formulas": declared.formulas or None,
         "start": typed_start(problem.space, start),
         "max_move": typed_steps(problem.space, steps),
     }

@@ -149,6 +149,24 @@ class Declared:
             return ranged(name, low, high, whole=whole)
         return Real(low, high, step=step, log=log)
 
+    def rescaled(self, space: Space) -> Space | None:
+        """The space with these steps and log scales; None without any."""
+        variables = dict(space.variables)
+        for name in (named := [*self.steps, *self.logged]):
+            if space.discrete[i := space.names.index(name)]:
+                raise InputError(f"{name} is no real number, so it takes no --step or --log-scale.")
+            step, log = self.steps.get(name, space.steps[i] or None), space.log[i]
+            bounds = space.lower[i], space.upper[i]
+            variables[name] = Real(*bounds, step=step, log=bool(log) or name in self.logged)
+        return Space(variables) if named else None
+
+    def objectives_among(self, known: Sequence[str]) -> dict[str, str | float]:
+        """The objectives, spelt as they are among the `known` names."""
+        aims = {match_name("objective", name, dict.fromkeys(known)): w for name, w in self._aims}
+        if len(aims) < len(self._aims):
+            raise InputError("Give each result one of --minimize, --maximize and --target.")
+        return aims
+
     def roles(self) -> Roles:
         """Of options that give every control's bounds or levels."""
         self.check()

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -17,6 +17,11 @@ from driftopt.data.columns import as_columns, is_table, read_numbers
 from driftopt.data.context import context_rows
 from driftopt.data.results import Results
 from driftopt.data.roles import Limits, Roles, checked_limits
+from driftopt.data.rules import Rules
+from driftopt.data.staying import aims
+from driftopt.data.told import Told
+
+N_T = 10  # environments in a unit of time, unless the schedule or the run says otherwise
 
 
 class ReturnError(InputError):
@@ -36,6 +41,9 @@ class Problem:
     `context` is what is measured and cannot be set: a function of t that returns a dict, or a table
     with a row for each environment. `limits` bounds named results; those that are no objectives
     are further columns of G, in their own units. `start` has the settings in use at first.
+
+    Objectives, `formulas` and `rules` are those of a `Tracker`. With formulas or no objective,
+    `evaluate` is given to return the `measured` columns, by name or in that order.
     """
 
     #: What `track` uses for `n_t`, `changes`, `first`, `length` and `announce` by default.
@@ -48,8 +56,8 @@ class Problem:
     def __init__(
         self,
         space: Space,
-        objectives: int | Mapping[str, str] | Objectives,
-        evaluate: Callable[[np.ndarray, float], Any],
+        objectives: int | Mapping[str, str | float] | Objectives,
+        evaluate: "Callable[[np.ndarray, float], Any] | Problem",
         constraints: int = 0,
         vectorized: bool = True,
         *,
@@ -59,18 +67,17 @@ class Problem:
         context: Any = None,
         limits: Limits | None = None,
         start: Mapping[str, Any] | None = None,
+        formulas: Mapping[str, str] | None = None,
+        rules: Sequence[str] = (),
     ) -> None:
         if not isinstance(space, Space):
             raise InputError(f"space must be a driftopt.Space, not {type(space).__name__}")
-        if not callable(evaluate):
+        if not callable(evaluate) and not isinstance(evaluate, Problem):
             raise InputError(f"evaluate must be a function of (X, t), not {evaluate!r}")
         self.space = space
-        self.objectives = Objectives.parse(objectives)
-        for name, value in self.objectives.values.items():
-            raise InputError(
-                f"A Problem takes no value to hit. Return abs({name} - {value:g}) and minimize it, "
-                "or use a Tracker."
-            )
+        self.objectives, formulas = aims(space, objectives, formulas, start, limits or constraints)
+        if self.objectives.values and front is not None:
+            raise InputError("A value to hit cannot be scored against a true front; give no front.")
         self.constraints = check_number("constraints", constraints, 0, whole=True)
         self.vectorized = vectorized
         self.name = name or getattr(evaluate, "__name__", "problem").strip("<>")
@@ -78,7 +85,8 @@ class Problem:
         self._n_columns = len(space)
         self.start = start
         self._set_context(context)
-        self._set_limits(limits)
+        self._set_limits(limits, formulas)
+        self.rules = Rules(rules, space, self.context_names).texts
 
     def _set_context(self, context: Any) -> None:
         named = context(0.0) if callable(context) else {} if context is None else context
@@ -94,11 +102,24 @@ class Problem:
             self.context_table = context_rows(context, self.context_names, None)
             self.schedule = {**self.schedule, "changes": len(self.context_table) - 1}
 
-    def _set_limits(self, limits: Limits | None) -> None:
+    def _set_limits(self, limits: Limits | None, formulas: Mapping[str, str] | None) -> None:
         roles = Roles(self.space, self.objectives, self.context_names, limits)
         self.limits, self.results = roles.limits, Results(roles, self.constraints)
         #: The number of columns of G.
         self.n_constrained = len(self.results.g_names)
+        self._told = Told(roles, self.results, formulas)
+        self.formulas, self.measured = self._told.formulas, self._told.measured
+        self._source = self._function if isinstance(self._function, Problem) else None
+        if self.formulas and self._source is None:
+            returned = dict.fromkeys(self.measured, "min")
+            self._source = Problem(
+                self.space, returned, self._function, 0, self.vectorized, name=self.name
+            )
+
+    @property
+    def source(self) -> "Problem":
+        """The problem that returns what is measured: this one, unless its results are derived."""
+        return self._source or self
 
     def __repr__(self) -> str:
         return f"<Problem {self.name}: {len(self.space)} variables -> {self.objectives.names}>"
@@ -110,7 +131,7 @@ class Problem:
 
     def given_code(self) -> tuple[Any, ...]:
         """The class and the functions that decide the values."""
-        return type(self), self._function, self._bounds, self._context
+        return type(self.source), self.source._function, self._bounds, self._context
 
     def context_of(self, k: int, t: float) -> dict[str, float]:
         """Return the context of environment `k`, which is at time `t`."""
@@ -143,18 +164,70 @@ class Problem:
             problem._set_context(context)
         limits = self.limits | checked_limits(limits)
         known = [*self.objectives.names, *self.limits]
+        known += [*self.formulas, *self.measured] if self.formulas else []
         # A new name is one more column of G. Where G's columns are settled, it is a slip.
         if self.has_front or self.n_constrained > self.constraints:
             for name in limits:
                 if name not in known:
                     raise unknown("limited result", name, known)
-        problem._set_limits(limits)
+        problem._set_limits(limits, self.formulas)
         if limits != self.limits:
             problem._front = None  # the true front is that of the problem's own limits
         return problem
 
+    def asking(
+        self, space: Space, objectives: Any, limits: Limits, formulas: Mapping[str, str]
+    ) -> "Problem":
+        """Return the problem of another question about the same results. It has no true front."""
+        if type(self).following is not Problem.following:
+            raise InputError(f"{self.name} moves with its own front, so it keeps its question.")
+        table = self.context_table
+        columns = None if table is None else dict(zip(self.context_names, table.T, strict=True))
+        problem = Problem(
+            space,
+            objectives,
+            self.source,
+            self.constraints,
+            name=self.name,
+            bounds=self._bounds,
+            context=self._context or columns,
+            limits=limits,
+            start=self.start,
+            formulas=formulas,
+            rules=self.rules,
+        )
+        problem.schedule, problem.options = self.schedule, self.options
+        return problem
+
+    def check_space(self, space: Space) -> None:
+        """Refuse a space that cannot take the place of the problem's own."""
+        if not isinstance(space, Space) or space.names != self.space.names:
+            raise InputError(f"space must be a Space of {', '.join(self.space.names[:10])}.")
+        if self._bounds is not None and space != self.space:
+            raise InputError(f"The bounds of {self.name} move, so it keeps its own space.")
+
+    def timed(self, n_t: float) -> "Problem":
+        """Return the problem for a run of this `n_t`, by which formulas find their context."""
+        if not self.formulas or self.context_table is None:
+            return self
+        problem = copy.copy(self)
+        problem.schedule = {**self.schedule, "n_t": n_t}
+        return problem
+
+    def as_told(self, values: np.ndarray) -> tuple[Any, np.ndarray | None]:
+        """The F and G that a tracker takes, from the source's side by side."""
+        if self._source is not None:
+            columns = dict(zip(self._source.results.names, values.T, strict=True))
+            return {name: columns[name] for name in self.measured}, None
+        m = len(self.objectives)
+        return values[:, :m], values[:, m:] if self.n_constrained else None
+
     def without_noise(self) -> "Problem":
         """Return the problem whose `evaluate` is this one's `exact`."""
+        if self._source is not None and (source := self._source.without_noise()) != self._source:
+            problem = copy.copy(self)
+            problem._source = source
+            return problem
         if getattr(self.exact, "__func__", None) is Problem.exact:
             return self  # workers hold this one already
         problem = copy.copy(self)
@@ -163,17 +236,20 @@ class Problem:
 
     def exact(self, X: ArrayLike, t: float) -> Any:
         """`evaluate` without noise, for scores. A problem that adds noise overrides this."""
-        return self.evaluate(X, t)
+        return (self if self._source is None else self.without_noise()).evaluate(X, t)
 
     def evaluate(self, X: ArrayLike, t: float) -> Any:
         """Return F at time `t`, or (F, G) with constraints."""
         points = self._points(X).copy()  # the function may write into its argument
-        if self.vectorized:
-            values = self._table(self._function(points, t), len(points))
+        if self._source is not None:
+            given = self._source.evaluate(points, t)
+            values = self.derived(X, np.hstack(given) if self._source.n_constrained else given, t)
+        elif self.vectorized:
+            values = self._table(self._call(points, t), len(points))
         else:
             values = np.empty((len(points), len(self.objectives) + self.n_constrained))
             for row, x in enumerate(points):
-                values[row] = self._table(self._function(x, t), 1)
+                values[row] = self._table(self._call(x, t), 1)
         m = len(self.objectives)
         return (values[:, :m], values[:, m:]) if self.n_constrained else values
 
@@ -203,6 +279,33 @@ class Problem:
         if points.ndim != 2 or points.shape[1] != self._n_columns:
             raise InputError(f"X has shape {points.shape}; expected (rows, {self._n_columns})")
         return points
+
+    def _call(self, X: np.ndarray, t: float) -> Any:
+        """One table may hold all results, and may leave out an objective that is a variable."""
+        assert callable(self._function)
+        if not self.n_constrained:
+            return self._function(X, t)
+        settings = X.copy() if self._told.computes else X
+        returned = self._function(X, t)
+        if isinstance(returned, tuple | list | np.ndarray) or not is_table(returned):
+            return returned
+        columns = as_columns(returned)
+        if self._told.computes:
+            columns = {**self.space.decode(settings), **columns}
+        for name in self.results.names:
+            if name not in columns:
+                raise ReturnError(f"{self.name} returned no {name!r}, only {list(columns)[:20]}")
+        return columns, columns
+
+    def derived(self, X: ArrayLike, values: np.ndarray, t: float) -> np.ndarray:
+        """Return F and G side by side, from the source's."""
+        if self._source is None:
+            return values
+        X = self._points(X)
+        context = self.context_of(round(t * self.schedule.get("n_t", N_T)), t)
+        measured = read_numbers(self.as_told(values)[0], self.measured)
+        columns = self._told.computed(X, measured, np.tile([*context.values()], (len(X), 1)))
+        return np.column_stack([columns[name] for name in self.results.names])
 
     def _table(self, returned: Any, rows: int) -> np.ndarray:
         """Check what the function returned, and put F and G side by side."""

@@ -79,7 +79,7 @@ def ranges(result: Outcome) -> Figure:
     gap = np.full(len(objectives), np.nan)
     values = [each.front.F if each.feasible else gap[None] for each in result.environments]
     low, high = np.array([F.min(axis=0) for F in values]), np.array([F.max(axis=0) for F in values])
-    best = np.where(objectives.signs > 0, low, high)
+    best = np.array([F[objectives.costs(F).argmin(axis=0), range(len(gap))] for F in values])
     with drawing():
         figure = Figure(figsize=(10, 0.8 + 1.7 * len(objectives)))
         panels = figure.subplots(len(objectives), sharex=True, squeeze=False)[:, 0]

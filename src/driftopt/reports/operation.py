@@ -122,13 +122,15 @@ def _objective(result: Outcome, j: int, t: Array, axes: Any) -> None:
             floor = axes.get_xaxis_transform()
             mark(t[failed], np.full(failed.sum(), 0.06), "v", transform=floor, label="fails")
     objectives = result.problem.objectives
-    _title(axes, "To minimize" if objectives.signs[j] > 0 else "To maximize", objectives.names[j])
+    name, aim = objectives.names[j], "To minimize" if objectives.signs[j] > 0 else "To maximize"
+    _title(axes, f"To hit {objectives.values[name]:g}" if name in objectives.values else aim, name)
 
 
 def _gain(result: Outcome, j: int, t: Array, axes: Any) -> None:
     (held, first), (followed, second) = (_checks(result, name, j) for name in ("held", "followed"))
     objectives, fair = result.problem.objectives, (first == "feasible") & (second == "feasible")
-    gain = (objectives.signs[j] * (held - followed))[fair]
+    costs = objectives.costs(np.array([held, followed])[..., None].repeat(len(objectives), 2))
+    gain = (costs[0] - costs[1])[fair, j]
     colours = np.where(gain >= 0, GAIN, BROKEN).tolist()
     axes.bar(t[fair], gain, (0.7 if len(t) <= DOTTED else 1) / result.clock.n_t, color=colours)
     axes.axhline(0, color=CONTEXT, linewidth=0.6)

@@ -31,7 +31,7 @@ class Checkpoint:
         if self.path.is_dir() or not self.path.parent.is_dir():
             raise InputError(f"The checkpoint {path} must be a file in a folder that exists.")
         self._journal = self.path.with_name(f"{self.path.name}.journal")
-        self._width = 2 + len(problem.space) + len(problem.objectives) + problem.n_constrained
+        self._width = 2 + len(problem.space) + len(problem.source.results.names)
         self._known: dict[int, Array] = {}
         self._due = 0.0
         self.origin = Origin(problem, self.path)

@@ -6,6 +6,7 @@ from statistics import median_high
 from typing import Any
 
 from driftopt.core.errors import InputError, check_number, lookup
+from driftopt.problems.problem import N_T
 
 MAX_CHANGES = 1_000_000
 # The first and the later environments. pymoo's D-NSGA-II spends 5,490 and 1,200 evaluations in 50
@@ -27,7 +28,7 @@ class Clock:
     def of(cls, unit: str, schedule: Mapping[str, Any], **given: Any) -> "Clock":
         """A setting that is None comes from the problem's schedule, or is the standard one."""
         first, length = lookup("clock", unit, LENGTHS)
-        standard = {"n_t": 10, "changes": 30, "first": first, "length": length}
+        standard = {"n_t": N_T, "changes": 30, "first": first, "length": length}
         if unit != "evaluations":  # a problem states its lengths in evaluations
             schedule = {key: schedule[key] for key in ("n_t", "changes") if key in schedule}
         given = {key: value for key, value in given.items() if value is not None}

@@ -13,7 +13,10 @@ _LOGARITHM = re.compile(r"(?i)(?<![a-z])(log|ln|db|ph)(?![a-z])")
 
 @dataclass(frozen=True)
 class Gain:
-    """Means over the `environments` in which both settings were feasible. Above 0 is better."""
+    """Means over the `environments` in which both settings were feasible. Above 0 is better.
+
+    For a value to hit, the gain is how much nearer to it the results come.
+    """
 
     gain: float
     percent: float | None  # of `held`
@@ -32,13 +35,12 @@ def gains(environments: list[Environment], objectives: Objectives) -> dict[str, 
     if not pairs:
         return {}
     found = {}
-    for name, sign, values in zip(
-        objectives.names, objectives.signs.tolist(), np.array(pairs).T, strict=True
-    ):
+    costs = objectives.costs(np.array(pairs)).T
+    for name, cost, values in zip(objectives.names, costs, np.array(pairs).T, strict=True):
         followed, held = values.mean(axis=1).tolist()
-        gain = sign * (held - followed) + 0.0  # never -0
+        gain = float(np.diff(cost.mean(axis=1))[0]) + 0.0  # never -0
         # A share means nothing for values on both sides of zero, or for a logarithm.
         has_share = (values.min() > 0 or values.max() < 0) and not _LOGARITHM.search(name)
-        percent = 100 * gain / abs(held) if has_share else None
+        percent = 100 * gain / abs(held) if has_share and name not in objectives.values else None
         found[name] = Gain(gain, percent, followed, held, len(pairs))
     return found

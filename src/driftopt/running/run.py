@@ -35,6 +35,7 @@ _UNSTATED: dict[str, Any] = {
     "rules": [],
     "max_move": {},
     "safe": False,
+    "formulas": {},
 }
 
 
@@ -78,8 +79,8 @@ class Run:
         self._saved_workers = 1  # of the run that wrote the journal
         self.failed_in_a_row = 0
         self._noise = self._exact = None
-        if isinstance(problem, Simulated) and problem.noise.deviations.any():
-            self._noise, self._exact = copy.copy(problem.noise), problem.without_noise()
+        if isinstance(source := problem.source, Simulated) and source.noise.deviations.any():
+            self._noise, self._exact = copy.copy(source.noise), source.without_noise()
         self._errors = self._noiseless = None
         if problem.has_front and len(problem.objectives) == 1:
             self._errors = ErrorMeter(problem, lambda: self.t)
@@ -114,7 +115,7 @@ class Run:
             self._enter(k)
         end = self._end_of(k)
         X = self._ask(k, end)
-        problem = self._exact or self._problem
+        problem = self._exact or self._problem.source
         if self.checkpoint:
             values = self.checkpoint.evaluate(self._evaluator, problem, X, self.t, now.evaluations)
         else:
@@ -187,18 +188,19 @@ class Run:
         return getattr(self._at_change, self.clock.unit) + self.clock.length_of(k)
 
     def _score(self, X: Array, values: Array) -> None:
+        if self._errors and len(X):
+            values = self._problem.derived(X, values, self.t)
         if self._noiseless and len(X):  # uncounted, so on a copy of the evaluator
             exact = copy.copy(self._evaluator)(self._noiseless, X, self.t)
             values = np.where(np.isnan(values), np.nan, exact)
         if self._errors:
             self._errors.add(values.copy())  # a function may reuse the array that it returns
 
-    def _measured(self, X: Array, values: Array) -> tuple[Array, Array | None]:
+    def _measured(self, X: Array, values: Array) -> tuple[Any, Array | None]:
         """F and G, with the problem's noise."""
         if self._noise:
             values = self._noise.added(values, X, self.t)
-        m = len(self.tracker.objectives)
-        return values[:, :m], values[:, m:] if self._problem.n_constrained else None
+        return self._problem.as_told(values)
 
     def _ask(self, k: int, end: int) -> Array:
         tracker, spent = self.tracker, self._now.evaluations
@@ -275,7 +277,7 @@ class Run:
             "budget": self._options.budget,
             **{
                 name: getattr(self.tracker, name)
-                for name in ("confidence", "rules", "max_move", "safe")
+                for name in ("confidence", "rules", "max_move", "safe", "formulas")
             },
         }
 

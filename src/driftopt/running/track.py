@@ -9,11 +9,14 @@ import numpy as np
 
 from driftopt.core.errors import DriftoptError, InputError
 from driftopt.core.files import PathLike
+from driftopt.core.space import Space
 from driftopt.core.state import intact
 from driftopt.data.columns import as_columns, is_table
 from driftopt.data.roles import Limits
+from driftopt.data.rules import Rules
 from driftopt.problems.catalogue import as_problem
 from driftopt.problems.problem import Problem
+from driftopt.problems.restating import restated
 from driftopt.running.clocks import Clock
 from driftopt.running.evaluator import Evaluator
 from driftopt.running.outcome import Outcome
@@ -48,6 +51,9 @@ def track(
     context: Any = None,
     limits: Limits | None = None,
     start: Mapping[str, Any] | None = None,
+    space: Space | None = None,
+    objectives: Mapping[str, str | float] | None = None,
+    formulas: Mapping[str, str] | None = None,
     budget: int | None = None,
     confidence: float = 0.9,
     rules: Sequence[str] = (),
@@ -73,10 +79,12 @@ def track(
     each change. By default it is, except on built-in or scored problems, which test its detection
     unless their schedule says otherwise.
 
-    `context`, `limits` and `start` override the problem's. `budget`, by default an environment's
-    length, `confidence`, `rules`, `max_move` and `safe` go to the `Tracker`. With `predict`, each
-    environment also gets the predicted front; that is the default up to 300 evaluations in each.
-    `compare` spends two uncounted evaluations in each to find the gain over never changing.
+    `context`, `limits` and `start` override the problem's, and so do `space` (for steps and log
+    scales), `objectives` and `formulas`, which may name any of its results. `budget`, by default
+    an environment's length, `confidence`, `rules`, `max_move` and `safe` go to the `Tracker`.
+    With `predict`, each environment also gets the predicted front; that is the default up to 300
+    evaluations in each. `compare` spends two uncounted evaluations in each to find the gain over
+    never changing.
 
     `measurements` of the first environment cost nothing: (X, F), (X, F, G), a `Front`, or a table
     with a column for each variable and result, and for the context if that was another.
@@ -87,10 +95,13 @@ def track(
     again up to `retries` times. With a `checkpoint` file, the same call resumes a broken run;
     after an edit of the problem's code or data files, only with `resume_edited`.
     """
-    problem = as_problem(problem, seed=seed, n_t=n_t).overridden(context, limits, start)
+    problem = as_problem(problem, seed=seed, n_t=n_t)
+    problem = restated(problem, context, limits, start, space, objectives, formulas)
     timing = Clock.of(clock, problem.schedule, n_t=n_t, changes=changes, first=first, length=length)
+    problem = problem.timed(timing.n_t)
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function of one argument, not {callback!r}.")
+    settings: dict[str, Any]
     settings = {"confidence": confidence, "rules": rules, "max_move": max_move, "safe": safe}
     tracker = tracker_for(problem, timing, method, population, seed, budget, **settings)
     if measurements is not None:
@@ -134,6 +145,7 @@ def tracker_for(
     population: int,
     seed: int | None,
     budget: int | None = None,
+    rules: Sequence[str] = (),
     **settings: Any,
 ) -> Tracker:
     """The tracker of a run. Making it checks the run's settings."""
@@ -149,12 +161,14 @@ def tracker_for(
         budget=clock.budget(population) if budget is None else budget,
         limits=problem.limits,
         start=problem.start,
+        formulas=problem.formulas,
+        rules=[*problem.rules, *Rules(rules, problem.space, problem.context_names).texts],
         **settings,
     )
 
 
 def _tests_detection(problem: Problem) -> bool:
-    kind = type(problem)
+    kind = type(problem.source)
     return problem.has_front or (kind is not Problem and kind.__module__.startswith("driftopt."))
 
 
@@ -201,7 +215,9 @@ def _add(measurements: Any, tracker: Tracker, problem: Problem) -> None:
     rows: Sequence[Any]
     if isinstance(measurements, PredictedFront):
         raise InputError("A predicted front holds no measurements.")
-    if isinstance(measurements, Front):
+    if isinstance(measurements, Front) and problem.formulas:
+        rows = [measurements.columns()] * 2
+    elif isinstance(measurements, Front):
         rows = measurements.X, measurements.F, measurements.G
     elif isinstance(measurements, tuple | list) and len(measurements) in (2, 3):
         rows = measurements
