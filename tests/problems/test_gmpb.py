@@ -89,3 +89,9 @@ def test_changes_are_announced_unless_told_otherwise():
         return run.tracker.changes
 
     assert (alarms(), alarms(announce=False)) == (1, 0)
+
+
+@pytest.mark.parametrize("name", ["MPB", "GMPB"])
+def test_a_method_with_the_same_seed_does_not_draw_the_centres(name):
+    result = track(name, "dnsga2-a", 1, changes=0, first=100, predict=False)
+    assert result.error_before_change > 1e-6

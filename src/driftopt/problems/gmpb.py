@@ -64,7 +64,7 @@ class MPB(Benchmark):
         length = check_number("length", length, 1, whole=True)
         protocol = {"changes": ENVIRONMENTS - 1, "first": length, "length": length}
         self.schedule = {**self.schedule, **protocol, "announce": True}
-        self._states = Chain(self._first(np.random.default_rng([self.seed, 0])), self._next)
+        self._states = Chain(self._first(self._stream(0)), self._next)
 
     def peaks(self, t: float) -> Landscape:
         """Return the state at time `t`."""
@@ -91,7 +91,11 @@ class MPB(Benchmark):
         return Landscape(centres, _drawn(HEIGHT, rng, m), _drawn(WIDTH, rng, m), *unused)
 
     def _next(self, old: Landscape, k: int) -> Landscape:
-        return self._changed(old, np.random.default_rng([self.seed, k]))
+        return self._changed(old, self._stream(k))
+
+    def _stream(self, k: int) -> np.random.Generator:
+        # [seed, 0] alone is the stream of a method with this seed, which would draw the centres.
+        return np.random.default_rng([self.seed, k, 8])
 
     def _changed(self, old: Landscape, rng: np.random.Generator) -> Landscape:
         directions = rng.standard_normal(old.centres.shape)
