@@ -27,8 +27,8 @@ with tempfile.TemporaryDirectory() as cache:
                 seconds[name] = seconds.get(name, 0) + time.process_time() - self.start
 
     event.register("numba:compile", Timer())
-    for method in driftopt.tracking.METHODS:
-        for problem in ("DF1", "DF10"):
+    for method, make in driftopt.tracking.METHODS.items():
+        for problem in ("F1",) if make().one_objective else ("DF1", "DF10"):
             driftopt.track(problem, method, 1, 30, changes=2, first=900, length=400)
         if method == "auto":
             driftopt.track("reactor", method, 1, changes=1)

@@ -127,7 +127,7 @@ def standard():
 def published():
     ours, ideal = scores(DF, length=1200), df_references()[1]
     # Every method runs two seeds. Those within 30 % of a problem's best then run all of them.
-    names = [name for name in METHODS if name != "auto"]
+    names = [name for name in METHODS if name != "auto" and not METHODS[name]().one_objective]
     trial = np.array([scores(DF, name, 2, length=1200).mean(axis=1) for name in names])
     rivals, best = [], []
     for problem, means in zip(DF, trial.T, strict=True):

@@ -18,13 +18,19 @@ PERIOD = 230  # no multiple of a batch, so changes fall inside batches
 pytestmark = pytest.mark.parametrize("method", METHODS)
 
 
-def bowls(space, X, t, objectives=2):
+def bowls(space, X, t, objectives):
     U = space.to_unit(X)
     centres = np.linspace(0.2, 0.6, objectives) + 0.05 * t
     return np.column_stack([((U - centre) ** 2).sum(axis=1) + t for centre in centres])
 
 
-def make(method, space=SPACE, objectives=2, population=12, **settings):
+def usual(method):
+    """The number of objectives that the method is tested with."""
+    return 1 if METHODS[method]().one_objective else 2
+
+
+def make(method, space=SPACE, objectives=None, population=12, **settings):
+    objectives = objectives or usual(method)
     return Tracker(space, objectives, method=method, population=population, seed=3, **settings)
 
 
@@ -66,7 +72,7 @@ def test_the_front_is_measured_and_non_dominated_at_any_moment(method):
     tracker, told = make(method), set()
     for _ in range(40):
         X = tracker.ask(5)
-        F = bowls(SPACE, X, 0)
+        F = bowls(SPACE, X, 0, usual(method))
         tracker.tell(X, F)
         told |= {(*x, *f) for x, f in zip(X, F, strict=True)}
         front = tracker.front
@@ -84,13 +90,13 @@ def test_no_stale_value_is_shown_once_a_change_is_known(method):
         if announce:
             tracker.notify_change()
             assert len(tracker.front) == 0
-        tracker.tell(early, bowls(SPACE, early, 0))
+        tracker.tell(early, bowls(SPACE, early, 0, usual(method)))
         for _ in range(60):
             X = tracker.ask(4)
-            tracker.tell(X, bowls(SPACE, X, 1))
+            tracker.tell(X, bowls(SPACE, X, 1, usual(method)))
             front = tracker.front
             if tracker.changes:
-                np.testing.assert_allclose(front.F, bowls(SPACE, front.X, 1))
+                np.testing.assert_allclose(front.F, bowls(SPACE, front.X, 1, usual(method)))
         assert tracker.changes == 1
         assert len(tracker.front)
 
@@ -99,13 +105,13 @@ def test_the_way_of_telling_does_not_matter(method):
     whole, pieces, rng = make(method), make(method), np.random.default_rng(0)
     for _ in range(12):
         X = whole.ask()
-        whole.tell(X, bowls(SPACE, X, 0))
+        whole.tell(X, bowls(SPACE, X, 0, usual(method)))
         for _ in range(0, len(X), 5):
             pieces.ask(5)
         np.testing.assert_array_equal(pieces.pending.X, X)
         ids = pieces.pending.ids
         for rows in np.array_split(rng.permutation(len(X)), 3):
-            pieces.tell(X[rows], bowls(SPACE, X[rows], 0), ids=ids[rows])
+            pieces.tell(X[rows], bowls(SPACE, X[rows], 0, usual(method)), ids=ids[rows])
     np.testing.assert_array_equal(whole.front.X, pieces.front.X)
 
 
@@ -117,7 +123,7 @@ def test_a_resumed_run_equals_an_unbroken_one(method, tmp_path):
             resumed.notify_change()
         X = unbroken.ask(11)
         np.testing.assert_array_equal(resumed.ask(11), X)
-        F = bowls(SPACE, X, turn // 20)
+        F = bowls(SPACE, X, turn // 20, usual(method))
         if turn % 3 == 0:  # between ask and tell
             resumed.save(tmp_path / "run")
             resumed = Tracker.load(tmp_path / "run")
@@ -159,26 +165,27 @@ def test_small_problems_work_or_are_refused_with_a_reason(method, variables, obj
 
 def test_constraints_failures_maximizing_and_discrete_variables(method):
     space = Space({"x": (0, 1), "k": Integer(1, 5), "c": Choice(["p", "q", "r"]), "y": (0, 1)})
-    rng = np.random.default_rng(1)
+    rng, m = np.random.default_rng(1), usual(method)
 
     def evaluate(X, t):
-        F = bowls(space, X, t) * [1, -1]
+        F = (bowls(space, X, t, 2) * [1, -1])[:, -m:]
         F[rng.random(len(X)) < 0.15, 0] = np.nan
         return F, 0.3 - X[:, [0]]
 
-    tracker = make(method, space, {"cost": "min", "gain": "max"}, constraints=1)
+    objectives = dict([("cost", "min"), ("gain", "max")][-m:])
+    tracker = make(method, space, objectives, constraints=1)
     space.check(run(tracker, 2 * PERIOD + 220, evaluate=evaluate))
     front = tracker.front
     assert tracker.failures > 50
     assert len(front) and front.feasible.all() and (front.X[:, 0] >= 0.3).all()
-    assert (front.F[:, 0] > 0).all() and (front.F[:, 1] < 0).all()
+    assert (front.F[:, :-1] > 0).all() and (front.F[:, -1] < 0).all()
 
 
 def test_it_recovers_from_a_spell_in_which_everything_fails(method):
     tracker = make(method)
 
     def failing(X, t):
-        return [np.full((len(X), 2), np.nan)]
+        return [np.full((len(X), usual(method)), np.nan)]
 
     run(tracker, 60, evaluate=failing)
     assert len(tracker.front) == 0
@@ -203,9 +210,9 @@ def test_bounds_can_change(method):
 def test_added_rows_reach_the_front_unaltered(method):
     tracker = make(method)
     X = np.array([[133.3, 0.1, 3.0, 0.00171]])
-    tracker.add(X, bowls(SPACE, X, 0))
+    tracker.add(X, bowls(SPACE, X, 0, usual(method)))
     np.testing.assert_array_equal(tracker.front.X, X)
     run(tracker, 100)
     best = np.array([[140.1, -0.2, 3.0, 0.0014]])
-    tracker.add(best, [[-1.0, -1.0]])
+    tracker.add(best, [[-1.0] * usual(method)])
     np.testing.assert_array_equal(tracker.front.X, best)

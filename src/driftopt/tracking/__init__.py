@@ -24,6 +24,8 @@ from driftopt.tracking.responses.sgea import GuidedStep
 from driftopt.tracking.responses.simple import Keep, MutatedImmigrants, RandomImmigrants, Restart
 from driftopt.tracking.responses.tr_dmoea import TrDMOEA
 from driftopt.tracking.sgea import SGEA
+from driftopt.tracking.swarms.mqso import MQSO
+from driftopt.tracking.swarms.spso import SPSOAPAD
 from driftopt.tracking.tracker import Tracker
 from driftopt.tracking.valley.method import Valley
 
@@ -33,9 +35,11 @@ __all__ = [
     "KGB",
     "MDP",
     "METHODS",
+    "MQSO",
     "PPS",
     "RTLP",
     "SGEA",
+    "SPSOAPAD",
     "Announced",
     "Auto",
     "Bayes",

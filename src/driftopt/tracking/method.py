@@ -1,6 +1,6 @@
 """What the tracker asks of a method."""
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.dominance import non_dominated
@@ -25,6 +25,8 @@ class Prediction(NamedTuple):
 
 class Method(Part):
     """The tracker runs `start`, then `step` again and again, and `respond` after each change."""
+
+    one_objective: ClassVar[bool] = False  # whether it refuses several
 
     def start(self, known: Points) -> Steps[None]:
         """Make the first population. `known` holds any rows that are measured already."""

@@ -23,6 +23,8 @@ from driftopt.tracking.responses.rtlp import RTLP
 from driftopt.tracking.responses.simple import MutatedImmigrants, RandomImmigrants, Restart
 from driftopt.tracking.responses.tr_dmoea import TrDMOEA
 from driftopt.tracking.sgea import SGEA
+from driftopt.tracking.swarms.mqso import MQSO
+from driftopt.tracking.swarms.spso import SPSOAPAD
 from driftopt.tracking.valley.method import Valley
 
 METHODS: dict[str, Callable[[], Method]] = {
@@ -44,6 +46,8 @@ METHODS: dict[str, Callable[[], Method]] = {
     "isvm": lambda: Recipe(optimizer=RMMEDA(), response=ISVM()),
     "kgb": lambda: Recipe(optimizer=NSGA2(), response=KGB()),
     "memory": lambda: Recipe(optimizer=NSGA2(), response=Memory()),
+    "mqso": MQSO,
+    "spso-ap-ad": SPSOAPAD,
 }
 
 

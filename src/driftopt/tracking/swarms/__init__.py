@@ -1,0 +1,1 @@
+"""Published particle swarms for one objective with several moving peaks."""
