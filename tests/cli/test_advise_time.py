@@ -145,3 +145,23 @@ def test_a_pin_holds_the_usual_setting_of_the_context(advise):
     load = 42 if month(1)["load"][-1] > 50 else 58
     advice = advise("m1.csv", *ROLES, "--at", f"load={load}", "--pin", "flow")
     assert advice["settings"] == advice["current"] == {"flow": pytest.approx(2 * load, abs=3)}
+
+
+def test_a_delay_in_hours_makes_serial_numbers_dates(advise, cli):
+    days = (pl.col("stamp") - pl.datetime(1899, 12, 30)).dt.total_seconds() / 86_400
+    month(1).with_columns(days).write_csv("serial.csv")
+    options = [*ROLES, *TIME, "--delay", "gas=4h"]
+    written, serial = advise("m1.csv", *options), advise("serial.csv", *options, "--state", "s")
+    assert serial["settings"] == written["settings"]
+    assert any("as dates: 2024-01-01 to 2024-01-05 23:00" in each for each in serial["warnings"])
+    month(2).with_columns(days).write_csv("serial.csv")
+    assert advise("serial.csv", "--state", "s")["rows"] == 240
+    month(1).with_columns(stamp=pl.int_range(120)).write_csv("count.csv")
+    assert "numbers, not dates" in cli("advise", "count.csv", *options).err
+
+
+def test_one_file_is_backtested_in_stretches(advise, cli):
+    result = json.loads(cli("backtest", "m1.csv", *ROLES, *TIME, "--json").out)
+    assert [step["label"] for step in result["steps"]] == [f"from 2024-01-0{d}" for d in "2345"]
+    month(1, rows=19).write_csv("short.csv")
+    assert "at least 20" in cli("backtest", "short.csv", *ROLES).err

@@ -52,6 +52,15 @@ def test_a_gain_has_its_unit_and_share_and_keep_says_why():
     assert "cannot tell" in blind.headline() and "Python" not in blind.explanation()
 
 
+def test_the_page_goes_by_the_grounds_and_not_by_the_wording():
+    advisor = advisor_of({"cost": "min"}, limits={"dust": (None, 8)})
+    for current, grounds in {1: "gain", 6: "near_best", 9.5: "limits"}.items():
+        advice = advisor.recommend(current={"a": current})
+        ours, other = (summary_of(advisor, each) for each in (advice, replace(advice, reason="")))
+        assert advice.to_json()["grounds"] == grounds
+        assert (ours.headline(), ours.worth()) == (other.headline(), other.worth())
+
+
 def test_a_forced_move_is_no_gain():
     advisor = advisor_of({"cost": "min"}, limits={"dust": (None, 3)})
     costly, lucky = asked(advisor, 6), asked(advisor, 9.9)

@@ -4,6 +4,17 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 Verdict = Literal["move", "keep", "infeasible"]
+Grounds = Literal[
+    "gain",  # move: it is likely to gain
+    "measured_better",  # move: to a candidate that did, though its gain is unsure
+    "limits",  # move or infeasible: the current settings do not meet them
+    "not_allowed",  # move or infeasible: they break a bound, rule or the like
+    "limits_unexplained",  # infeasible: the controls show no effect on what breaks a limit
+    "near_best",  # keep
+    "small_gain",  # keep: it is less than `min_gain`
+    "within_limits",  # keep: there is no objective
+    "cannot_tell",  # keep
+]
 
 
 @dataclass(frozen=True)
@@ -70,6 +81,8 @@ class Advice:
     """New measurements at `settings`: objectives, limited columns, formulas, their columns."""
     verdict: Verdict | None
     reason: str
+    grounds: Grounds | None = None
+    """Which kind of `reason` it is, for programs. None without a verdict."""
     options: list[Option] = field(default_factory=list)
     """With several objectives, the trade-offs, best in the first objective first."""
     context: dict[str, Any]

@@ -29,6 +29,7 @@ def write_advice(
         predicted=estimates(names, measured, 0),
         verdict=decision.verdict,
         reason=decision.reason,
+        grounds=decision.grounds,
         options=[
             Option(record.decode(controls, x), estimates(names, measured, row))
             for row, x in enumerate(options, 2)

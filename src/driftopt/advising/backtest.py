@@ -12,6 +12,7 @@ from driftopt.advising.parts import Band
 from driftopt.advising.record import Chunk, Record
 from driftopt.advising.scaling import UnitCube
 from driftopt.advising.skill import Skill
+from driftopt.advising.stretches import in_stretches
 from driftopt.core.arrays import Array
 from driftopt.core.compiled import one_blas_thread
 from driftopt.core.errors import InputError, check_number
@@ -22,6 +23,7 @@ CAVEAT = (
 )
 MAX_STEPS = 50
 SCORED_ROWS = 5_000
+STRETCHES, FEWEST = 5, 10  # of a log that is one chunk; readings in each
 
 
 @dataclass(frozen=True)
@@ -67,18 +69,23 @@ def backtest(
     on_step: Callable[[int, int], None] | None = None,
 ) -> Backtest:
     """Score `advisor`'s model on its own chunks. `on_step` gets (steps done, steps in all)."""
-    record, method = advisor.record, advisor.recipe.name
     check_number("max_steps", max_steps, 1, whole=True)
+    whole, notes = advisor, []
+    count = min(STRETCHES, min(advisor.record.readings().values()) // FEWEST)
+    if len(advisor.chunks) == 1 and count > 1:
+        advisor = in_stretches(advisor, np.arange(1, count) / count)
+        notes.append(f"The log is one chunk, so it was cut into {len(advisor.chunks)} stretches.")
+    record, method = advisor.record, advisor.recipe.name
     chunks = _usable_chunks(record)
     is_read = [~np.isnan(chunk.values[:, len(record.inputs) :]) for chunk in chunks]
     has = np.array([each.any(axis=0) for each in is_read]).reshape(-1, len(record.targets))
     testable = 1 + np.flatnonzero(has.cumsum(axis=0)[:-1].all(axis=1) & has[1:].any(axis=1))
     if not (later := len(testable)):
         raise InputError(
-            "A backtest needs two or more chunks with readings: it predicts each from those before."
+            "A backtest needs two or more chunks with readings, or one with at least "
+            f"{2 * FEWEST} of each result: it predicts the later rows from those before."
         )
     tested = testable[np.linspace(later - 1, 0, min(later, max_steps)).round().astype(int)[::-1]]
-    notes = []
     if len(tested) < later:
         notes.append(f"{len(tested)} evenly spaced chunks of {later:,} were predicted.")
     if any(record.chunks[index].rows > SCORED_ROWS for index in tested):
@@ -107,7 +114,7 @@ def backtest(
         if any(target in step.scores for step in steps)
     }
     with one_blas_thread():
-        skills = advisor.surrogate().skills()
+        skills = whole.surrogate().skills()
     findings = [_finding(name, method, each, skills.get(name)) for name, each in overall.items()]
     return Backtest(method, overall, steps, findings, notes, skills=skills)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftopt.advising.advice import Lag, Review, Verdict
+from driftopt.advising.advice import Grounds, Lag, Review, Verdict
 from driftopt.advising.record import Chunk, Record
 from driftopt.advising.request import Request
 from driftopt.advising.skill import Skill
@@ -67,6 +67,7 @@ class Decision:
     """For each of `Record.outputs`."""
     warnings: tuple[str, ...] = ()
     reviews: tuple[Review, ...] = ()
+    grounds: Grounds | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -387,7 +387,8 @@ class Record(Roles):
         if self._durations and not dated:
             raise InputError(
                 f"The delay of {self._durations[0]} is a length of time, but {self.time!r} holds "
-                "numbers, not dates. Give the delay as a plain number in that column's unit."
+                "numbers, not dates. Give the delay as a plain number in that column's unit, "
+                "which for a spreadsheet's serial dates is the day."
             )
 
     def _place_of(self, chunk: Chunk) -> int:

@@ -41,7 +41,8 @@ def read_stamps(
     cells = table.cells[column]
     if not (dated or looks_like_dates(cells.drop_nulls())):
         numbers = to_numbers(table, column)
-        return Stamps(numbers, dated=False), numbers
+        if not (table.dialect.expects_dates and _are_dates(table, column, numbers, warnings)):
+            return Stamps(numbers, dated=False), numbers
     clock = as_seconds(to_times(table, column))
     ahead = _offsets(cells)
     local = np.isnan(ahead) & ~np.isnan(clock)
@@ -59,6 +60,18 @@ def read_stamps(
             f"mixed. {NAME_THE_ZONE}"
         )
     return Stamps(times, True, bool(zoned)), clock
+
+
+def _are_dates(table: Table, column: str, numbers: Array, warnings: list[str]) -> bool:
+    """Whether the numbers have the size of dates. A count of seconds might too, so it is said."""
+    times = as_seconds(to_times(table, column))
+    if np.isfinite(times).sum() <= 0.9 * np.isfinite(numbers).sum():
+        return False
+    first, last = map(date_text, (np.nanmin(times), np.nanmax(times)))
+    warnings.append(
+        f"The numbers in {column} of {table.name} are read as dates: {first} to {last}."
+    )
+    return True
 
 
 def check_zone(name: str) -> None:

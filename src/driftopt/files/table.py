@@ -29,6 +29,7 @@ class Dialect:
     dates: str | None = None  # one of dates.ORDERS
     missing: tuple[str, ...] = ()
     timezone: str | None = None  # of the times that are written without one
+    expects_dates: bool = False  # an option speaks of hours or zones, so numbers may be dates
     time: str | None = None  # the name of the time, of which each tag may have its own column
 
 

@@ -20,6 +20,19 @@ _PLAINER = {
     "in the latest chunk": "in the latest trials",
 }
 
+_HEADLINES = {
+    "gain": "Change the settings to improve {}",
+    "measured_better": "Try other settings: they measured better, but the gain is unsure",
+    "limits": "Change the settings to meet the limits",
+    "not_allowed": "The current settings cannot stay",
+    "limits_unexplained": "The log cannot tell how to meet the limits",
+    "near_best": "Keep the settings: the plant is near its best",
+    "small_gain": "Keep the settings: the gain is too small for a move",
+    "within_limits": "Keep the settings: they meet the limits",
+    "cannot_tell": "Keep the settings: the log cannot tell whether others are better",
+    None: "Settings that the model favours, with no verdict",
+}
+
 
 class Point(NamedTuple):
     figure: str
@@ -45,10 +58,8 @@ class Summary:
     ) -> None:
         self._record, self._advice, self._rounding, self._past = record, advice, rounding, past
         self.moves = advice.settings != advice.current
-        self._unsafe = "do not meet the limits" in advice.reason
-        # The reason for a move that is made for its gain begins with the move or the candidate.
-        self._must_leave = advice.reason.startswith("The current settings")
-        self._forced = self.moves and (self._unsafe or self._must_leave)
+        self._unsafe = advice.grounds in ("limits", "limits_unexplained")
+        self._forced = self.moves and (self._unsafe or advice.grounds == "not_allowed")
 
     def broken(self) -> list[str]:
         """The limits that the current settings break, or else may."""
@@ -70,34 +81,19 @@ class Summary:
         return found
 
     def headline(self) -> str:
-        verdict, reason = self._advice.verdict, self._advice.reason
-        if verdict is None:
-            return "Settings that the model favours, with no verdict"
-        if verdict == "infeasible":
-            if CANNOT_TELL in reason:
-                return "The log cannot tell how to meet the limits"
+        advice = self._advice
+        if advice.verdict == "infeasible" and advice.grounds != "limits_unexplained":
             return "No settings are likely to meet the limits"
-        if verdict == "move":
-            if self._unsafe:
-                return "Change the settings to meet the limits"
-            if self._must_leave:
-                return "The current settings cannot stay"
-            gains = [name for name, gain in self._advice.gain.items() if _is_sure_gain(gain)]
-            if gains:
-                return f"Change the settings to improve {' and '.join(gains)}"
-            return "Try other settings: they measured better, but the gain is unsure"
-        if CANNOT_TELL in reason:
-            return "Keep the settings: the log cannot tell whether others are better"
-        if "near the best" in reason:
-            return "Keep the settings: the plant is near its best"
-        if self._advice.gain:
-            return "Keep the settings: the gain is too small for a move"
-        return "Keep the settings: they meet the limits"
+        if advice.verdict and not advice.grounds:  # from a user's own recipe
+            return f"Verdict: {advice.verdict}"
+        gains = [name for name, gain in advice.gain.items() if _is_sure_gain(gain)]
+        gains = gains or [name for name, gain in advice.gain.items() if gain.value > 0]
+        return _HEADLINES[advice.grounds].format(" and ".join(gains))
 
     def explanation(self) -> str:
         if self._advice.verdict is None:
             return "This method does not test whether they beat the current ones."
-        if self._advice.reason.startswith("This move is likely"):
+        if self._advice.grounds == "gain":
             return ""  # the headline says as much
         if not self._unsafe:
             # The price of a move is given below, with its unit.
@@ -167,7 +163,7 @@ class Summary:
         found += [_plain(w) for w in advice.warnings if w not in self._record.screening.warnings]
         if self.moves:
             found.append("An effect seen in a log need not be a cause: try it on a small scale.")
-        elif CANNOT_TELL in advice.reason and not self._unsafe:
+        elif advice.grounds == "cannot_tell":
             found.append("Better settings may exist and go unused.")
         return found or ["Nothing new, since nothing changes."]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from driftopt.advising.advisor import Advisor
-from driftopt.advising.record import Chunk
+from driftopt.advising.stretches import in_stretches, part
 from driftopt.core.arrays import Array, Indices
 from driftopt.core.compiled import one_blas_thread
 
@@ -51,9 +51,9 @@ def hindsight(advisor: Advisor) -> dict[str, Foretold]:
     readings = [np.where(usable, record.column(name), np.nan) for name in record.targets]
     read = [np.flatnonzero(~np.isnan(each)) for each in readings]
     steps = STEPS if len(usable) < LARGE else 1
-    other = advisor.rebuilt()  # the advisor itself keeps the model of the whole log
-    if len(record.chunks) == 1:
-        _cut(other, min(read, key=len), steps)
+    # The advisor itself keeps the model of the whole log.
+    shares = np.linspace(1 - HELD_OUT, 1, steps, endpoint=False)
+    other = in_stretches(advisor, shares) if len(record.chunks) == 1 else advisor.rebuilt()
     starts = np.cumsum([0, *(chunk.rows for chunk in other.chunks)])
     testable = [
         index
@@ -65,7 +65,7 @@ def hindsight(advisor: Advisor) -> dict[str, Foretold]:
     for index in testable[-steps:]:
         start, end = starts[index : index + 2]
         running = start + np.flatnonzero(usable[start:end])
-        later = _part(other.chunks[index], running - start)
+        later = part(other.chunks[index], running - start)
         held = [each[(start <= each) & (each < end)] for each in read]
         some = [each[:: 1 + len(each) // SHOWN_ROWS] for each in held]
         asked = np.unique(np.concatenate(some))
@@ -82,18 +82,3 @@ def hindsight(advisor: Advisor) -> dict[str, Foretold]:
         name: Foretold(*map(np.concatenate, zip(*found[name], strict=True))) for name in found
     }
     return {name: each for name, each in joined.items() if len(each.rows) >= FEWEST}
-
-
-def _cut(advisor: Advisor, read: Indices, steps: int) -> None:
-    """Split its only chunk, so that each step holds as many of the rows `read`."""
-    whole, record = advisor.chunks[0], advisor.record.until(0)
-    shares = np.linspace(1 - HELD_OUT, 1, steps, endpoint=False)
-    for rows in np.split(np.arange(whole.rows), read[(shares * len(read)).astype(int)]):
-        if len(rows):
-            record = record.with_table(record.table(_part(whole, rows)), None)
-    advisor.record = record
-
-
-def _part(chunk: Chunk, rows: Indices) -> Chunk:
-    times = None if chunk.times is None else chunk.times[rows]
-    return Chunk(chunk.label, chunk.values[rows], times=times)

@@ -5,6 +5,7 @@ from itertools import compress
 import numpy as np
 
 from driftopt.advising import outcomes
+from driftopt.advising.advice import Grounds
 from driftopt.advising.auto.aims import Aims
 from driftopt.advising.auto.outlook import Outlook
 from driftopt.advising.auto.search import starts
@@ -17,13 +18,14 @@ NEAR_NOISE, NEAR_EFFECT = 0.5, 0.05
 CANNOT_TELL = "The log cannot tell"
 
 
-def for_keeping(model: DriftingProcess, request: Request, X: Array) -> str:
+def for_keeping(model: DriftingProcess, request: Request, X: Array) -> tuple[Grounds, str]:
     """Whether the current settings are near the best, or the log cannot tell."""
     names = request.record.objectives.names
     if not names:
-        return f"The current settings meet the limits with {request.confidence:.0%} probability."
+        sure = f"{request.confidence:.0%}"
+        return "within_limits", f"The current settings meet the limits with {sure} probability."
     if not Aims(model, request, X).steered(range(len(names))).any():
-        return (
+        return "cannot_tell", (
             f"{CANNOT_TELL}: the controls do not help to predict {' or '.join(names)} on "
             "held-out stretches of it."
         )
@@ -34,14 +36,15 @@ def for_keeping(model: DriftingProcess, request: Request, X: Array) -> str:
     near = np.maximum(NEAR_NOISE * outlook.aims.noises, NEAR_EFFECT * np.ptp(supported, axis=0))
     hopeful = (outlook.gains[2] > near).any(axis=1) & ~outlook.worsens.any(axis=1)
     if len(request.habits) > 1 and (outlook.gains[1] > near).any():
-        return (
+        return "cannot_tell", (
             f"{CANNOT_TELL}: the gain depends on which of the usual settings for this "
             "context are in use. State the current settings."
         )
     if (hopeful & (outlook.shortfall == 0) & request.allows(outlook.X)).any():
-        return f"{CANNOT_TELL}: other settings may be better, but none is likely to be."
+        doubt = "other settings may be better, but none is likely to be"
+        return "cannot_tell", f"{CANNOT_TELL}: {doubt}."
     why = ": a gain in one objective costs another" if len(names) > 1 else ""
-    return f"The current settings are already near the best{why}."
+    return "near_best", f"The current settings are already near the best{why}."
 
 
 def too_small(outlook: Outlook, row: int, likely: Mask) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from driftopt.advising.advice import Verdict
+from driftopt.advising.advice import Grounds, Verdict
 from driftopt.advising.auto import reasons
 from driftopt.advising.auto.experiments import best_experiment
 from driftopt.advising.auto.outlook import Outlook
@@ -32,14 +32,13 @@ def weigh(model: DriftingProcess, request: Request, X: Array) -> Decision:
         best = front[np.lexsort((imbalance(outlook.cautious[front]), small, costs))[0]]
         options = X[_spread_out(outlook, front, best)]
 
-    def decide(verdict: Verdict, x: Array, reason: str) -> Decision:
+    def decide(verdict: Verdict, x: Array, grounds: Grounds, reason: str) -> Decision:
         there = Outlook(model, request, x[None])
         warnings = reasons.warnings(model, request, there) + stalled(model, request)
-        if CANNOT_TELL in reason:
+        if grounds in ("cannot_tell", "limits_unexplained"):
             reason += f" {TRY}"
-        return Decision(
-            x, reason, verdict, options, there.chances[0], warnings, reviews(model, request)
-        )
+        reviewed = reviews(model, request)
+        return Decision(x, reason, verdict, options, there.chances[0], warnings, reviewed, grounds)
 
     if now.shortfall[0] > 0:
         broken, sure = reasons.broken_limits(model, request, now), f"{request.confidence:.0%}"
@@ -47,17 +46,21 @@ def weigh(model: DriftingProcess, request: Request, X: Array) -> Decision:
         can_mend = now.aims.steered(failing).all()
         if not can_mend and request.allows(now.X)[0]:
             reason = f"{CANNOT_TELL} which settings would: it shows no effect of the controls."
-            return decide("infeasible", request.current, f"{broken} {reason}")
+            return decide("infeasible", request.current, "limits_unexplained", f"{broken} {reason}")
         if outlook.shortfall[best] > 0:
             reason = f"No setting that the data support meets the limits with {sure} probability."
-            return decide("infeasible", X[best], f"{broken} {reason} This one comes closest.")
-        return decide("move", X[best], f"{broken} This move does.{reasons.price(outlook, best)}")
+            return decide(
+                "infeasible", X[best], "limits", f"{broken} {reason} This one comes closest."
+            )
+        return decide(
+            "move", X[best], "limits", f"{broken} This move does.{reasons.price(outlook, best)}"
+        )
     if obstacle := _obstacle(model, request, X[[best]]):
         if outlook.shortfall[best] == 0:
             reason = f"The current settings {obstacle}.{reasons.price(outlook, best)}"
-            return decide("move", X[best], reason)
+            return decide("move", X[best], "not_allowed", reason)
         reason = f"The current settings {obstacle}, and no others are likely to meet the limits."
-        return decide("infeasible", X[best], f"{reason} This one comes closest.")
+        return decide("infeasible", X[best], "not_allowed", f"{reason} This one comes closest.")
     if options is None and (tried := best_experiment(model, request, outlook)) is not None:
         best = tried
     likely, repays = outlook.improves[best], outlook.repays[best]
@@ -66,16 +69,17 @@ def weigh(model: DriftingProcess, request: Request, X: Array) -> Decision:
         if gains.any() and not outlook.worsens[best].any():
             names = " and ".join(np.array(request.record.objectives.names)[gains])
             reason = f"This move is likely to improve {names}.{reasons.price(outlook, best)}"
-            return decide("move", X[best], reason)
+            return decide("move", X[best], "gain", reason)
         if likely.any() and not gains.any():
-            return decide("keep", request.current, reasons.too_small(outlook, best, likely))
+            return decide(
+                "keep", request.current, "small_gain", reasons.too_small(outlook, best, likely)
+            )
         is_tried = options is None and tried is not None and repays.all()
         if is_tried and (X[best] != request.current).any():
             reason = "Another candidate measured better than the current settings in the latest"
-            return decide(
-                "move", X[best], f"{reason} chunk. This is the most promising; its gain is unsure."
-            )
-    return decide("keep", request.current, reasons.for_keeping(model, request, X))
+            reason += " chunk. This is the most promising; its gain is unsure."
+            return decide("move", X[best], "measured_better", reason)
+    return decide("keep", request.current, *reasons.for_keeping(model, request, X))
 
 
 def _obstacle(model: DriftingProcess, request: Request, advised: Array) -> str | None:

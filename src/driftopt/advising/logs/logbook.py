@@ -78,7 +78,12 @@ class Logbook:
             endings, self._read_units = kept.get("endings", []), kept.get("units", {})
 
         written = {name: options.get(name) for name in ("sheet", "encoding", "decimal", "dates")}
-        dialect = Dialect(**written, missing=tuple(plan.missing), timezone=plan.timezone)
+        dialect = Dialect(
+            **written,
+            missing=tuple(plan.missing),
+            timezone=plan.timezone,
+            expects_dates=plan.expects_dates and not saved,
+        )
         logs, labs = (
             [path for file in each for path in matching(Path(file))]
             for each in (files, options.get("join") or [])

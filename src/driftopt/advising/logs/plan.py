@@ -142,6 +142,12 @@ class Plan(Declared):
         }
 
     @property
+    def expects_dates(self) -> bool:
+        """Whether an option makes sense only if the times are dates."""
+        lengths = [*self.delays.values(), *(period for period, _ in self.samples.values())]
+        return bool(self.timezone) or any(text.strip()[-1:].isalpha() for text in lengths)
+
+    @property
     def units(self) -> dict[str, str]:
         return assignments("--unit", self.unit, [*self.columns, *self.formulas])
 
