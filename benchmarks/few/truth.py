@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 from functools import partial
 
-import moocore
 import numpy as np
 
 from driftopt.core.sampling import latin_hypercube
+from driftopt.running.loss import FAILED, front_loss, point_losses, typical_scales
 from few.search import search, thinned
 from few.systems import file_name, minimized
 
 MOST_POINTS = 100  # of a recommended front
-FAILED = 1.0  # the loss of a recommendation that fails, or of none: that of a typical random point
 
 
 @dataclass(frozen=True)
@@ -19,7 +18,7 @@ class Truth:
     """One environment's optimal points and values.
 
     `scales` holds the median distance of random points from the optimal value, and then each
-    constraint's deviation.
+    constraint's deviation. Only a problem with one objective uses them.
     """
 
     X: np.ndarray
@@ -59,19 +58,12 @@ def loss(problem, k, X, truth, scales):
     F, G = exact(problem, k, X)
     if F.shape[1] == 1:
         return row_losses(F, G, truth, scales).item()
-    low, width = truth.F.min(axis=0), np.ptp(truth.F, axis=0)
-    usable = F[np.isfinite(F).all(axis=1) & (G <= 0).all(axis=1)]
-    found, best = (
-        moocore.hypervolume((each - low) / width, ref=1.1) if len(each) else 0.0
-        for each in (usable, truth.F)
-    )
-    return max(0.0, 1 - found / best)
+    return max(0.0, front_loss(F, G, truth.F))
 
 
 def row_losses(F, G, truth, scales):
     """With one objective."""
-    losses = (np.hstack([F - truth.F[0], 3 * G]).clip(0) / scales).sum(axis=1)
-    return np.where(np.isfinite(losses), losses, FAILED)
+    return point_losses(F, G, truth.F.item(0), scales).clip(0)
 
 
 def _work_out(problem, k, earlier):
@@ -84,5 +76,4 @@ def _work_out(problem, k, earlier):
         hints = [each.X[thinned(each.F, 60)] for each in earlier[-1:]]
         X = search(function, space, np.vstack([sample, *hints]), rng, 30, 80 if one else 40)
     best, (F, G) = function(X)[0], function(sample)
-    regret = np.nanmedian(abs(F - best)) if one else np.nan
-    return Truth(X, best, np.append(regret, np.nanstd(G, axis=0)))
+    return Truth(X, best, typical_scales(F, G, best.item(0)))

@@ -33,7 +33,8 @@ def test_the_letters_experiment_in_short(tmp_path):
     assert (report.results.finished, report.warnings) == (35, [])
     assert "| 3.7472 | 3.4762 | 3.0220 | 2.9770 |" in report.markdown()
     drawn = [caption.partition(":")[0] for _, caption in report.figures()]
-    assert drawn == ["F1 minimized", "F1 maximized", "F5"]
+    assert drawn == ["F1 minimized", "F1 maximized", "F5", "Table 1", "True error"]
+    assert "signed-rank test (paired by seed" in report.markdown()
 
 
 def test_mistakes(cli, tmp_path):

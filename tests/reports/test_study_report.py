@@ -5,9 +5,11 @@ import io
 import json
 import re
 
+import openpyxl
 import pytest
 
 from driftopt import InputError
+from driftopt.reports.rank_diagram import groups
 from driftopt.reports.study import StudyReport
 from driftopt.studies import Study
 from driftopt.studies.plan import StudyPlan
@@ -123,6 +125,7 @@ def test_the_command(stored, cli, tmp_path):
     for mistake, message in [
         (["--control", "z"], "Unknown control"),
         (["--metric", "error"], "No run of this study has"),
+        (["--test", "sign"], "Unknown test"),
         (["--problem", "Z"], "Unknown problem"),
         (["--study", 4], "has no study 4"),
         (["--output", "x.doc"], "kind of output file"),
@@ -150,10 +153,44 @@ def test_a_pdf_has_truetype_fonts_and_a_missing_letter_is_reported(stored):
     assert b"/FontFile2" in pdf and b"/Type3" not in pdf
 
 
-@pytest.mark.parametrize("ending", ["md", "tex", "csv", "txt", "html", "pdf"])
+@pytest.mark.parametrize("ending", ["md", "tex", "csv", "txt", "html", "pdf", "xlsx"])
 def test_a_report_replaces_only_a_report(stored, cli, tmp_path, ending):
     out = tmp_path / f"paper.{ending}"
     command = ["report", stored({"P": {"a": [1, 2]}}), "--metric", "ms", "--output", out]
     assert [cli(*command).code for _ in range(2)] == [0, 0]
     out.write_text("My own work")
     assert cli(*command).code == 2 and out.read_text() == "My own work"
+
+
+def test_the_signed_rank_test_pairs_by_seed(stored, cli):
+    a = [10.0 * seed for seed in range(9)]
+    path = stored({"P": {"a": a, "b": [None, *(each - 1 for each in a[1:8])]}})
+    assert StudyReport(path).to_json()["cells"][1]["mark"] == "same"
+    cell = json.loads(cli("report", path, "--test", "signed-rank", "--json").out)["cells"][1]
+    # Eight pairs: the run without a score has rank 8, and the seven gains have rank 4 each.
+    assert (cell["p"], cell["test"]) == (2 * 30 / 256, "Wilcoxon signed-rank, Holm")
+    path = stored({"Q": {"a": a, "b": [each - 1 for each in a]}}, test="signed-rank")
+    assert StudyReport(path).to_json()["cells"][1]["mark"] == "better"
+
+
+def test_a_bar_joins_ranks_that_are_not_shown_to_differ(stored):
+    assert groups([1, 1.5, 2.4, 2.6, 5], 1.2) == [(0, 1), (1, 3)]
+    for rows, bars in ((2, [[1, 3]]), (8, [[1, 2], [2, 3]])):
+        scores = {f"P{i}": {"a": [1], "b": [2], "c": [3]} for i in range(rows)}
+        ((figure, _),) = StudyReport(stored(scores), metrics=["migd"]).rank_diagrams()
+        drawn = [each.get_xdata() for each in figure.axes[0].lines if each.get_linewidth() == 3]
+        assert [[round(x) for x in ends] for ends in drawn] == bars
+
+
+def test_a_workbook_has_numbers_and_its_names_stay_text(stored, tmp_path):
+    names = ["=SUM(A1)", "{=1+1}", "https://example.org", "<r>a&b</r>", "007"]
+    tables = [{"metric": "migd", "title": "=a/b: " + "x" * 40}] * 2
+    path = stored({"@P": dict.fromkeys(names, HIGH) | {names[0]: LOW}}, tables=tables)
+    StudyReport(path).write(tmp_path / "out.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    header, row = ([cell.value for cell in book.worksheets[1][i]] for i in (1, 2))
+    assert header[2::3] == names and book.worksheets[1]["C2"].font.bold
+    assert row[:8] == ["@P", "default", 3, pytest.approx(2.5**0.5), None, 23, row[3], "worse"]
+    assert [cell.value for cell in book["Runs"]["C"]][1::5] == names
+    cells = [cell for sheet in book for row in sheet for cell in row]
+    assert not any(cell.data_type == "f" or cell.hyperlink for cell in cells)

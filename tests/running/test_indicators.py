@@ -39,3 +39,12 @@ def test_with_one_objective_igd_is_the_error():
 def test_what_cannot_be_scored_is_refused(found):
     with pytest.raises(InputError):
         indicators.igd(found, TRUTH)
+
+
+def test_igd_plus_gd_and_spacing_by_hand():
+    truth, found = [[0, 1], [1, 0]], [[0.3, 0.6], [1, 0.2], [2, 0]]
+    assert indicators.igd_plus(found, truth) == pytest.approx((0.3 + 0.2) / 2)
+    assert indicators.gd(found, truth) == pytest.approx((0.5 + 0.2 + 1) / 3)
+    assert indicators.spacing(found) == pytest.approx(np.std([1.1, 1.1, 1.2], ddof=1))
+    assert [indicators.igd_plus([[x]], [[2]]) for x in (1, 5)] == [0, 3]
+    assert np.isnan(indicators.spacing([[1, 2]]))

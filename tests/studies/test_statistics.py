@@ -2,7 +2,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from driftopt.studies.statistics import friedman, holm, least_p, rank_sum
+from driftopt.studies.statistics import (
+    critical_difference,
+    friedman,
+    holm,
+    least_p,
+    least_paired_p,
+    rank_sum,
+    signed_rank,
+)
 
 
 @pytest.mark.parametrize("sizes", [(2, 2), (3, 7), (20, 20), (40, 40)])
@@ -44,3 +52,29 @@ def test_friedman_with_ties_equals_scipy():
 def test_friedman_when_all_are_equal():
     ranks, p = friedman(np.ones((3, 2)))
     assert (ranks.tolist(), p) == ([1.5, 1.5], 1)
+
+
+def test_friedman_for_two_methods_counts_wins_and_losses():
+    p = friedman([[1, 2]] * 7 + [[2, 1], [3, 3]])[1]
+    assert p == pytest.approx(stats.chi2.sf((7 - 1) ** 2 / 8, 1))
+
+
+@pytest.mark.parametrize("pairs", [2, 7, 20, 50, 80])
+def test_signed_rank_equals_scipy(pairs):
+    a, b = np.random.default_rng(pairs).normal([[0], [0.4]], size=(2, pairs))
+    expected = stats.wilcoxon(a, b, method="exact" if pairs <= 50 else "approx").pvalue
+    p, side = signed_rank(a, b)
+    assert p == pytest.approx(expected)
+    assert signed_rank(b, a) == (pytest.approx(p), -side)
+
+
+def test_signed_rank_with_ties_by_hand():
+    # Ranks 1.5, 1.5, 3 and 4; 3 of the 16 patterns of signs have a positive sum of at most 1.5.
+    assert signed_rank([1, 0, 0, 0, 7, np.inf], [0, 1, 2, np.inf, 7, np.inf]) == (6 / 16, -1)
+    assert signed_rank([2] * 5, [1] * 5) == (least_paired_p(5), 1) == (1 / 16, 1)
+    assert signed_rank([1, 2], [1, 2]) == signed_rank([], []) == (1, 0)
+
+
+def test_the_critical_difference_of_two_methods_is_the_normal_quantile():
+    assert critical_difference(2, 9, 0.05) == pytest.approx(stats.norm.isf(0.025) / 3)
+    assert critical_difference(4, 14, 0.05) == pytest.approx(2.569 * (20 / 84) ** 0.5, abs=1e-3)

@@ -9,7 +9,7 @@ import pytest
 
 import driftopt
 from driftopt import InputError
-from driftopt.studies import Results, Study, plan
+from driftopt.studies import Results, Study, indicators, plan
 from driftopt.studies.results import Cell
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -52,6 +52,74 @@ def test_a_problem_with_context_is_run_as_track_runs_it(run, name):
     alone = driftopt.track(name, seed=3, **short)
     assert alone.tracker.context == alone.problem.context_names
     np.testing.assert_array_equal(results.curves(Cell(name, "s", "auto"), "igd")[0], alone.igd)
+    assert driftopt.StudyReport(results).comparisons[0].metric == "loss"
+    if name == "reactor":  # the scales over a whole run are 30.79, 0.0314 and 0.0484
+        last = alone.environments[1]
+        F, G = alone.problem.exact([last.recommended.x], last.t)
+        regret = max(0, F.item() - alone.problem.front(last.t).item())
+        expected = regret / 30.79 + 3 * (G.clip(0) / [0.0314, 0.0484]).sum()
+        assert last.basis == "predicted"
+        assert results.values((name, "s", "auto"), "loss") == pytest.approx([expected], rel=0.3)
+
+
+def test_a_users_problem_is_scored_by_its_loss_with_or_without_its_optimum(run):
+    def problem(**known):
+        space, gain = driftopt.Space({"x": (0, 1)}), lambda X, t: 5 - abs(X - t)
+        return driftopt.Problem(space, {"gain": "max"}, gain, context=lambda t: {"t": t}, **known)
+
+    problems = {"known": problem(front=lambda t: [[5]]), "unknown": problem()}
+    results = run(problems=problems, settings=SHORT | {"budget": 50}, seeds=1)
+    known, unknown = (results.curves((each, "short", "dnsga2-a"), "loss")[0] for each in problems)
+    regrets = results.curves(("known", "short", "dnsga2-a"), "igd")[0]
+    assert known == pytest.approx(regrets / 0.4, rel=0.1)  # the median regret at t = 0.1
+    assert unknown == pytest.approx(known, abs=0.1)
+
+
+def test_further_metrics_and_the_users_own(run):
+    def widest(X, t, factor=1):
+        return factor * X[:, 0].max() + t
+
+    own = {"name": widest, "label": "wide.st", "direction": "max", "options": {"factor": 2}}
+    results = run(metrics=["mgd", own, {"name": indicators.igd, "label": "again"}], seeds=[4])
+    alone = driftopt.track("FDA1", "dnsga2-a", 4, **{k: SHORT[k] for k in SHORT if k != "label"})
+    pairs = [(each.front.F, alone.problem.front(each.t)) for each in alone.environments[1:]]
+    widths = [widest(each.front.X, each.t, 2) for each in alone.environments]
+    expected = {
+        "migd_plus": np.mean([indicators.igd_plus(*each) for each in pairs]),
+        "mgd": np.mean([indicators.gd(*each) for each in pairs]),
+        "spacing": np.mean([indicators.spacing(found) for found, _ in pairs]),
+        "wide.st": np.mean(widths[1:]),
+        "again": alone.migd,
+    }
+    assert results.to_frame()[list(expected)].to_dicts() == [pytest.approx(expected)]
+    assert results.environments(library="pandas")["wide.st"].tolist() == widths
+    assert results.curves(("FDA1", "short", "dnsga2-a"), "wide.st").tolist() == [widths]
+    tables = driftopt.StudyReport(results).tables
+    assert [each.title for each in tables[2:5]] == ["Mean generational distance", *[*expected][3:]]
+    assert "higher is better" in tables[3].notes[0]
+    assert (
+        run(
+            metrics=[own | {"label": "new"}, {"name": indicators.igd, "label": "b"}], seeds=[4]
+        ).calls
+        == 0
+    )
+    assert run(metrics=[own | {"options": {"factor": 3}}], seeds=[4]).calls == 1
+
+
+def test_a_metric_from_a_file_through_the_commands(cli, tmp_path):
+    (tmp_path / "mine.py").write_text("def doubled(error):\n    return 2 * error\n")
+    (tmp_path / "study.toml").write_text(
+        'job = "advise"\nmethods = ["centre"]\nproblems = ["F2"]\nseeds = 1\n'
+        'settings = { chunks = 2 }\nmetrics = [{ name = "mine.py:doubled", label = "twice" }]\n'
+    )
+    (scores,) = Study.load(tmp_path / "study.toml").run(executor=Here()).rows()
+    assert scores["twice"] == pytest.approx(2 * scores["error"])
+    assert "\ntwice\n" in cli("report", tmp_path / "study.toml", "--metric", "twice").out
+
+
+def test_a_metric_that_returns_no_number_fails_its_run(run):
+    (failure,) = run(metrics={"all": lambda F: None}, seeds=1).failures
+    assert "must return one number" in str(failure)
 
 
 def test_a_named_limit_counts_in_the_hypervolume(run):
@@ -197,6 +265,14 @@ def test_advising(run):
         ({"seeds": 0}, "seeds must be at least 1"),
         ({"seeds": [1, 1]}, "seed 1 is listed 2 times"),
         ({"seeds": 10**12}, "at most 1,000,000"),
+        ({"test": "paired"}, "'rank-sum' or 'signed-rank'"),
+        ({"metrics": ["mgid"]}, "Unknown metric 'mgid'"),
+        ({"metrics": [{"name": "ms", "direction": "max"}]}, "takes only a name"),
+        ({"metrics": {"igd": lambda found: 0}}, "another label"),
+        ({"metrics": [lambda fuond: 0]}, "Did you mean 'found'"),
+        ({"metrics": [{"name": lambda F: 0, "options": {"p": 2}}]}, "unexpected keyword"),
+        ({"metrics": [3]}, "must be a function"),
+        ({"settings": {"confidence": 2}}, "confidence must"),
         ({"control": "sgea"}, "Unknown control"),
         ({"tables": [{"metric": "igd"}]}, "Did you mean 'migd'"),
         ({"job": "advise", "methods": ["ss"], "settings": {}}, "needs one objective"),
@@ -235,6 +311,8 @@ def test_files_of_the_first_release_open_and_grow(tmp_path):
     assert old.values(cell, "migd") == pytest.approx([0.2664907, 0.19394303])
     assert old.curves(cell, "evaluations").tolist() == [[200, 100, 100]] * 2
     assert "Save as PDF" in driftopt.StudyReport(old).html()
+    assert driftopt.StudyReport(old, test="signed-rank").excel()
+    assert old.to_frame(library="pandas")["migd"].tolist() == old.to_frame()["migd"].to_list()
     grown = Study.load(FIXTURES / "study-0.1.toml", seeds=3).run(path, executor=Here())
     assert grown.finished == 12
     assert Results(path, study=1).to_frame().equals(old.to_frame())

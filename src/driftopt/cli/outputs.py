@@ -13,6 +13,7 @@ _RUNS = rb"([^\n]*\n){1,6}(% )?[\d,]+ of [\d,]+ runs finished\."
 _SIGNS = {
     "html": rb"(?s).*<footer>Made with driftopt [^<]*</footer>\s*</body>\s*</html>\s*$",
     "pdf": rb"(?s)%PDF.*/Creator \(driftopt\)",
+    "excel": rb"(?s)PK.*Made with driftopt$",
     "csv": rb"table,metric,problem,setting,method,",
     "markdown": _RUNS,
     "latex": _RUNS,

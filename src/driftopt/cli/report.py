@@ -27,7 +27,8 @@ Form = Annotated[Format, typer.Option("--format", help="The form of the tables t
 Outputs = Annotated[
     list[Path] | None,
     typer.Option(
-        "--output", help="Also write this file: .md, .tex, .csv, .txt, .html, or .pdf for figures."
+        "--output",
+        help="Also write this file: .md, .tex, .csv, .xlsx, .txt, .html, or .pdf for figures.",
     ),
 ]
 
@@ -47,6 +48,10 @@ def command(
     ] = None,
     level: Annotated[
         float | None, typer.Option("--level", help="Of the tests. [default: the study's, 0.05]")
+    ] = None,
+    test: Annotated[
+        str | None,
+        typer.Option("--test", help="rank-sum, or signed-rank to pair the runs by seed."),
     ] = None,
     problems: Annotated[
         list[str] | None, typer.Option("--problem", help="Show only these problems.")
@@ -83,7 +88,12 @@ def command(
         count = len(stored.studies)
         print(f"This is the last of the file's {count} studies; see --study.", file=sys.stderr)
     summary = StudyReport(
-        stored, metrics=metrics or (), control=control, level=level, problems=problems or ()
+        stored,
+        metrics=metrics or (),
+        control=control,
+        level=level,
+        problems=problems or (),
+        test=test,
     )
     show(summary, form, outputs, report, as_json)
 

@@ -1,14 +1,22 @@
-"""One metric of a study, compared across methods: means, rank-sum marks and Friedman ranks."""
+"""One metric of a study, compared across methods: means, Wilcoxon marks and Friedman ranks."""
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from driftopt.studies.metrics import METRICS
 from driftopt.studies.results import Cell, Results
-from driftopt.studies.statistics import friedman, holm, least_p, rank_sum
+from driftopt.studies.statistics import (
+    friedman,
+    holm,
+    least_p,
+    least_paired_p,
+    rank_sum,
+    signed_rank,
+)
+
+TESTS = ("rank-sum", "signed-rank")
 
 
 @dataclass
@@ -30,19 +38,22 @@ class Summary:
 class Comparison:
     """`spec` is a table of the study, as stored. Rows where no run has the metric are dropped."""
 
-    def __init__(self, results: Results, spec: dict[str, Any], control: str, level: float) -> None:
+    def __init__(
+        self, results: Results, spec: dict[str, Any], control: str, level: float, test: str
+    ) -> None:
+        self.test, metric = test, results.metrics[spec["metric"]]
         self.spec, self.level, self.metric = spec, level, spec["metric"]
-        self.title = spec.get("title") or METRICS[self.metric].title
+        self.title = spec.get("title") or metric.title
         self.methods: list[str] = spec.get("methods") or results.methods
         self.ranked = [each for each in self.methods if each not in results.plan["unranked"]]
         self.control = control if control in self.ranked or not self.ranked else self.ranked[0]
         #: Rows whose runs are too few for any difference to reach the level.
-        self.powerless = 0
+        self.underpowered = 0
         self.signs: set[int] = set()
         self.rows: dict[tuple[str, str], dict[str, Summary]] = {}
         scored = []
         for problem in spec.get("problems") or results.problems:
-            sign = METRICS[self.metric].sign or results.plan["signs"][problem]
+            sign = metric.sign or results.plan["signs"][problem]
             for setting in spec.get("settings") or results.settings:
                 cells = {method: Cell(problem, setting, method) for method in self.methods}
                 values = {name: results.values(cell, self.metric) for name, cell in cells.items()}
@@ -52,14 +63,18 @@ class Comparison:
                     name: _summary(values[name], results.values(cell, "evaluations"))
                     for name, cell in cells.items()
                 }
-                losses = {name: (sign * values[name]).tolist() for name in self.ranked}
-                for name, each in losses.items():  # leaving these out would reward them
-                    each += [math.inf] * results.unscored(cells[name], self.metric)
-                means = {name: math.fsum(each) / len(each) for name, each in losses.items() if each}
+                minimized = {
+                    name: _by_seed(results, cells[name], self.metric, sign) for name in self.ranked
+                }
+                means = {
+                    name: math.fsum(each.values()) / len(each)
+                    for name, each in minimized.items()
+                    if each
+                }
                 for name, mean in means.items():
                     tied = math.isclose(mean, min(means.values()), rel_tol=1e-12)
-                    row[name].best = tied and len(losses) > 1 and mean < math.inf
-                self._test(row, losses)
+                    row[name].best = tied and len(minimized) > 1 and mean < math.inf
+                self._test(row, minimized)
                 self.rows[problem, setting] = row
                 self.signs.add(sign)
                 if len(means) == len(self.ranked):
@@ -74,19 +89,36 @@ class Comparison:
             ranks, self.friedman_p = friedman(scored)
             self.ranks = dict(zip(self.ranked, ranks.tolist(), strict=True))
 
-    def _test(self, row: dict[str, Summary], losses: dict[str, list[float]]) -> None:
-        """Mark each method against the control. Lower losses are better."""
-        others = [name for name, each in losses.items() if each and name != self.control]
-        if not (others and losses[self.control]):
+    def _test(self, row: dict[str, Summary], minimized: dict[str, dict[int, float]]) -> None:
+        """Mark each method against the control. Lower values are better."""
+        others = [name for name, each in minimized.items() if each and name != self.control]
+        if not (others and minimized[self.control]):
             return
-        control = losses[self.control]
-        tests = [rank_sum(losses[name], control) for name in others]
-        adjusted = holm([p for p, _ in tests])
-        for name, (p, side), p_holm in zip(others, tests, adjusted, strict=True):
+        control = minimized[self.control]
+        tests = [self._tested(minimized[name], control) for name in others]
+        adjusted = holm([p for p, _, _ in tests])
+        for name, (p, side, _), p_holm in zip(others, tests, adjusted, strict=True):
             row[name].p, row[name].p_holm = p, p_holm
             row[name].mark = "=" if p_holm > self.level else "+" if side < 0 else "-"
-        smallest = least_p(len(control), max(len(losses[name]) for name in others))
-        self.powerless += smallest * len(others) > self.level
+        self.underpowered += min(least for _, _, least in tests) * len(others) > self.level
+
+    def _tested(self, a: dict[int, float], b: dict[int, float]) -> tuple[float, int, float]:
+        """The p-value, the side on which `a` lies, and the least p-value for so many runs."""
+        if self.test == "rank-sum":
+            return *rank_sum([*a.values()], [*b.values()]), least_p(len(a), len(b))
+        seeds = a.keys() & b.keys()
+        return *signed_rank([a[s] for s in seeds], [b[s] for s in seeds]), least_paired_p(
+            len(seeds)
+        )
+
+
+def _by_seed(results: Results, cell: Cell, metric: str, sign: int) -> dict[int, float]:
+    """To be minimized. A run without a score is the worst: leaving it out would reward it."""
+    return {
+        seed: math.inf if scores[metric] is None else sign * cast(float, scores[metric])
+        for seed, scores in results.scores(cell).items()
+        if metric in scores
+    }
 
 
 def _summary(values: np.ndarray, evaluations: np.ndarray) -> Summary:

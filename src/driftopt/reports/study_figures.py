@@ -15,13 +15,12 @@ from driftopt.reports.comparison import Comparison
 from driftopt.reports.page import COLOURS, drawing, plain_ticks, shortened
 from driftopt.running.current_error import MARKS
 from driftopt.running.environment import ERRORS
-from driftopt.studies.metrics import METRICS
 from driftopt.studies.results import Cell, Results
 
 MAX_METHODS = 16  # more cannot be told apart in one figure
 _LETTERS = 24  # of a name in a legend or on a panel
+_ERRORS = ("igd", "igd_plus", "gd", "loss", "error", *ERRORS)  # these may get a logarithmic axis
 _WIDTH, _GREY = 9.6, "#9aa7b5"
-_ERRORS = ("igd", "error", *ERRORS)
 
 
 def figures(
@@ -31,7 +30,7 @@ def figures(
     cells = [Cell(problem, setting, method) for method in comparison.methods[:MAX_METHODS]]
     title = shortened(f"{problem}, {setting}" if len(results.settings) > 1 else problem, 60)
     cut = f" The first {MAX_METHODS} methods only." * (len(comparison.methods) > MAX_METHODS)
-    metric = METRICS[comparison.metric]
+    metric = results.metrics[comparison.metric]
     curves = {cell.method: results.curves(cell, metric.curve or "none") for cell in cells}
     if any(each.size for each in curves.values()):
         with drawing():
@@ -72,7 +71,7 @@ def _over_time(
     is_error: bool,
     places: np.ndarray | None = None,
 ) -> Figure:
-    figure = _blank(_WIDTH, 3.2)
+    figure = blank(_WIDTH, 3.2)
     axes = figure.add_axes(
         (0.08, 0.15, 0.72, 0.76), title=title, xlabel="Environment", ylabel=label
     )
@@ -154,14 +153,14 @@ def _panels(count: int, solid: bool) -> tuple[Figure, list[Any]]:
     across = 2 if count in (1, 2, 4) else 3
     down = math.ceil(count / across)
     height = 0.4 + 2.7 * down
-    figure = _blank(_WIDTH, height)
+    figure = blank(_WIDTH, height)
     margins = {"left": 0.07, "right": 0.98, "bottom": 0.45 / height, "top": 1 - 0.65 / height}
     grid = figure.add_gridspec(down, across, wspace=0.28, hspace=0.38, **margins)
     projection = "3d" if solid else None
     return figure, [figure.add_subplot(grid[i], projection=projection) for i in range(count)]
 
 
-def _blank(width: float, height: float) -> Figure:
+def blank(width: float, height: float) -> Figure:
     """Margins are set by hand: an automatic layout would double the time to draw."""
     with rc_context({"figure.constrained_layout.use": False}):
         return Figure(figsize=(width, height))

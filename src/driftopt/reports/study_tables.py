@@ -2,19 +2,24 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import Any
 
 from driftopt.reports.comparison import Comparison, Summary
-from driftopt.reports.tables import Table, Text
+from driftopt.reports.tables import Bold, Table, Text
+from driftopt.studies.metrics import COSTS
 from driftopt.studies.statistics import EXACT_UP_TO
 
 PRINTED = "  as printed"
+# Words, since a spreadsheet takes +, - and = for the start of a formula.
+VERDICTS = {"+": "better", "-": "worse", "=": "same"}
 
 
 def table_of(comparison: Comparison, seeds: int, with_settings: bool) -> Table:
     labels = ["Problem", "Setting"] if with_settings else ["Problem"]
     table = Table(comparison.title, [*labels, *comparison.methods], len(labels))
-    costs = comparison.metric in ("evaluations", "seconds")  # shown, but not contested
+    costs = comparison.metric in COSTS
 
     def named(name: str, cells: list[Text]) -> list[Text]:
         return [Text(name), *[Text("")] * (len(labels) - 1), *cells]
@@ -52,6 +57,27 @@ def table_of(comparison: Comparison, seeds: int, with_settings: bool) -> Table:
     return table
 
 
+def numbers_of(comparison: Comparison) -> Iterator[list[Any]]:
+    """The table for a spreadsheet: each method's mean and, of a score, its deviation and mark."""
+    if comparison.metric in COSTS:
+        yield ["Problem", "Setting", *comparison.methods]
+        yield from (
+            [*place, *(s.mean for s in row.values())] for place, row in comparison.rows.items()
+        )
+        return
+    titles = ([name, f"{name}: deviation", f"{name}: mark"] for name in comparison.methods)
+    yield ["Problem", "Setting", *chain(*titles)]
+    for place, row in comparison.rows.items():
+        cells = (
+            [Bold(s.mean) if s.best else s.mean, s.deviation, VERDICTS.get(s.mark)]
+            for s in row.values()
+        )
+        yield [*place, *chain(*cells)]
+    if comparison.ranks:
+        ranks = ([comparison.ranks.get(name), None, None] for name in comparison.methods)
+        yield ["Friedman rank", None, *chain(*ranks)]
+
+
 def _cell(summary: Summary, seeds: int, metric: str) -> Text:
     if not summary.runs:
         return Text("none")
@@ -86,15 +112,17 @@ def _notes(comparison: Comparison, seeds: int) -> list[str]:
     if any(each.runs < seeds for row in comparison.rows.values() for each in row.values()):
         notes.append("[n=...] and 'none' show where runs are missing, failed or have no score.")
     if len(comparison.ranked) > 1:
+        paired = comparison.test == "signed-rank"
+        exact = seeds * (1 if paired else 2) <= EXACT_UP_TO
         notes += [
             "The best mean of a row is highlighted.",
             f"Marks: better (+), worse (-) or not shown to differ (=) against "
-            f"{comparison.control}, by the two-sided Wilcoxon rank-sum test "
-            f"({'exact' if 2 * seeds <= EXACT_UP_TO else 'normal approximation'}) "
+            f"{comparison.control}, by the two-sided Wilcoxon {comparison.test} test "
+            f"({'paired by seed, ' * paired}{'exact' if exact else 'normal approximation'}) "
             f"with Holm's correction within the row, at level {comparison.level:g}.",
         ]
-    if comparison.powerless:
-        rows = f"In {comparison.powerless:,} of {len(comparison.rows):,} rows"
+    if comparison.underpowered:
+        rows = f"In {comparison.underpowered:,} of {len(comparison.rows):,} rows"
         notes.append(f"{rows} the runs are too few for any difference to reach that level.")
     if comparison.ranked_rows > 1:
         notes.append(

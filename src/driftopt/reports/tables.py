@@ -15,6 +15,12 @@ class Text(NamedTuple):
     mark: str = ""
 
 
+class Bold(NamedTuple):
+    """A highlighted value in a spreadsheet."""
+
+    value: float
+
+
 @dataclass
 class Table:
     """The first `labels` columns name the row; the others hold numbers."""

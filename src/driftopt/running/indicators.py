@@ -1,4 +1,11 @@
-"""How good a front is. `found` and `truth` hold objective values, one point a row, minimized."""
+"""How good a front is.
+
+`found` and `truth` hold minimized objective values, each of shape (points, objectives).
+
+Example:
+    >>> round(igd([[0.2, 1], [0.8, 0.4]], [[0, 1], [0.5, 0.5], [1, 0]]), 4)
+    0.3211
+"""
 
 import moocore
 import numpy as np
@@ -18,6 +25,38 @@ def igd(found: ArrayLike, truth: ArrayLike, *, squared: bool = False) -> float:
     if R.shape[1] == 1:  # moocore wants two objectives or more
         return float(np.abs(R - A.T).min(axis=1).mean())
     return float(moocore.igd(A, ref=R))
+
+
+def igd_plus(found: ArrayLike, truth: ArrayLike) -> float:
+    """Return IGD+ (Ishibuchi et al. 2015): IGD, counting only where a found point is the worse.
+
+    Unlike IGD, it never prefers a front to one that dominates it. Lower is better.
+    """
+    A, R = _checked(found, truth)
+    if R.shape[1] == 1:
+        return float((A.min() - R).clip(0).mean())
+    return float(moocore.igd_plus(A, ref=R))
+
+
+def gd(found: ArrayLike, truth: ArrayLike) -> float:
+    """Return the mean distance from a found point to the nearest true one. Lower is better.
+
+    This generational distance ignores how much of the true front is covered.
+    """
+    return igd(*reversed(_checked(found, truth)))
+
+
+def spacing(found: ArrayLike) -> float:
+    """Return Schott's spacing: 0 for evenly spaced points, and NaN for a single one.
+
+    It is the standard deviation of the city-block distance from each point to its nearest.
+    """
+    from scipy.spatial import KDTree
+
+    A, _ = _checked(found, found)
+    if len(A) < 2:
+        return float("nan")
+    return float(KDTree(A).query(A, k=2, p=1)[0][:, 1].std(ddof=1))
 
 
 def maximum_spread(found: ArrayLike, truth: ArrayLike, *, as_printed: bool = False) -> float:

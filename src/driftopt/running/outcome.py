@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from driftopt.core.arrays import Array
+from driftopt.data.frames import Library, as_frame
 from driftopt.problems.problem import Problem
 from driftopt.running import indicators
 from driftopt.running.clocks import Clock
@@ -17,9 +18,6 @@ from driftopt.running.gains import Gain, gains
 from driftopt.running.review import comparable
 from driftopt.tracking.front import Front
 from driftopt.tracking.tracker import Tracker
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,22 +107,18 @@ class Outcome:
     def mhvd(self) -> float | None:
         return _mean(self.hvd)
 
-    def to_frame(self, predicted: bool = False) -> "pl.DataFrame":
-        """A polars frame with a row for each measured, or `predicted`, point of each front."""
-        import polars as pl
-
+    def to_frame(self, predicted: bool = False, *, library: Library = "polars") -> Any:
+        """A "polars" or "pandas" frame with a row for each measured, or `predicted`, point."""
         columns: dict[str, list[Any]] = {}
         for each in self.environments:
             for name, cells in each.columns(predicted).items():
                 columns.setdefault(name, []).extend(cells)
-        return pl.DataFrame(columns, strict=False)
+        return as_frame(columns, library)
 
-    def scores(self) -> "pl.DataFrame":
-        """A polars frame with a row for each environment."""
-        import polars as pl
-
+    def scores(self, *, library: Library = "polars") -> Any:
+        """A "polars" or "pandas" frame with a row for each environment."""
         rows = [beside(each.summary(), each.context) for each in self.environments]
-        return pl.DataFrame(rows, infer_schema_length=None)
+        return as_frame(rows, library)
 
     def _scores(self, indicator: Callable[[Array, Array], float]) -> Array:
         scores = self.igd

@@ -12,6 +12,10 @@ class Metric(NamedTuple):
 
 METRICS = {
     "migd": Metric("MIGD", 1, "igd", "IGD"),
+    "migd_plus": Metric("MIGD+", 1, "igd_plus", "IGD+"),
+    "mgd": Metric("Mean generational distance", 1, "gd", "GD"),
+    "spacing": Metric("Spacing", 1, "spacing", "Spacing"),
+    "loss": Metric("Loss of the recommended settings", 1, "loss", "Loss"),
     "ms": Metric("Maximum spread", -1, "ms", "Maximum spread"),
     "mhv": Metric("Mean hypervolume", -1, "hv", "Hypervolume"),
     "mhvd": Metric("Mean hypervolume difference", 1, "hvd", "Hypervolume difference"),
@@ -22,3 +26,9 @@ METRICS = {
     "evaluations": Metric("Evaluations spent", 1, "evaluations", "Evaluations"),
     "seconds": Metric("Processor seconds", 1),
 }
+COSTS = ("evaluations", "seconds")  # shown, but not contested
+
+
+def stored_name(index: int) -> str:
+    """What a user's metric is called in the results file, so that its label can change."""
+    return f"user_{index + 1}"

@@ -13,6 +13,7 @@ from driftopt.running.fingerprint import fingerprint
 from driftopt.running.packing import pack
 from driftopt.running.user_files import UserFiles, names_a_file
 from driftopt.studies.jobs.execution import RunSpec, job_module, prepare
+from driftopt.studies.jobs.user_metrics import UserMetric
 from driftopt.studies.spec import Entry, StudySpec
 
 
@@ -22,7 +23,7 @@ class Case(NamedTuple):
     key: str
     identity: dict[str, Any]  # all that decides its results; the key is its digest
     spec: RunSpec
-    given: tuple[Any, Any]  # what the user gave as the method and as the problem
+    given: tuple[Any, ...]  # what the user gave as the method, the problem and the metrics
 
 
 class _Resolved(NamedTuple):
@@ -35,9 +36,15 @@ class StudyPlan:
     """Raises `InputError` for whatever would make every run of a case fail before its start."""
 
     def __init__(self, study: StudySpec) -> None:
-        files, keys = UserFiles(study.folder), job_module(study.job).KEYS
+        files, job = UserFiles(study.folder), job_module(study.job)
         methods = [(each, _resolve(each, "method", files)) for each in study.methods]
         problems = [(each, _resolve(each, "problem", files)) for each in study.problems]
+        own = [each for each in study.metrics if not each.is_built_in]
+        metrics = [_resolve(each, "metric", files) for each in own]
+        packed = tuple(each.pickled for each in metrics)
+        for entry, pickled in zip(own, packed, strict=True):
+            with _errors_about(f"The metric {entry.title}"):
+                UserMetric(pickled, job.OFFERED)
         # A patch release gives the same results as the one before; any other may not.
         release = ".".join(__version__.split(".")[:2])
         cases: dict[str, Case] = {}
@@ -47,27 +54,33 @@ class StudyPlan:
             values |= problem.model_dump(
                 include={"reference_point", "direction"}, exclude_none=True
             )
-            if name := min(values.keys() - keys, default=None):
+            if name := min(values.keys() - job.KEYS, default=None):
+                keys = ", ".join(job.KEYS)
                 raise InputError(
-                    f'{name} has no meaning with job = "{study.job}": it takes {", ".join(keys)}.'
+                    f'{name} has no meaning with job = "{study.job}": it takes {keys}.'
                 )
             identity = {"job": study.job, "release": release, "setting": values}
             identity |= {"method": how.identity, "problem": what.identity}
+            if metrics:
+                identity["metrics"] = [each.identity for each in metrics]
             key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:32]
-            spec = RunSpec(study.job, how.pickled, what.pickled, values)
-            cases[key] = Case(key, identity, spec, (how.given, what.given))
+            spec = RunSpec(study.job, how.pickled, what.pickled, values, packed)
+            given = tuple(each.given for each in (how, what, *metrics))
+            cases[key] = Case(key, identity, spec, given)
             with _errors_about(f"{method.title} on {problem.title}"):
                 signs[problem.title] = prepare(spec, study.seeds[0]).sign
             cells.append([problem.title, setting.title, method.title, key])
         self.cases = list(cases.values())
         #: What a report needs, as JSON.
-        self.manifest = study.model_dump(
-            include={"title", "description", "job", "seeds", "control", "level", "tables"}
+        self.manifest: dict[str, Any] = study.model_dump(
+            include={"title", "description", "job", "seeds", "control", "test", "level", "tables"}
         ) | {
             "methods": [each.title for each in study.methods],
             "problems": [each.title for each in study.problems],
             "settings": [each.title for each in study.settings],
             "unranked": [each.title for each in study.methods if each.setting],
+            "metrics": [each.title for each in study.metrics],
+            "user_metrics": {each.title: 1 if each.direction == "min" else -1 for each in own},
             "signs": signs,
             "cells": cells,
         }

@@ -3,17 +3,19 @@
 import json
 from collections import defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from driftopt.core.errors import InputError
 from driftopt.core.files import PathLike
+from driftopt.data.frames import Library, as_frame
 from driftopt.running.current_error import ErrorCurve
+from driftopt.studies.metrics import METRICS, Metric, stored_name
 from driftopt.studies.store import reading
 
-if TYPE_CHECKING:
-    import polars
+# What a plan of release 0.1.0 does not state.
+_UNSTATED: dict[str, Any] = {"test": "rank-sum", "metrics": [], "user_metrics": {}}
 
 
 class Cell(NamedTuple):
@@ -36,7 +38,21 @@ class Failure(NamedTuple):
 
 
 class Results:
-    """The finished runs of one study in a file: by default, of the one that was started last."""
+    """The finished runs of one study in a results file.
+
+    Args:
+        path: The SQLite file that `Study.run` or `driftopt study` wrote.
+        study: The study's number in that file, counted from 1; by default the last one started.
+
+    Attributes:
+        methods, problems, settings: The labels. A cell is a (problem, setting, method) of them.
+        seeds, metrics: The seeds, and the metrics that can be asked for, by name.
+        finished, planned, failures: Two counts of runs, and the runs that failed.
+
+    Example:
+        >>> results = Results("study.sqlite")
+        >>> results.values(("FDA1", "default", "sgea"), "migd").mean()
+    """
 
     def __init__(self, path: PathLike, study: int | None = None) -> None:
         self.path = Path(path).resolve()
@@ -56,12 +72,17 @@ class Results:
             stored = database.execute(
                 "SELECT key, seed, version, seconds, error, scores FROM runs ORDER BY key, seed"
             ).fetchall()
-        self.plan: dict[str, Any] = json.loads(found[0])
+        self.plan: dict[str, Any] = _UNSTATED | json.loads(found[0])
         self.title: str = self.plan["title"]
         self.methods: list[str] = self.plan["methods"]
         self.problems: list[str] = self.plan["problems"]
         self.settings: list[str] = self.plan["settings"]
         self.seeds: list[int] = self.plan["seeds"]
+        own = self.plan["user_metrics"]
+        self.metrics = METRICS | {
+            name: Metric(name, sign, name, name) for name, sign in own.items()
+        }
+        self._stored_names = {name: stored_name(i) for i, name in enumerate(own)}
         self._keys = {Cell(*labels): key for *labels, key in self.plan["cells"]}
         seeds, keys = set(self.seeds), set(self._keys.values())
         self._scores: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
@@ -74,7 +95,7 @@ class Results:
             elif error is not None:
                 errors[key].append((seed, error))
             else:
-                self._scores[key][seed] = json.loads(scores) | {"seconds": seconds}
+                self._scores[key][seed] = self._labelled(json.loads(scores)) | {"seconds": seconds}
                 versions.add(version)
         self.versions = sorted(versions)
         self.failures = [
@@ -84,21 +105,17 @@ class Results:
         self.planned = len(keys) * len(self.seeds)
 
     def scores(self, cell: Cell) -> dict[int, dict[str, float | None]]:
-        """Each finished seed's scores."""
+        """By finished seed, the scores of a (problem, setting, method), by metric."""
         return self._scores[self._keys[cell]]
 
     def values(self, cell: Cell, metric: str) -> np.ndarray:
-        """The metric of every run that has it, in the order of the seeds."""
+        """The metric of each run that has it, in the order of the seeds: shape (runs,)."""
         found = (scores.get(metric) for scores in self.scores(cell).values())
         return np.array([value for value in found if value is not None], dtype=float)
 
-    def unscored(self, cell: Cell, metric: str) -> int:
-        """How many runs ended without the metric, having delivered no feasible point somewhere."""
-        return sum(scores.get(metric, 0) is None for scores in self.scores(cell).values())
-
     def curves(self, cell: Cell, name: str) -> np.ndarray:
-        """A score per run and environment, with NaN where there is none."""
-        found = self._details(cell, "environments", f"$.{name}")
+        """A score such as "igd", of shape (runs, environments), with NaN where there is none."""
+        found = self._details(cell, "environments", f"$.{self._stored_names.get(name, name)}")
         return np.array([curve for _, curve in found], dtype=float)
 
     def fronts(self, cell: Cell) -> dict[int, dict[str, Any]]:
@@ -110,28 +127,54 @@ class Results:
         found = self._details(cell, "fronts", "$.error_curve")
         return {seed: ErrorCurve.of(np.array(errors)) for seed, errors in found}
 
-    def to_frame(self) -> "polars.DataFrame":
-        """One row per finished run."""
-        import polars
+    def to_frame(self, *, library: Library = "polars") -> Any:
+        """A frame with a row for each finished run.
 
-        rows = [
+        Args:
+            library: "polars" or "pandas".
+
+        Returns:
+            The columns `problem`, `setting`, `method` and `seed`, and one for each metric.
+
+        Example:
+            >>> results.to_frame(library="pandas").groupby("method")["migd"].median()
+        """
+        return as_frame(self.rows(), library)
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The rows of `to_frame`, as dicts."""
+        return [
             cell._asdict() | {"seed": seed} | scores
             for cell in self._keys
             for seed, scores in self.scores(cell).items()
         ]
-        return polars.DataFrame(rows, infer_schema_length=None)
 
-    def environments(self) -> "polars.DataFrame":
-        """One row per finished run and environment."""
-        import polars
+    def environments(self, *, library: Library = "polars") -> Any:
+        """A frame with a row for each finished run and environment.
 
+        Args:
+            library: "polars" or "pandas".
+
+        Returns:
+            The columns `problem`, `setting`, `method`, `seed` and `environment`, counted from 0,
+            and that environment's counts and scores, such as `evaluations` and `igd`.
+
+        Example:
+            >>> results.environments().group_by("method", "environment").mean()
+        """
         rows = [
             cell._asdict() | {"seed": seed, "environment": k} | dict(zip(run, values, strict=True))
             for cell in self._keys
-            for seed, run in self._details(cell, "environments")
+            for seed, stored in self._details(cell, "environments")
+            for run in [self._labelled(stored)]
             for k, values in enumerate(zip(*run.values(), strict=True))
         ]
-        return polars.DataFrame(rows, infer_schema_length=None)
+        return as_frame(rows, library)
+
+    def _labelled(self, stored: dict[str, Any]) -> dict[str, Any]:
+        """With the user's metrics under their labels."""
+        own = {label: stored.pop(name) for label, name in self._stored_names.items()}
+        return stored | own
 
     def _details(self, cell: Cell, column: str, part: str = "$") -> list[tuple[int, Any]]:
         query = f"SELECT seed, json_extract({column}, ?) FROM runs WHERE key = ? ORDER BY seed"

@@ -66,7 +66,8 @@ def _work(
     progress: Callable[[int, int], None],
 ) -> None:
     # Enough queued to feed a large cluster, but not a gigabyte of the user's pickled data.
-    largest = max((len(case.spec.method) + len(case.spec.problem) for case, _ in runs), default=1)
+    specs = (case.spec for case, _ in runs)
+    largest = max((sum(map(len, (s.method, s.problem, *s.metrics))) for s in specs), default=1)
     window = min(max(2**30 // largest, 16), 4096)
     waiting, done = iter(runs), 0
     queued: dict[Future, tuple[str, int]] = {}

@@ -8,9 +8,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from driftopt.core.errors import InputError, check_number, unknown
+from driftopt.running.user_files import names_a_file
 from driftopt.studies.metrics import METRICS
 
 MAX_RUNS = 1_000_000
+_COLUMNS = ("problem", "setting", "method", "seed", "environment", "generations", "failures")
 
 
 class _Strict(BaseModel):
@@ -48,6 +50,9 @@ class Setting(_Strict):
     length: int | list[int] | None = None
     population: int | None = Field(default=None, ge=1)
     announce: bool | None = None
+    budget: int | None = Field(default=None, ge=1)
+    predict: bool | None = None
+    confidence: float | None = None
     # Advising.
     chunks: int | None = Field(default=None, ge=1, le=100_000)
     rows: int | None = Field(default=None, ge=2, le=1_000_000)
@@ -68,6 +73,14 @@ class MethodEntry(Entry):
 class ProblemEntry(Entry):
     reference_point: list[float] | None = None  # for the hypervolume, where no front is known
     direction: Literal["min", "max"] | None = None  # advising: overrides the problem's own
+
+
+class MetricEntry(Entry):
+    direction: Literal["min", "max"] = "min"
+
+    @property
+    def is_built_in(self) -> bool:
+        return isinstance(self.name, str) and not names_a_file(self.name)
 
 
 class PrintedRow(_Strict):
@@ -100,7 +113,9 @@ class StudySpec(_Strict):
     problems: list[ProblemEntry] = Field(min_length=1)
     settings: list[Setting] = Field([Setting()], min_length=1)
     seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field(list(range(1, 11)), min_length=1)
+    metrics: list[MetricEntry] = []
     control: str | None = None
+    test: Literal["rank-sum", "signed-rank"] = "rank-sum"
     level: float = Field(0.05, ge=1e-12, le=0.5)
     tables: list[TableSpec] = []
     results: Path | None = Field(None, strict=False)
@@ -113,7 +128,7 @@ class StudySpec(_Strict):
             raise InputError("\n".join(map(_explain, error.errors()[:10]))) from None
         self._check_labels()
 
-    @field_validator("methods", "problems", mode="before")
+    @field_validator("methods", "problems", "metrics", mode="before")
     @classmethod
     def _as_entries(cls, given: Any) -> Any:
         """Accept bare names and objects, and a mapping from labels to them."""
@@ -145,9 +160,10 @@ class StudySpec(_Strict):
         methods = [each.title for each in self.methods]
         problems = [each.title for each in self.problems]
         settings = [each.title for each in self.settings]
-        axes = {"method": methods, "problem": problems, "setting": settings}
+        metrics = [each.title for each in self.metrics]
+        axes = {"method": methods, "problem": problems, "setting": settings, "metric": metrics}
         for kind, labels in (axes | {"seed": self.seeds}).items():
-            label, count = Counter(labels).most_common(1)[0]
+            label, count = Counter(labels).most_common(1)[0] if labels else (None, 0)
             if count > 1:
                 advice = "" if kind == "seed" else " Give each its own label."
                 raise InputError(f"The {kind} {label!r} is listed {count} times.{advice}")
@@ -155,14 +171,27 @@ class StudySpec(_Strict):
         if runs > MAX_RUNS:
             raise InputError(f"This study has {runs:,} runs; the limit is {MAX_RUNS:,}.")
         _check_among("control", [self.control], methods)
+        for metric in self.metrics:
+            _check_metric(metric)
         for table in self.tables:
-            _check_among("metric", [table.metric], list(METRICS))
+            _check_among("metric", [table.metric], [*METRICS, *metrics])
             drawn = table.figures if isinstance(table.figures, list) else []
             _check_among("method in a table", table.methods, methods)
             named = [*table.problems, *drawn, *(row.problem for row in table.printed)]
             _check_among("problem in a table", named, problems)
             named = [*table.settings, *(row.setting for row in table.printed if row.setting)]
             _check_among("setting in a table", named, settings)
+
+
+def _check_metric(entry: MetricEntry) -> None:
+    if entry.is_built_in:
+        _check_among("metric", [entry.name], list(METRICS))
+        if entry.title != entry.name or entry.direction != "min":
+            raise InputError(f"The built-in metric {entry.name} takes only a name.")
+    elif entry.title in {*METRICS, *(each.curve for each in METRICS.values()), *_COLUMNS}:
+        raise InputError(
+            f"The results have a column {entry.title}. Give your metric another label."
+        )
 
 
 def _check_among(kind: str, labels: list[Any], known: list[str]) -> None:
@@ -183,6 +212,7 @@ def _explain(error: Any) -> str:
     holders: dict[str, type[BaseModel]] = {
         "methods": MethodEntry,
         "problems": ProblemEntry,
+        "metrics": MetricEntry,
         "settings": Setting,
         "setting": Setting,
         "tables": TableSpec,

@@ -1,4 +1,8 @@
-"""Rank tests for comparing methods. All of them allow for ties."""
+"""Rank tests for comparing methods. All of them allow for ties.
+
+SciPy's exact tests ignore ties, and its normal approximation calls three tied runs against three
+others significant at 5 %, which no six runs can be. So small samples are counted here.
+"""
 
 import math
 from collections.abc import Sequence
@@ -6,39 +10,53 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import stats
 
-EXACT_UP_TO = 50  # runs in both samples together
-
-
-def ranks(values: ArrayLike) -> np.ndarray:
-    """Ranks from 1; tied values share the mean of theirs."""
-    given = np.asarray(values, dtype=float)
-    ordered = np.sort(given)
-    return (ordered.searchsorted(given, "left") + ordered.searchsorted(given, "right") + 1) / 2
+EXACT_UP_TO = 50  # values that are ranked: the runs of both samples, or the pairs
 
 
 def rank_sum(a: ArrayLike, b: ArrayLike) -> tuple[float, int]:
-    """Wilcoxon's two-sided rank-sum test: the p-value, and -1, 0 or 1 as `a` lies below or above.
-
-    SciPy's exact test ignores ties, and its normal approximation calls three tied runs against
-    three others significant at 5 %, which no six runs can be. So small samples are counted here.
-    """
+    """Wilcoxon's two-sided rank-sum test: the p-value, and -1, 0 or 1 as `a` is below or above."""
     size = np.size(a)
-    doubled = (2 * ranks(np.concatenate([a, b]))).astype(int)
+    doubled = _doubled_ranks(np.concatenate([a, b]))
     observed = int(doubled[:size].sum())
     side = int(np.sign(observed - size * (len(doubled) + 1)))
     if side == 0:
         return 1.0, 0
     if len(doubled) > EXACT_UP_TO:
-        from scipy.stats import mannwhitneyu
+        return float(stats.mannwhitneyu(a, b, method="asymptotic").pvalue), side
+    return _two_sided(_rank_sum_chances(tuple(sorted(doubled.tolist())), size), observed), side
 
-        return float(mannwhitneyu(a, b, method="asymptotic").pvalue), side
-    chances = _sum_chances(tuple(sorted(doubled.tolist())), size)
-    return min(1.0, 2 * float(min(chances[: observed + 1].sum(), chances[observed:].sum()))), side
+
+def signed_rank(a: ArrayLike, b: ArrayLike) -> tuple[float, int]:
+    """Wilcoxon's two-sided signed-rank test of the pairs (a[i], b[i]); returns as `rank_sum` does.
+
+    Pairs of equal values are left out, as Wilcoxon did.
+    """
+    first, second = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
+    differ = first != second  # before subtracting, since both may be infinite
+    differences = first[differ] - second[differ]
+    doubled = _doubled_ranks(abs(differences))
+    observed = int(doubled[differences > 0].sum())
+    side = int(np.sign(2 * observed - doubled.sum()))
+    if side == 0:
+        return 1.0, 0
+    if len(doubled) > EXACT_UP_TO:
+        return float(stats.wilcoxon(np.sign(differences) * doubled, method="approx").pvalue), side
+    return _two_sided(_signed_rank_chances(tuple(sorted(doubled.tolist()))), observed), side
+
+
+def _doubled_ranks(values: np.ndarray) -> np.ndarray:
+    """Whole numbers, although tied values share the mean of their ranks."""
+    return (2 * stats.rankdata(values)).astype(int)
+
+
+def _two_sided(chances: np.ndarray, observed: int) -> float:
+    return min(1.0, 2 * float(min(chances[: observed + 1].sum(), chances[observed:].sum())))
 
 
 @lru_cache(maxsize=256)
-def _sum_chances(values: tuple[int, ...], size: int) -> np.ndarray:
+def _rank_sum_chances(values: tuple[int, ...], size: int) -> np.ndarray:
     """The chance of each sum when `size` of the ascending values are drawn without replacement."""
     ways = np.zeros((size + 1, sum(values[-size:]) + 1))
     ways[0, 0] = 1
@@ -50,9 +68,24 @@ def _sum_chances(values: tuple[int, ...], size: int) -> np.ndarray:
     return ways[size] / ways[size].sum()
 
 
+@lru_cache(maxsize=256)
+def _signed_rank_chances(values: tuple[int, ...]) -> np.ndarray:
+    """The chance of each sum when each value is taken on the toss of a coin."""
+    ways = np.zeros(sum(values) + 1)
+    ways[0] = 1
+    for value in values:
+        ways[value:] += ways[:-value].copy()
+    return ways / ways.sum()
+
+
 def least_p(first: int, second: int) -> float:
     """The smallest p-value that the rank-sum test can give for samples of these sizes."""
     return min(1.0, 2 / math.comb(first + second, first))
+
+
+def least_paired_p(pairs: int) -> float:
+    """The smallest p-value that the signed-rank test can give."""
+    return min(1.0, 2 * 0.5**pairs)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -65,11 +98,17 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 def friedman(table: ArrayLike) -> tuple[np.ndarray, float]:
     """Each column's mean rank within the rows, and the chi-squared p-value of Friedman's test."""
-    from scipy.special import chdtrc
+    ranks = stats.rankdata(table, axis=1)
+    if not np.ptp(ranks):
+        p = 1.0
+    elif ranks.shape[1] == 2:  # SciPy wants three; for two it is the test of wins against losses
+        p = stats.chisquare((ranks == 1).sum(axis=0)).pvalue
+    else:
+        p = stats.friedmanchisquare(*ranks.T).pvalue
+    return ranks.mean(axis=0), float(p)
 
-    ranked = np.array([ranks(row) for row in np.asarray(table)])
-    columns = ranked.shape[1]
-    centred = ranked - (columns + 1) / 2
-    spread = (centred**2).sum()  # smaller with ties, which is the correction for them
-    statistic = (columns - 1) * (centred.sum(axis=0) ** 2).sum() / spread if spread else 0.0
-    return ranked.mean(axis=0), float(chdtrc(max(columns - 1, 1), statistic))
+
+def critical_difference(methods: int, rows: int, level: float) -> float:
+    """The least gap between two mean ranks that Nemenyi's test finds (Demšar 2006)."""
+    q = stats.studentized_range.isf(level, methods, np.inf) / math.sqrt(2)
+    return float(q * math.sqrt(methods * (methods + 1) / (6 * rows)))

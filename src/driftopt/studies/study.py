@@ -23,7 +23,10 @@ class Study(StudySpec):
         settings: A dict, or a list of dicts, of how the problem changes and what a method may
             spend. For tracking, their keys are keywords of `driftopt.track`.
         seeds: A count, meaning 1 to that number, or a list.
+        metrics: Further metrics for the report, given like methods: built-in names, or your own
+            functions, such as `lambda found, truth: ...`, which score one environment.
         control: The label of the method that the others are tested against; by default the first.
+        test: "rank-sum", or "signed-rank" to compare the runs seed by seed.
         level: The significance level of the tests.
         title, description, tables: For the report.
         results: The SQLite file that `run` uses by default.

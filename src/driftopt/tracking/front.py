@@ -2,18 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Space
+from driftopt.data.frames import Library, as_frame
 from driftopt.data.results import Results
 from driftopt.tracking.choosing import Limits, Pick, choose
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,11 +81,9 @@ class Front:
         order, cut = list(columns), len(columns) - len(leading)
         return {name: columns[name] for name in order[cut:] + order[:cut]}
 
-    def to_frame(self, **leading: Any) -> "pl.DataFrame":
-        """The `columns` as a polars frame."""
-        import polars as pl
-
-        return pl.DataFrame(self.columns(**leading), strict=False)
+    def to_frame(self, *, library: Library = "polars", **leading: Any) -> Any:
+        """The `columns` as a frame of "polars" or "pandas"."""
+        return as_frame(self.columns(**leading), library)
 
     def _further_columns(self) -> list[tuple[str, Array]]:
         return []

@@ -17,6 +17,7 @@ from driftopt.problems.problem import Problem
 
 KEYS = ("chunks", "rows", "n_t", "direction")
 MEANS = {"value": "value", "error": "error"}
+OFFERED = ("settings", "context", "value", "error", "chunk", "problem")  # to a user's metric
 FIRST_SCORED = 0
 CENTRE = "centre"  # the baseline that answers with the middle of the box, whatever the data
 _SAMPLES = 0x53414D50  # keeps the samples' random stream apart from the problem's and the method's
@@ -76,7 +77,8 @@ class AdvisingRun:
 
     def execute(self) -> dict[str, list[float]]:
         """For each chunk: the rows it held, the true value at the advice, and its error."""
-        space, rows = self.problem.space, []
+        space = self.problem.space
+        self._advised: list[dict[str, Any]] = []
         settings = space.decode(space.from_unit(np.full(len(space), 0.5)))
         for k in range(self.chunks):
             chunk = self._chunk(k)
@@ -85,9 +87,15 @@ class AdvisingRun:
                 self.advisor.add(chunk)
                 settings = self.advisor.recommend(context).settings
             spent = len(chunk[self.target]) if self.advisor else 0
-            rows.append((spent, *self._score(settings, context, k)))
-        columns = zip(*rows, strict=True)
-        return dict(zip(("evaluations", "value", "error"), map(list, columns), strict=True))
+            value, error = self._score(settings, context, k)
+            advice = {"chunk": k, "settings": settings, "context": context, "problem": self.problem}
+            self._advised.append(advice | {"evaluations": spent, "value": value, "error": error})
+        names = ("evaluations", "value", "error")
+        return {name: [each[name] for each in self._advised] for name in names}
+
+    def delivered(self) -> list[dict[str, Any]]:
+        """After `execute`: for each chunk, what is `OFFERED`."""
+        return self._advised
 
     def fronts(self) -> None:
         """Advice has none."""

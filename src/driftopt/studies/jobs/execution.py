@@ -15,6 +15,8 @@ import numpy as np
 from driftopt import __version__
 from driftopt.core.compiled import one_blas_thread
 from driftopt.core.errors import DriftoptError, InputError
+from driftopt.studies.jobs.user_metrics import UserMetric
+from driftopt.studies.metrics import stored_name
 from driftopt.studies.store import RunResult
 
 _MODULES = {"track": "tracking", "advise": "advising"}
@@ -27,6 +29,7 @@ class RunSpec(NamedTuple):
     method: bytes  # a name, an object or a function that makes one, and its options
     problem: bytes
     setting: dict[str, Any]
+    metrics: tuple[bytes, ...] = ()  # the user's own: each a function and its options
     version: str = __version__
 
 
@@ -63,10 +66,13 @@ def execute(spec: RunSpec, seed: int, keep_fronts: bool) -> RunResult:
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002
     job, start = job_module(spec.job), time.thread_time()
+    own = {stored_name(i): each for i, each in enumerate(spec.metrics)}
     try:
         with one_blas_thread():
             run = prepare(spec, seed)
             curves = {name: np.asarray(each) for name, each in run.execute().items()}
+            for name, pickled in own.items():
+                curves[name] = np.array([*map(UserMetric(pickled, job.OFFERED), run.delivered())])
             fronts = run.fronts() if keep_fronts else None
     except (Exception, SystemExit) as error:
         lines = str(error).strip().splitlines() or [""]
@@ -74,7 +80,7 @@ def execute(spec: RunSpec, seed: int, keep_fronts: bool) -> RunResult:
         return RunResult(error=f"{type(error).__name__}: {summary}\n\n{traceback.format_exc()}")
     scores = {
         name: _finite(float(curves[curve][job.FIRST_SCORED :].mean()))
-        for name, curve in job.MEANS.items()
+        for name, curve in (job.MEANS | {name: name for name in own}).items()
         if curve in curves
     }
     if spec.job == "track":
