@@ -8,7 +8,9 @@ from driftopt.reports.study import StudyReport
 from driftopt.studies import Study
 
 
-@pytest.mark.parametrize(("paper", "runs"), [("rtlp", "1,760"), ("ktspi", "700")])
+@pytest.mark.parametrize(
+    ("paper", "runs"), [("rtlp", "1,760"), ("ktspi", "700"), ("cec2025", "3,200")]
+)
 def test_a_paper_is_an_ordinary_study_file(cli, tmp_path, paper, runs):
     copy = tmp_path / "copy.toml"
     copy.write_text(cli("reproduce", paper, "--print-study").out)

@@ -14,7 +14,7 @@ PAPERS = Path(__file__).parents[1] / "studies" / "papers"
 
 
 def command(
-    paper: Annotated[str, typer.Argument(help="rtlp or ktspi.")],
+    paper: Annotated[str, typer.Argument(help="rtlp, ktspi or cec2025.")],
     runs: Runs = None,
     workers: Workers = None,
     scheduler: Scheduler = None,

@@ -22,6 +22,7 @@ class Benchmark(Problem):
     """
 
     n_objectives = 2
+    n_constraints = 0  # with any, `evaluate` must return (F, G)
     default_variables = 10
     #: Bounds of the leading variables, which set the position along the front, and of the rest.
     leading: tuple[tuple[float, float], ...] = ((0, 1),)
@@ -39,7 +40,9 @@ class Benchmark(Problem):
         self.n_t = check_number("n_t", n_t, 1e-6)
         self.schedule = {"n_t": n_t}
         objectives = {"f1": "max"} if self.maximized else self.n_objectives
-        super().__init__(self.box(), objectives, self.values, name=type(self).__name__)
+        super().__init__(
+            self.box(), objectives, self.values, self.n_constraints, name=type(self).__name__
+        )
 
     def box(self) -> Space:
         """Return the space to search."""
