@@ -39,8 +39,8 @@ def command(
         list[str] | None,
         typer.Option(
             "--metric",
-            help="migd, ms, mhv, mhvd, offline_error, error_before_change, error, value, "
-            "evaluations or seconds.",
+            help="migd, migd_plus, mgd, spacing, ms, mhv, mhvd, loss, offline_error, "
+            "error_before_change, error, value, evaluations, seconds, or the label of your own.",
         ),
     ] = None,
     control: Annotated[

@@ -67,7 +67,8 @@ class TrackingRun:
         confidence: float = 0.9,
         **schedule: Any,
     ) -> None:
-        self.problem, self.method, self.seed = problem, method, seed
+        self.clock = Clock.of(clock, problem.schedule, **schedule)
+        self.problem, self.method, self.seed = problem.timed(self.clock.n_t), method, seed
         announce = problem.schedule.get("announce", False) if announce is None else announce
         self.population, self.reference_point = population, reference_point
         self.has_loss = bool(
@@ -82,7 +83,6 @@ class TrackingRun:
             "predict": predict,
             "confidence": confidence,
         }
-        self.clock = Clock.of(clock, problem.schedule, **schedule)
         self.sign = int(problem.objectives.signs[0])
         if reference_point is not None and problem.has_front:
             raise InputError("reference_point is for problems whose true front is not known.")
@@ -132,7 +132,7 @@ class TrackingRun:
             if not front.feasible.any():
                 yield None
                 continue
-            found, truth = front.F * problem.objectives.signs, None
+            found, truth = problem.objectives.costs(front.F), None
             if problem.has_front:
                 found, truth = comparable(problem, front, each.t)
             values = found, truth, front.X, front.F, each.t, each.context, problem
@@ -170,12 +170,17 @@ class TrackingRun:
         """These evaluations are not counted."""
         return true_points(Evaluator(None, None, None, 0), self.problem, X, t)
 
+    def _costs(self, X: Array, t: float) -> Points:
+        """As `_points`, but with the distance from a value to hit."""
+        points, objectives = self._points(X, t), self.problem.objectives
+        return Points(X, objectives.costs(points.F * objectives.signs), points.G, points.violation)
+
     def _sample(self, t: float) -> Points:
         """Fixed points that show the range of the problem's values, without those that fail."""
         space = self.problem.space
         size = _CHEAP_SAMPLE if isinstance(self.problem, Benchmark | Simulated) else _SAMPLE
         X = space.from_unit(latin_hypercube(np.random.default_rng(0), size, len(space)))
-        points = self._points(X, t)
+        points = self._costs(X, t)
         return points[points.ok]
 
     def _recommended(self, ended: Environment) -> Points | None:
@@ -183,14 +188,14 @@ class TrackingRun:
         front = ended.predicted if ended.basis == "predicted" else ended.front
         if not front:
             return None
-        return self._points(front.X if len(front.objectives) > 1 else front.pick().x[None], ended.t)
+        return self._costs(front.X if len(front.objectives) > 1 else front.pick().x[None], ended.t)
 
     def _hypervolumes(self, samples: list[Points]) -> list[float]:
-        signs, volumes = self.problem.objectives.signs, []
+        costs, volumes = self.problem.objectives.costs, []
         for k, front in enumerate(self._fronts):
             given = self.reference_point
-            bound = signs * np.array(given) if given else _beyond(samples[k].F)
-            volumes.append(indicators.hypervolume(front.F * signs, bound) if len(front) else 0.0)
+            bound = costs(np.array(given, dtype=float)) if given else _beyond(samples[k].F)
+            volumes.append(indicators.hypervolume(costs(front.F), bound) if len(front) else 0.0)
         return volumes
 
     def _evaluated_afresh(self, result: Outcome) -> list[Front]:
