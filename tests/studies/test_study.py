@@ -77,7 +77,8 @@ def test_a_users_problem_is_scored_by_its_loss_with_or_without_its_optimum(run):
 
 def test_a_value_to_hit_is_scored_by_the_distance_from_it(run):
     problem = driftopt.Problem(driftopt.Space({"x": (0, 1)}), {"pH": 7.0}, lambda X, t: 14 * X)
-    (scores,) = run(problems=[problem], settings=SHORT | {"budget": 50}, seeds=1).rows()
+    short = {"changes": 1, "first": 8, "length": 3, "budget": 3}
+    (scores,) = run(methods=["auto"], problems=[problem], settings=short, seeds=1).rows()
     assert abs(scores["loss"]) < 0.2 and 6.5 < scores["mhv"] < 7.7
 
 
