@@ -182,3 +182,13 @@ def test_settings_of_another_load_are_not_kept():
     advice = advisor.recommend({"load": 0.3})
     assert advice.verdict == "move"
     assert abs(advice.settings["heat"] - 0.3) < 0.08
+
+
+@pytest.mark.parametrize("tied", [False, True])
+def test_held_set_points_are_not_taken_for_columns_that_move_together(tied):
+    rng = np.random.default_rng(0)
+    a, b = np.repeat(rng.random(200), 3), np.repeat(rng.random(150), 4)
+    b, air = (2 * a - 1) ** 2 if tied else b, np.sin(np.arange(600) / 9)
+    made = Advisor(SQUARE, {"y": "min"}, context=["air"])
+    made.add({"a": a, "b": b, "air": air, "y": a + b + air + rng.normal(0, 0.01, 600)})
+    assert made.surrogate().evidence.is_sheet == tied

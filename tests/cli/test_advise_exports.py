@@ -322,3 +322,10 @@ def test_mistakes_name_their_cause(advise, cli, options, message):
     plant().select("gas", hour=pl.int_range(240)).write_csv("other.csv")
     result = cli("advise", *options)
     assert result.code == 2 and message in result.err
+
+
+def test_an_hourly_log_and_a_long_one_say_which_option_they_lack(advise, cli):
+    local(plant(120, "2024-10-26", 60)).write_csv("log.csv")
+    assert "clock is put back" in cli("advise", "log.csv", *QUICK).err
+    plant(120, "2024-10-26", 60).unpivot(index="stamp").write_csv("long.csv")
+    assert "--long TAG,VALUE" in cli("advise", "long.csv", *QUICK).err

@@ -121,5 +121,7 @@ def absent(file: str, name: str, names: Sequence[Any], kind: str = "column") -> 
     key = name_key(name)
     nearest = get_close_matches(key, known, n=1) or [each for each in known if key in each]
     hint = f" Did you mean {known[nearest[0]]!r}?" if nearest else ""
+    if not nearest and kind == "column" and "value" in known:
+        hint = " If a column names the tag of each value, say so: --long TAG,VALUE."
     listed = ", ".join(repr(cell[:80]) for cell in header[:40]) + ", ..." * (len(header) > 40)
     return InputError(f"{file} has no {kind} {name!r}.{hint} Its {kind}s: {listed}.")

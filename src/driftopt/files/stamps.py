@@ -146,7 +146,8 @@ def _second_pass(clock: Array) -> tuple[Mask, bool]:
 def _clock_put_back(clock: Array) -> int:
     """The row at which an orderly log steps back on a Sunday night; 0 if there is none."""
     steps = np.diff(clock)
-    back = np.flatnonzero(steps < 0)
+    is_hourly = 2 * np.count_nonzero(steps == _HOUR) > len(steps)  # then one time comes twice
+    back = np.flatnonzero(steps <= 0 if is_hourly else steps < 0)
     if len(back) > 20:
         return 0
     night = (clock[back] - 3 * _DAY) % (7 * _DAY) < 4 * _HOUR  # day 0 was a Thursday

@@ -8,6 +8,8 @@ from driftopt.models.kernels import squared_distances
 
 KEPT_ROWS = 4_000
 PROBES = 400
+HELD = 2  # rows, from which a set-point counts as held
+FEWEST_HOLDS = 20  # for each column; fewer leave wide gaps, however they were chosen
 
 
 class Evidence:
@@ -37,8 +39,13 @@ class Evidence:
         self._sites = self._whiten(np.unique(rows, axis=0))
         usual = _spacing(self._sites, rng)
         shuffled = self._whiten(rng.permuted(rows, axis=0)[:PROBES])
-        apart = squared_distances(shuffled, self._sites).min(axis=1) ** 0.5
-        self.is_sheet = bool(np.mean(apart > 1.25 * usual) > 0.25)
+        self.is_sheet = _are_apart(shuffled, self._sites, usual)
+        # The rows of one hold are each other's neighbours, which makes any such log look thin.
+        hold = len(rows) / (1 + (np.diff(rows[:, self._contexts :], axis=0) != 0).sum(axis=0))
+        stride = round(2 * hold.min()) if len(hold) else 0
+        if self.is_sheet and 2 * HELD <= stride <= len(rows) / (FEWEST_HOLDS * len(columns)):
+            sites = self._whiten(np.unique(rows[::stride], axis=0))
+            self.is_sheet = _are_apart(shuffled, sites, _spacing(sites, rng))
         self.reach = usual if self.is_sheet else max(3 * usual, 2.0)
         contexts = np.unique(self._sites[:, : self._contexts].round(9), axis=0)
         self._context_reach = max(2 * _spacing(contexts, rng), 1.0)
@@ -63,6 +70,12 @@ class Evidence:
 
     def _whiten(self, rows: Array) -> Array:
         return (rows - self._centre) @ self._whitening
+
+
+def _are_apart(shuffled: Array, sites: Array, usual: float) -> bool:
+    """Whether rows of columns drawn independently often lie further off than is `usual`."""
+    apart = squared_distances(shuffled, sites).min(axis=1) ** 0.5
+    return bool(np.mean(apart > 1.25 * usual) > 0.25)
 
 
 def _spacing(sites: Array, rng: np.random.Generator) -> float:
