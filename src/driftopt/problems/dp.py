@@ -120,7 +120,7 @@ class DP8(Rays):
 
 
 class DP9(Rays):
-    """From 5 to 50 waves break up the front, which at most times has a long arm at an end."""
+    """From 5 to 50 waves break up the front, which at most times has long arms at its ends."""
 
     def shape(self, x: np.ndarray, t: float) -> np.ndarray:
         return line(x, 0.05 * np.sin(10 ** (1 + abs(sine(t))) * math.pi * x))
