@@ -34,7 +34,7 @@ def test_both_ways_to_declare_variables_give_the_same_roles():
         ({"choice": ["size="]}, "one or more levels"),
         ({"maximize": ["cost"]}, "two roles"),
         ({"limit": ["feed<2"]}, "narrow its bounds"),
-        ({"minimize": []}, "--minimize or --maximize"),
+        ({"minimize": [], "limit": []}, "--minimize or --maximize"),
     ],
 )
 def test_mistakes_are_named(options, message):
