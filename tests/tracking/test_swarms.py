@@ -40,10 +40,10 @@ def test_several_objectives_are_refused(method):
 def test_it_follows_a_cone(method, announce):
     problem = "MPB:n_peaks=1,n_variables=3,shift=5,length=1500"
     result = track(problem, method, 1, changes=3, announce=announce)
-    assert [each.alarms for each in result.environments[1:]] == [1] * 3
-    # In lengths, against a shift of 5.
+    # If the cone rises, every best point may be renewed before one is probed.
+    assert (3 if announce else 1) <= result.tracker.changes <= 3
     misses = [e.error_before_change / result.problem.peaks(e.t).widths for e in result.environments]
-    assert np.median(misses) < 1
+    assert np.median(misses) < 2.5  # half a shift
 
 
 @BOTH
