@@ -4,15 +4,17 @@ import codecs
 import csv
 import re
 from collections.abc import Iterator, Sequence
+from io import SEEK_END, BytesIO
 from itertools import chain, islice
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import polars as pl
-from charset_normalizer import from_bytes
 
 from driftopt.core.errors import InputError
 from driftopt.files.header import find_header, locate
+from driftopt.files.regular import RegularReader
 from driftopt.files.table import (
     SAMPLE_ROWS,
     Dialect,
@@ -24,7 +26,7 @@ from driftopt.files.table import (
 
 SEPARATORS = ",;\t|"
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_BLOCK = 2**22  # characters split at once: only the wanted columns outlive their block
+_BLOCK = 2**22  # bytes split at once: only the wanted columns outlive their block
 _CUT = "\ufffd"  # what half a character decodes to
 _STRAY = "[\udc80-\udcff]"  # its bytes in UTF-8, kept apart from any such mark that was written
 _JOINT = "\0"  # between a row's cells on their way to polars; the text holds none
@@ -33,45 +35,117 @@ _JOINT = "\0"  # between a row's cells on their way to polars; the text holds no
 def read_delimited(
     path: Path, wanted: Sequence[str], optional: Sequence[str], dialect: Dialect
 ) -> Table:
-    name, (text, damaged) = str(path), _decode(path, dialect.encoding)
-    check_size(name, "rows", text.count("\n"))
-    head = text[:_BLOCK].split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
-    head = [re.sub(_STRAY, _CUT, line) for line in head]
-    # A sniffer is misled by titles and decimal commas. The right separator reveals the names.
-    readings = {each: _head_rows(head, each) for each in SEPARATORS}
-    found = {each: find_header(rows, [*wanted, *optional]) for each, rows in readings.items()}
-    separator = max(found, key=lambda each: found[each][1])
-    top, rows = found[separator][0], readings[separator]
+    with path.open("rb") as file:
+        if not dialect.encoding and (lines := _plain_lines(file)) is not None:
+            return _read(str(path), file, lines, wanted, optional, dialect)
+    text, damaged = _decode(path, dialect.encoding)
+    converted, lines = BytesIO(text.encode("utf-8", "surrogateescape")), text.count("\n")
+    del text
+    return _read(str(path), converted, lines, wanted, optional, dialect, damaged)
+
+
+def _read(
+    name: str,
+    file: BinaryIO,
+    lines: int,
+    wanted: Sequence[str],
+    optional: Sequence[str],
+    dialect: Dialect,
+    damaged: bool = False,
+) -> Table:
+    """`file` is in UTF-8, and stands at its first character."""
+    check_size(name, "rows", lines)
+    start, first = file.tell(), _first_lines(file)
+    head = [
+        re.sub(_STRAY, _CUT, line.decode("utf-8", "surrogateescape").removesuffix("\r"))
+        for line in first
+    ]
+    separator, top, rows = _separated(head, [*wanted, *optional])
     header = rows[top] if rows else []
     check_size(name, "columns", len(header))
     positions = locate(name, header, wanted, optional, dialect.time)
-    check_size(name, "cells in use", text.count("\n") * len(positions))
+    check_size(name, "cells in use", lines * len(positions))
 
     reader = _reader((line + "\n" for line in head), separator)
     next(islice(reader, top, None))
-    start = sum(len(line) + 1 for line in head[: reader.line_num])
+    start += sum(len(line) + 1 for line in first[: reader.line_num])
+    file.seek(start)
     if damaged:  # of a cut row only the mark is kept, since it may end within quotes
-        text = text[:start] + re.sub(f"(?m)^.*{_STRAY}.*", _CUT, text[start:])
-    blocks = _split(name, text, start, separator, top + 1)
-    parts = [_pick(block, positions, len(header)) for block in blocks]
+        text = file.read().decode("utf-8", "surrogateescape")
+        file = BytesIO(re.sub(f"(?m)^.*{_STRAY}.*", _CUT, text).encode())
+    parts = _parts(name, file, separator, top + 1, positions, len(header))
     cells, shape = (pl.concat(each) for each in zip(*parts, strict=True))
     filled = shape["filled"].to_numpy()
-    shape = shape.filter(filled)
+    if not filled.all():
+        cells, shape = cells.filter(filled), shape.filter(filled)
+    file.seek(max(file.seek(0, SEEK_END) - 4, 0))
+    ending = file.read().decode("utf-8", "ignore")[-1:].replace("\r", "\n")
     return Table(
         name=name,
         dialect=dialect,
-        cells=cells.filter(filled),
+        cells=cells,
         header=header,
         rows=np.flatnonzero(filled) + top + 2,
         lead=shape["lead"],
-        faults=_ragged(shape, len(header), text[-1:]),
+        faults=_ragged(shape, len(header), ending),
         sample=pl.Series(list(chain.from_iterable(rows[top + 1 :])), dtype=pl.String),
         separator=separator,
     )
 
 
+def _plain_lines(file: BinaryIO) -> int | None:
+    """The count of lines, if the file is sound UTF-8 and can be read as it is. Most files are."""
+    lines, block = 0, b""
+    if any(b"\r" in line[:-1] for line in _first_lines(file)):
+        return None
+    file.seek(0)
+    for block in _blocks(file):
+        try:
+            if b"\0" in block or not (block.isascii() or block.decode()):
+                return None
+        except UnicodeDecodeError:
+            return None
+        lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+    file.seek(0)
+    if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+        file.seek(0)
+    return None if block.endswith(_CUT.encode()) else lines
+
+
+def _blocks(file: BinaryIO) -> Iterator[bytes]:
+    """Whole lines. A last one without an end comes alone."""
+    while True:
+        start = file.tell()
+        file.seek(start + _BLOCK)
+        size = _BLOCK + len(file.readline())
+        file.seek(start)
+        if not (block := file.read(size)):
+            return
+        whole = block.rfind(b"\n") + 1
+        yield from filter(None, [block[:whole], block[whole:]])
+
+
+def _first_lines(file: BinaryIO) -> list[bytes]:
+    return b"".join(islice(BytesIO(file.read(_BLOCK)), SAMPLE_ROWS)).split(b"\n")[:SAMPLE_ROWS]
+
+
+def _separated(head: list[str], names: list[str]) -> tuple[str, int, list[list[str]]]:
+    """The separator, the header's row, and the first rows."""
+    # A sniffer is misled by titles and decimal commas. The right separator reveals the names.
+    readings, found = {}, dict[str, tuple[int, tuple[int, int]]]()
+    for each in SEPARATORS:
+        # Without the separator a row is one cell, which cannot beat two names.
+        if not any(score[0] > 1 for _, score in found.values()) or each in "".join(head):
+            readings[each] = _head_rows(head, each)
+            found[each] = find_header(readings[each], names)
+    separator = max(found, key=lambda each: found[each][1])
+    return separator, found[separator][0], readings[separator]
+
+
 def _decode(path: Path, encoding: str | None) -> tuple[str, bool]:
     """The text, and whether it holds stray bytes."""
+    from charset_normalizer import from_bytes
+
     data = path.read_bytes()
     # The file may be cut in mid-character. An even length near its last ASCII byte never is.
     whole = len(data.rstrip(bytes(range(128, 256)))) // 2 * 2
@@ -108,7 +182,11 @@ def _is_damaged_utf8(data: bytes) -> bool:
 
 
 def _tidied(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+    return _with_newlines(text.removeprefix("\ufeff").replace("\0", ""))
+
+
+def _with_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _reader(lines: Iterator[str], separator: str, strict: bool = False):  # type: ignore[no-untyped-def]
@@ -125,24 +203,58 @@ def _head_rows(lines: list[str], separator: str) -> list[list[str]]:
     return rows
 
 
-def _split(name: str, text: str, start: int, separator: str, row: int) -> Iterator[pl.Series]:
-    """The rows from `start` on, as lists of cells, a block at a time."""
+def _parts(
+    name: str, file: BinaryIO, separator: str, row: int, positions: dict[str, int], width: int
+) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """What `_pick` gives for the rest of the file, a block at a time."""
+    blocks, regular = _blocks(file), RegularReader(separator)
+    for block in chain([next(blocks, b"\n")], blocks):
+        if part := _pick_regular(block, regular, positions, width):
+            parts = [part]
+        else:
+            rest = blocks if b'"' in block else ()  # a quoted cell may go on beyond its block
+            text = _with_newlines(b"".join([block, *rest]).decode())
+            parts = [_pick(each, positions, width) for each in _split(name, text, separator, row)]
+        yield from parts
+        row += sum(len(shape) for _, shape in parts)
 
-    def blocks(start: int) -> Iterator[list[str]]:
+
+def _pick_regular(
+    block: bytes, reader: RegularReader, positions: dict[str, int], width: int
+) -> tuple[pl.DataFrame, pl.DataFrame] | None:
+    """Like `_pick`, if every row is whole and has its first cell."""
+    if b"\x1a" in block:
+        return None
+    found = reader.read(block, {0, width - 1, *positions.values()}, width)
+    if found is None or found[0][0].has_nulls():
+        return None
+    columns, cells = found
+    shape = pl.select(
+        lead=columns[0],
+        filled=True,
+        width=pl.lit(cells, pl.get_index_type()),
+        overflows=False,
+        ends_filled=columns[width - 1].is_not_null(),
+    )
+    return pl.DataFrame({name: columns[at] for name, at in positions.items()}), shape
+
+
+def _split(name: str, text: str, separator: str, row: int) -> Iterator[pl.Series]:
+    """The rows as lists of cells, a block at a time."""
+
+    def blocks() -> Iterator[list[str]]:
+        start = 0
         while start < len(text):
             end = text.find("\n", start + _BLOCK)
-            end = len(text) if end < 0 else end
+            end = len(text) - text.endswith("\n") if end < 0 else end
             yield text[start:end].split("\n")
             start = end + 1
 
-    if start >= len(text):
-        yield pl.Series([[""]])
-    if text.find('"', start) < 0:
-        yield from (pl.Series(lines).str.split(separator) for lines in blocks(start))
+    if '"' not in text:
+        yield from (pl.Series(lines).str.split(separator) for lines in blocks())
         return
-    # Polars' own reader leaves stray quotes undefined, and hides how long each row is.
     joined, size = [], 0
-    lines = (line + "\n" for block in blocks(start) for line in block)
+    lines = (line + "\n" for block in blocks() for line in block)
     try:
         for cells in _reader(lines, separator, strict=True):
             row += 1
@@ -185,11 +297,14 @@ def _ragged(shape: pl.DataFrame, width: int, ending: str) -> dict[str, np.ndarra
     widths, ends_filled = shape["width"].to_numpy(), shape["ends_filled"].to_numpy()
     shifted, cut = shape["overflows"].to_numpy(), np.zeros(len(widths), dtype=bool)
     if len(widths) > 1:
-        if ends_filled.mean() < 0.5:  # then a shift pushes only a blank past the last column
+        if widths.max() > width and ends_filled.mean() < 0.5:
+            # Then a shift pushes only a blank past the last column.
             shifted = shifted | (ends_filled & (widths > max(width, np.median(widths))))
         short = ending != "\n" and widths[-1] < min(width, np.median(widths))
         cut[-1] = short or ending == _CUT
-    marked = (shape["lead"] == _CUT).fill_null(False).to_numpy() & (widths == 1)
+    marked = widths == 1
+    if marked.any():
+        marked &= (shape["lead"] == _CUT).fill_null(False).to_numpy()
     return {
         "more cells than the header has": shifted,
         "the file ends in mid-row": cut,

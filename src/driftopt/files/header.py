@@ -27,18 +27,18 @@ def match_name(kind: str, name: str, known: Iterable[str]) -> str:
     return name if name in known else matches[0]
 
 
-def likeness(row: Sequence[Any], wanted: Sequence[str]) -> tuple[int, int]:
+def _likeness(row: Sequence[Any], wanted: set[str]) -> tuple[int, int]:
     """How much a row looks like the header: the names it holds, then its count of words."""
     keys = {name_key(cell) for cell in row}
     words = sum(key[:1].isalpha() or key[:1] == "%" for key in keys)
-    return len(keys & {name_key(name) for name in wanted}), words
+    return len(keys & wanted), words
 
 
 def find_header(rows: Sequence[Sequence[Any]], wanted: Sequence[str]) -> tuple[int, Any]:
     """The index of the row most like the header, and its likeness."""
-    best, most = 0, (0, 0)
+    best, most, keys = 0, (0, 0), {name_key(name) for name in wanted}
     for index, row in enumerate(rows):
-        if (score := likeness(row, wanted)) > most:
+        if (score := _likeness(row, keys)) > most:
             best, most = index, score
         elif most[0] == len(wanted) and sum(name_key(each)[-1:].isdigit() for each in row) > 1:
             break  # the data have begun; before them, a list of tags may hold the names too
@@ -71,7 +71,8 @@ def locate(
         return positions | {n: main for n in wanted if n not in tags} | ({} if shared else own)
     positions = {}
     for name in [*wanted, *optional]:
-        found = [i for i, key in enumerate(keys) if key == name_key(name)]
+        spelt = name_key(name)
+        found = [i for i, key in enumerate(keys) if key == spelt]
         if len(found) > 1:  # such as T and t
             found = [i for i in found if str(header[i]).strip() == name.strip()] or found
         if len(found) > 1:
@@ -116,12 +117,13 @@ def _clock_of(name: str, position: int, clocks: dict[int, str], keys: list[str])
 def absent(file: str, name: str, names: Sequence[Any], kind: str = "column") -> InputError:
     header = [str(cell).strip() for cell in names if name_key(cell)]
     if not header:
-        return InputError(f"{file} is empty.")
+        return InputError(f"{file} is empty." if kind == "column" else f"{file} names no {kind}.")
     known = {name_key(cell): cell for cell in header}
     key = name_key(name)
     nearest = get_close_matches(key, known, n=1) or [each for each in known if key in each]
     hint = f" Did you mean {known[nearest[0]]!r}?" if nearest else ""
-    if not nearest and kind == "column" and "value" in known:
+    has_tags = any(each.startswith(("tag", "variable", "signal")) for each in known)
+    if not nearest and kind == "column" and has_tags and "value" in known:
         hint = " If a column names the tag of each value, say so: --long TAG,VALUE."
     listed = ", ".join(repr(cell[:80]) for cell in header[:40]) + ", ..." * (len(header) > 40)
     return InputError(f"{file} has no {kind} {name!r}.{hint} Its {kind}s: {listed}.")

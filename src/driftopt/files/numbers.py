@@ -4,6 +4,8 @@ Most cells can be read in one way only: 1,5 and 1.5 and 1.234,5. Those like 1,23
 decimal mark that the rest of the column shows, or else the rest of the file.
 """
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -19,6 +21,7 @@ _TELLS = (
 )
 DURATION = r"^(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)$"
 _TELLING = 5_000  # cells that are asked for the decimal mark first
+_FIRST = 20
 _UNIT = r"^[-+−]?[\d.,]+(\s*[%°]\S*|\s+[^\d\s]\S*)$"
 _CURRENCY = r"(\p{Sc})"  # unlike other units, it may stand before the digits
 
@@ -27,15 +30,15 @@ def to_numbers(table: Table, column: str) -> Array:
     """The column as floats: NaN where a cell is blank, text, infinite or declared missing."""
     cells = table.cells[column]
     values = _parse(table, column) if cells.dtype == pl.String else _floats(cells)
-    values[~np.isfinite(values) | declared_missing(table, column, values)] = np.nan
+    values[np.isinf(values) | declared_missing(table, column, values)] = np.nan
     return values
 
 
 def declared_missing(table: Table, column: str, values: Array) -> np.ndarray:
     """Which cells are a sentinel, by their text or by their value (-200 is also -200.0)."""
-    sentinels = pl.Series([each.strip() for each in table.dialect.missing], dtype=pl.String)
-    if sentinels.is_empty():
+    if not table.dialect.missing:
         return np.zeros(len(table), dtype=bool)
+    sentinels = pl.Series([each.strip() for each in table.dialect.missing], dtype=pl.String)
     numbers = _floats(sentinels.str.replace(",", "."))
     # A logger of single precision stores -999.9 as -999.9000244.
     with np.errstate(over="ignore"):
@@ -51,11 +54,13 @@ def _floats(cells: pl.Series) -> Array:
 
 def _parse(table: Table, column: str) -> Array:
     cells, declared = table.cells[column], table.dialect.decimal
+    # If all numbers fit one mark, the first that shows it speaks for the column.
+    hint = declared or _first_mark(cells.head(_FIRST).drop_nulls().to_list())
+    if hint and (plain := _plain(cells, hint)) is not None:
+        return plain
     mark = declared or _shown_mark(cells.head(_TELLING))
-    if mark == "point" or (mark and not cells.str.contains(".", literal=True).any()):
-        plain = _floats(cells.str.replace(",", ".", literal=True) if mark == "comma" else cells)
-        if np.isnan(plain).sum() == cells.null_count():  # the usual case: nothing but numbers
-            return plain
+    if mark and mark != hint and (plain := _plain(cells, mark)) is not None:
+        return plain
 
     if 2 * cells.head(_TELLING).str.contains(DURATION).sum() > cells.head(_TELLING).count():
         parts = cells.str.extract_groups(DURATION).struct.unnest().cast(pl.Float64).to_numpy()
@@ -83,6 +88,24 @@ def _parse(table: Table, column: str) -> Array:
         single = (text.str.count_matches("[.,]") == 1).fill_null(False).to_numpy()
         values[stray & single] = other[stray & single]
     return values
+
+
+def _first_mark(cells: list[str]) -> str | None:
+    tells = {mark: re.compile(_TELLS.format(*marks)) for mark, marks in _MARKS.items()}
+    return next((mark for cell in cells for mark in tells if tells[mark].match(cell)), None)
+
+
+def _plain(cells: pl.Series, mark: str) -> Array | None:
+    """The usual case: nothing but numbers with this mark, and words like "Bad"."""
+    if mark == "comma" and cells.str.contains(".", literal=True).any():
+        return None
+    text = cells.str.replace(",", ".", literal=True) if mark == "comma" else cells
+    numbers = text.cast(pl.Float64, strict=False)
+    if numbers.null_count() > cells.null_count():
+        others = cells.filter(numbers.is_null())
+        if others.str.contains(r"\p{N}").any():
+            return None
+    return np.concatenate([each.to_numpy() for each in numbers.get_chunks()])  # with one copy
 
 
 def _tidy(cells: pl.Series) -> pl.Series:
