@@ -11,6 +11,7 @@ from driftopt.advising.auto.experiments import SHORT
 from driftopt.advising.auto.surrogate import DriftingProcess
 from driftopt.advising.request import Request
 from driftopt.advising.trials import purposes
+from driftopt.advising.trials.nearness import near_operation
 from driftopt.advising.trials.pool import promising, scattered
 from driftopt.advising.trials.price import affordable, is_running, usual_costs
 from driftopt.advising.trials.prospects import Prospects
@@ -49,8 +50,11 @@ def _from_model(
 
     def judge(X: Array) -> Prospects:
         found = Prospects(model, request, X, next_chunk, BOLD if running else 1.0, rng)
-        if usual is not None and found.optimizes:
-            found.allowed = affordable(found, usual, rows)
+        if usual is not None:
+            near = found.allowed & near_operation(model.evidence, request, X)
+            found.allowed = near if near.any() else found.allowed
+            if found.optimizes:
+                found.allowed = affordable(found, usual, rows)
         return found
 
     known = np.vstack([model.history.inputs[-KNOWN_ROWS:, : len(record.space)], request.current])

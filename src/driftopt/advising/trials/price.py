@@ -10,7 +10,7 @@ from driftopt.advising.trials.scales import Scales
 from driftopt.core.arrays import Array, Mask
 
 NOISES = 4.0  # deviations of the noise that a trial may lose: a smaller effect is hard to measure
-RECENT_ROWS = 40
+RECENT_ROWS, BETTER = 40, 0.1
 
 
 def is_running(request: Request, next_chunk: bool) -> bool:
@@ -24,7 +24,7 @@ def usual_costs(model: DriftingProcess, request: Request, next_chunk: bool) -> A
     X = model.history.inputs[-RECENT_ROWS:, : len(request.current)]
     Z, scales = model.history.standardize(request.inputs(X)), Scales(model, request, X)
     means = np.column_stack([target.joint(Z, next_chunk)[0] for target in model.targets])
-    return np.median(scales.costs(scales.outputs(means)), axis=0)
+    return np.quantile(scales.costs(scales.outputs(means)), BETTER, axis=0)
 
 
 def affordable(found: Prospects, usual: Array | float, fewest: int) -> Mask:

@@ -30,7 +30,7 @@ def of(request: Request, found: Prospects, row: int, *, measures: bool) -> str:
     if measures:
         return f"Measures the effect of {changes} near the best guess for {aim}."
     chance = np.clip(found.chance_to_beat(row, guess), 0.01, 0.99)
-    return f"Tries {changes}: about {chance:.0%} chance to beat the best guess for {aim}."
+    return f"Tries {changes} against the best guess for {aim}: about {chance:.0%} chance to win."
 
 
 def _changes(request: Request, x: Array, guess: Array) -> str:
