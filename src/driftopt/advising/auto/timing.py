@@ -78,6 +78,11 @@ class Timing:
         products = numbers[:, first] * numbers[:, second] - (first == second)
         return np.hstack([unrest / count, felt / count**0.5, products / count])
 
+    def _trends(self, lag: Lag, readings: Indices) -> Array:
+        """Features that let the slope of each control change steadily over these readings."""
+        felt = self._felt(lag, readings)[0][:, self._history.controls]
+        return felt * np.linspace(-2, 2, len(readings))[:, None] / felt.shape[1] ** 0.5
+
     def _fitted(self, start: Disturbance | None) -> Regression:
         studied = self._studied
         blocks = np.unique(self._chunks[studied], return_inverse=True)[1]
@@ -109,10 +114,17 @@ class Timing:
         def evidence(lag: Lag) -> float:
             return fitness(self._quadratic(lag, self._studied))
 
-        def score(lag: Lag) -> float:
+        def price(lag: Lag) -> float:
             simple = LAG_EVIDENCE * (self._is_free * bool(lag.delay) + bool(lag.settling))
+            return simple * len(fit.y) ** 0.5 / 30 + simple
+
+        def score(lag: Lag) -> float:
             # Held readings can leave delays tied. The longest is when the setting was made.
-            return evidence(lag) - simple * len(fit.y) ** 0.5 / 30 - simple + 1e-7 * lag.delay
+            return evidence(lag) - price(lag) + 1e-7 * lag.delay
+
+        def drifting(lag: Lag) -> float:
+            features = [self._quadratic(lag, self._studied), self._trends(lag, self._studied)]
+            return fitness(np.hstack(features)) - price(lag)
 
         def neighbours(lag: Lag) -> list[Lag]:
             delay, settling, _ = lag
@@ -142,7 +154,13 @@ class Timing:
         best, none = max(self.lag, best, key=score), Lag(0.0 if self._is_free else self.lag.delay)
         # A very slow response is no response, and wins wherever the controls do nothing.
         blind = fitness(self._quadratic(none, self._studied, ~self._history.controls))
-        return best if any(best[:2]) and score(best) > blind else none
+        if not any(best[:2]) or score(best) <= blind:
+            return none
+        # The extra terms of a settling time can also stand in for an optimum that moves.
+        at_once = best._replace(settling=0.0)
+        if best.settling and drifting(best) < drifting(at_once):
+            return max(none, at_once, key=score)
+        return best
 
     def _echoes(self, longest: float) -> list[float]:
         """The delays at which moves of the controls correlate most with surprises in the result."""

@@ -54,8 +54,11 @@ class Trust:
         fit = self._response.fit
         widened = variance * (1 + FLEXIBLE * fit.freedom / len(fit.y))
         if is_change:  # if the disturbance is misjudged, the stretches disagree too much
-            jackknife = np.square(features @ self._held_out[1].T).sum(axis=1)
-            widened = np.maximum(widened, jackknife - variance)
+            moves = np.square(features @ self._held_out[1].T)
+            # Fresh trials may be most of what is known. Then they rightly move the fit far.
+            unaided = self._without_latest.variance(features)
+            moves[:, -1] *= np.minimum(2 * fit.variance(features) / (unaided + 1e-300), 1.0)
+            widened = np.maximum(widened, moves.sum(axis=1) - variance)
         if not self._sign:
             return np.zeros(len(features)), widened
         # If the shape is wrong, as at the tip of a cone, the best readings move it too much.
@@ -73,6 +76,16 @@ class Trust:
         return evidences, means - fit.mean
 
     @cached_property
+    def _without_latest(self) -> Weights:
+        return self._response.fit.without(self._stretches[-1])
+
+    @cached_property
     def _without_best(self) -> Weights:
-        costs = self._sign * self._response.effects()
-        return self._response.fit.without(np.argsort(costs)[: round(BEST_SHARE * len(costs))])
+        response = self._response
+        order = np.argsort(self._sign * response.effects())
+        is_latest = response.period[order] == response.period[-1]
+        count = round(BEST_SHARE * len(order))
+        # Without most of the latest period, the fit would differ by the drift, whatever the shape.
+        if 2 * is_latest[:count].sum() > is_latest.sum():
+            order = order[~is_latest]
+        return response.fit.without(order[:count])
