@@ -71,7 +71,7 @@ def read_times(text: pl.Series) -> dict[str, np.ndarray]:
 
 def looks_like_dates(cells: pl.Series) -> bool:
     """Whether most cells are dates written as such. A number may be anything."""
-    if cells.dtype != pl.String or _mostly_numbers(cells):
+    if cells.dtype != pl.String or cells.is_empty() or _mostly_numbers(cells):
         return cells.dtype == pl.Datetime
     readings = read_times(cells.gather_every(max(1, len(cells) // 200)))
     return any(np.isnat(times).mean() < 0.5 for times in readings.values())
