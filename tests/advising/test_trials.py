@@ -95,6 +95,31 @@ def test_a_plant_that_holds_still_is_told_so_and_gets_cheap_trials():
     assert {each.purpose.split()[0] for each in trials} >= {"Tries", "Measures"}
 
 
+@pytest.mark.parametrize("step", [None, 4])
+def test_a_running_plant_is_tried_near_where_it_has_run(step):
+    rng = np.random.default_rng(0)
+    a = rng.uniform(3, 7, 80)
+    rows = [{"a": x, "b": x + rng.normal(0, 0.1)} for x in [*a, 5.0]]
+    advisor = Advisor(SPACE, {"y": "min"})
+    advisor.add([row | {"y": rng.normal()} for row in rows])
+    trials = advisor.suggest(6, max_move=step and {"a": step, "b": step})
+    farthest = max(abs(each["a"] - each["b"]) for each in trials)
+    assert farthest > 2 if step else 0.2 < farthest < 2
+
+
+def test_a_moving_optimum_is_not_taken_for_a_lag():
+    rng, space = np.random.default_rng(3), Space.box([-9] * 4, [9] * 4)
+    advisor = Advisor(space, {"y": "min"})
+    for month in range(11):
+        best = 0.3 * month
+        if month:  # held where the best settings were two months ago, then eight trials
+            X = np.vstack([np.full((32, 4), best - 0.6), best + rng.normal(0, 0.85, (8, 4))])
+        else:
+            X = rng.uniform(-7, 7, (40, 4))
+        advisor.add(space.decode(X) | {"y": ((X - best) ** 2).sum(axis=1) + rng.normal(size=40)})
+    assert advisor.recommend().delays == {}
+
+
 def test_a_log_that_cannot_tell_names_the_command():
     advisor = Advisor(SPACE, {"y": "min"})
     advisor.add(measured(scattered(30), noise=1e4))

@@ -73,6 +73,8 @@ def _review(model: DriftingProcess, request: Request, name: str, start: int) -> 
     if left < 0.99 * doubt:  # the posterior over the prior is what the new rows alone say
         variance = doubt * left / (doubt - left)
         measured = estimate(variance * (now / left - promise / doubt), variance)
+    elif promise < 0.5 * target.noise**0.5:  # neither large nor testable
+        return None
     predicted = estimate(promise, doubt)
     if measured and measured.low is not None and measured.high is not None:
         if measured.low > 0 and measured.high >= predicted.value / 2:

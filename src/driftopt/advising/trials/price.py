@@ -10,7 +10,8 @@ from driftopt.advising.trials.scales import Scales
 from driftopt.core.arrays import Array, Mask
 
 NOISES = 4.0  # deviations of the noise that a trial may lose: a smaller effect is hard to measure
-RECENT_ROWS, BETTER = 40, 0.1
+RECENT_ROWS = 40
+BETTER = 0.1  # the share of them that did better than a trial has to
 
 
 def is_running(request: Request, next_chunk: bool) -> bool:
@@ -20,7 +21,7 @@ def is_running(request: Request, next_chunk: bool) -> bool:
 
 
 def usual_costs(model: DriftingProcess, request: Request, next_chunk: bool) -> Array:
-    """What the settings of the latest rows would typically cost, by objective."""
+    """What the better settings of the latest rows would cost, by objective."""
     X = model.history.inputs[-RECENT_ROWS:, : len(request.current)]
     Z, scales = model.history.standardize(request.inputs(X)), Scales(model, request, X)
     means = np.column_stack([target.joint(Z, next_chunk)[0] for target in model.targets])
@@ -28,12 +29,12 @@ def usual_costs(model: DriftingProcess, request: Request, next_chunk: bool) -> A
 
 
 def affordable(found: Prospects, usual: Array | float, fewest: int) -> Mask:
-    """The rows that, even a deviation worse than expected, lose little against some best guess.
+    """The rows that, even a deviation worse than expected, lose little against some good guess.
 
     What the plant loses anyway is always affordable, and so are the `fewest` cheapest rows.
     """
     beyond = np.full(len(found.X), np.inf)
-    for guess in np.unique(found.guesses()):
+    for guess in np.unique(found.cautious_guesses()):
         doubt = (found.errors - found.errors[:, [guess]]).std(axis=0)
         most = np.maximum(found.F[guess] + NOISES * found.noises[guess], usual)
         beyond = np.minimum(beyond, (found.F + doubt - most).max(axis=1))

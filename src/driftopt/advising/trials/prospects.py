@@ -29,6 +29,7 @@ class Prospects:
         rng: np.random.Generator,
     ) -> None:
         self.X, self._boldness, record = X, boldness, request.record
+        self._here = request.moves(X).argmin()
         self.beliefs: dict[str, Belief] = {}
         Z, readings, worlds = model.history.standardize(request.inputs(X)), [], []
         for name, target in model.named.items():
@@ -63,9 +64,12 @@ class Prospects:
         """By world and row: what the settings cost there, and what is now expected of them."""
         self.allowed = self.safe if self.safe.any() else request.allows(X)
 
-    def guesses(self) -> Indices:
-        """The row that now seems best, by the taste of each world."""
-        return np.where(self.allowed, self.expected, np.inf).argmin(axis=1)
+    def cautious_guesses(self) -> Indices:
+        """The row that is best with a deviation held against it, by the taste of each world."""
+        errors = (self.costs - self.expected) / self._boldness
+        # Against the current settings, so that a wild extrapolation cannot vouch for itself.
+        doubt = (errors - errors[:, [self._here]]).std(axis=0)
+        return np.where(self.allowed, self.expected + doubt, np.inf).argmin(axis=1)
 
     def best_guess(self) -> int:
         return int(np.where(self.allowed, self.expected.mean(axis=0), np.inf).argmin())

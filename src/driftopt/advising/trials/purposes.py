@@ -29,8 +29,9 @@ def of(request: Request, found: Prospects, row: int, *, measures: bool) -> str:
     changes = _changes(request, found.X[row], found.X[guess])
     if measures:
         return f"Measures the effect of {changes} near the best guess for {aim}."
-    chance = np.clip(found.chance_to_beat(row, guess), 0.01, 0.99)
-    return f"Tries {changes} against the best guess for {aim}: about {chance:.0%} chance to win."
+    chance = min(found.chance_to_beat(row, guess), 0.99)
+    odds = f"about {chance:.0%}" if chance >= 0.01 else "under 1%"
+    return f"Tries {changes} against the best guess for {aim}: {odds} chance to win."
 
 
 def _changes(request: Request, x: Array, guess: Array) -> str:
