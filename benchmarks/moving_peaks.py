@@ -24,7 +24,8 @@ from driftopt.core.compiled import one_blas_thread
 from driftopt.core.files import replacing
 from driftopt.tracking import recipe
 
-METHOD_SEEDS = 1000  # with GDBG's own seed, a method's first uniform points would be the optima
+MANY = 1_000_000
+METHOD_SEEDS = 1000  # the protocol gives a method a seed of its own
 
 # Offline errors over 31 runs, from Utility/CEC2025/SubmissionData.md in the repository
 # matejmoravec/EDOLAB-MATLAB: the best of its seven entries, and SPSO-AP-AD's.
@@ -89,7 +90,8 @@ def execute(run, folder):
     with one_blas_thread():
         warm_up(run.method, run.problem.partition(":")[0])
         start = time.process_time()
-        settings = SUITES[run.suite].settings
+        # By default `track` tells the length of an environment, which the protocol forbids.
+        settings = SUITES[run.suite].settings | {"budget": MANY}
         problem = driftopt.problems.get(run.problem, seed=run.seed)
         result = driftopt.track(problem, method_of(run.method), METHOD_SEEDS + run.seed, **settings)
     scores = {
@@ -136,7 +138,7 @@ def print_table(suite, problems, methods, seeds, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--methods", nargs="+", default=["spso-ap-ad", "mqso"])
+    parser.add_argument("--methods", nargs="+", default=["spso-ap-ad", "mqso", "auto"])
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
     parser.add_argument("--only", nargs="+", metavar="PROBLEM", help="F1 means all of its six")
     parser.add_argument("--runs", type=int, default=3)

@@ -22,6 +22,9 @@ class LogGrid(NamedTuple):
     upper: float
 
 
+_MUTABLE = (np.ndarray, list, dict)
+
+
 @dataclass(frozen=True)
 class Task:
     """All that a part knows of the problem. It searches the unit cube and minimizes."""
@@ -115,9 +118,10 @@ class Part:
     def snapshot(self) -> dict[str, Any]:
         """A copy of the state, with that of the parts within."""
         state: dict[str, Any] = {"rng": self.rng.bit_generator.state}
+        fixed = self._fixed
         for name, each in vars(self).items():
-            if name not in self._fixed:
-                state[name] = _copy(each)
+            if name not in fixed:  # this runs before every batch, and most values need no copy
+                state[name] = _copy(each) if isinstance(each, _MUTABLE) else each
         for name, part in self._parts.items():
             state[name] = part.snapshot()
         return state

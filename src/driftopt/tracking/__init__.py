@@ -11,6 +11,7 @@ from driftopt.tracking.detectors.reevaluation import Reevaluation
 from driftopt.tracking.detectors.sentinels import Sentinels
 from driftopt.tracking.front import Front, PredictedFront
 from driftopt.tracking.method import Changed, Method
+from driftopt.tracking.peaks.method import Peaks
 from driftopt.tracking.recipes import METHODS, recipe
 from driftopt.tracking.responses.base import Change, Response
 from driftopt.tracking.responses.isvm import ISVM
@@ -53,6 +54,7 @@ __all__ = [
     "Memory",
     "Method",
     "MutatedImmigrants",
+    "Peaks",
     "Points",
     "PredictedFront",
     "RandomImmigrants",

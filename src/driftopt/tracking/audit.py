@@ -102,7 +102,9 @@ class Audit(Part):
             self._plan(suspect, SUSPECT)
         if is_late:
             self._make_keys()
-            self._plan(front[~np.isin(reading_keys(front), self.keys[self.times >= due])], ROUTINE)
+            fresh = np.append(np.sort(self.keys[self.times >= due]), 0)
+            keys = reading_keys(front)  # np.isin would take ten times as long
+            self._plan(front[fresh[fresh[:-1].searchsorted(keys)] != keys], ROUTINE)
         if many and now >= self.next_spot_check and not self.planned:
             self.next_spot_check = now + SPOT_CHECK
             self._spot_check(front)

@@ -9,9 +9,9 @@ from driftopt.core.arrays import Array, Mask
 from driftopt.core.points import Points, Steps
 from driftopt.tracking.bayes.method import Bayes, too_large
 from driftopt.tracking.method import Prediction, Proposer
+from driftopt.tracking.peaks.combined import Combined
 from driftopt.tracking.readings import among
 from driftopt.tracking.situation import Situation
-from driftopt.tracking.valley.method import Valley
 
 OPENING = 100  # evaluations that go to bayes while nothing shows how many there will be
 # From so many evaluations an episode, valley does better. It cannot use context, so with context
@@ -20,7 +20,7 @@ MANY, MANY_WITH_CONTEXT = 250, 600
 MARKED = 0.3  # changes that valley detects end an episode once they add up to so many spreads
 
 
-class Auto(Valley, Proposer):
+class Auto(Combined, Proposer):
     """An *episode* lasts until a new context, an announced change or a marked unannounced one.
 
     Its expected length is the budget, or else that of the latest episodes.
@@ -119,7 +119,8 @@ class Auto(Valley, Proposer):
             return
         gaps = np.abs(detector.after.values - detector.before.values)
         detector.before = detector.after = self.task.unmeasured()
-        self.moved += (gaps / (self.spread + 1e-300)).max() if len(gaps) else np.inf
+        with np.errstate(over="ignore"):
+            self.moved += (gaps / (self.spread + 1e-300)).max() if len(gaps) else np.inf
         if not self.moved < MARKED:
             self._begin_episode(self.stretch)
         if is_first and len(situation.lengths) > 1:  # it was started anew, from the record

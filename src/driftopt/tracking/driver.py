@@ -56,6 +56,7 @@ class Driver:
         proposed = self.method.propose(situation) if isinstance(self.method, Proposer) else None
         self.proposing = proposed is not None
         if proposed is None:
+            self.method.count(situation.record.evaluations)
             self._begin()
             self.advance(None, first_id)
         else:

@@ -264,7 +264,9 @@ class Ledger:
 
     def _new_driver(self, frame: Frame) -> Driver:
         method = self._make_method()
-        method.attach(frame.task, np.random.SeedSequence([self._seed, self.record.asked]))
+        # Without the key, a problem that draws its optimum from the same seed would give it away.
+        seeds = np.random.SeedSequence([self._seed, self.record.asked], spawn_key=[1, 0])
+        method.attach(frame.task, seeds)
         return Driver(method, self._end_stretch)
 
     def _check_method(self, operation: Operation) -> None:

@@ -52,6 +52,9 @@ class Method(Part):
         """For a lost state, take past fronts, oldest first. `respond` or `start` comes next."""
         raise NotImplementedError
 
+    def count(self, evaluations: int) -> None:
+        """Before each step: how many rows have been told so far, whoever asked for them."""
+
     def deliver(self, points: Points) -> Points:
         """The front to show, from the members and the rows told since."""
         return thin(non_dominated(points), self.task.population)

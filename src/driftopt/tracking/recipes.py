@@ -13,6 +13,7 @@ from driftopt.tracking.composed import Recipe
 from driftopt.tracking.dcoea import DCOEA
 from driftopt.tracking.detectors.reevaluation import Reevaluation
 from driftopt.tracking.method import Method
+from driftopt.tracking.peaks.method import Peaks
 from driftopt.tracking.responses.isvm import ISVM
 from driftopt.tracking.responses.kalman import Kalman
 from driftopt.tracking.responses.kgb import KGB
@@ -31,6 +32,7 @@ METHODS: dict[str, Callable[[], Method]] = {
     "auto": Auto,
     "bayes": Bayes,
     "valley": Valley,
+    "peaks": Peaks,
     "rtlp": lambda: Recipe(optimizer=RMMEDA(clusters=4), response=RTLP()),
     "rm-meda": lambda: Recipe(optimizer=RMMEDA()),
     "restart": lambda: Recipe(optimizer=RMMEDA(), response=Restart()),

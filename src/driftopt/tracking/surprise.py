@@ -16,7 +16,7 @@ ENOUGH, ENOUGH_IF_ADDED = 20, 3  # rows to compare with; among few, large gains 
 
 def ahead_of_front(front: Points, before: Points, usual: Points) -> Points:
     """The row that leads the front of a batch ago most, if surprisingly. This takes no time."""
-    if not len(front) or not len(before) or before.violation[0] > 0:
+    if front is before or not len(front) or not len(before) or before.violation[0] > 0:
         return front[:0]
     leads = _leads(front.F, before.F, usual.F)
     best = leads.argmax()

@@ -1,0 +1,1 @@
+"""`peaks`: for one objective, find several optima, remember them and follow them."""
