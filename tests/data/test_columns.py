@@ -26,7 +26,7 @@ def test_columns_are_matched_by_name(kind):
     added.add(kind(ROW), kind(ROW))
     problem = Problem(SPACE, GOALS, lambda X, t: (X + 20, X[:, 0] - 2), 1)
     run = driftopt.track(
-        problem, "dnsga2-a", 1, 4, changes=0, first=4, measurements=kind(ROW), predict=False
+        problem, "dnsga2-a", 1, 4, changes=0, first=3, measurements=kind(ROW), predict=False
     )
     for front in (added.front, run.fronts[0]):
         assert np.hstack([front.X, front.F, front.G]).tolist() == [[0.25, 2.5, 4, 9, -1]]

@@ -183,13 +183,13 @@ def test_workers_get_different_rows_while_others_are_out():
     assert tracker.evaluations == 6 + len(X) and len(tracker.ask())
 
 
-def test_with_many_evaluations_auto_is_valley():
-    auto, valley = (Tracker(cube(4), 1, method=each, seed=1) for each in ("auto", "valley"))
+def test_with_many_evaluations_and_objectives_auto_is_valley():
+    auto, valley = (Tracker(cube(4), 2, method=each, seed=1) for each in ("auto", "valley"))
     for _ in range(5):
         X = auto.ask(1000)
         np.testing.assert_array_equal(valley.ask(1000), X)
         for tracker in (auto, valley):
-            tracker.tell(X, bowl(X))
+            tracker.tell(X, np.column_stack([bowl(X), bowl(X, 0.7)]))
 
 
 def test_auto_hands_over_and_takes_back_by_itself():

@@ -187,7 +187,7 @@ def test_under_noise_feasible_rows_meet_the_constraint_with_confidence(method, l
 
 def test_so_they_do_in_environments_too_short_for_a_routine_repeat():
     slack = []
-    for seed in range(8):
+    for seed in range(20):
         rng, tracker = np.random.default_rng(seed), Tracker(SPACE, 1, 1, seed=seed)
 
         def evaluate(X, rng=rng):
@@ -199,7 +199,7 @@ def test_so_they_do_in_environments_too_short_for_a_routine_repeat():
                 tracker.tell(X := tracker.ask(end - tracker.evaluations), *evaluate(X))
             slack += (tracker.front.X[tracker.front.feasible, 1] - 0.5).tolist()
             tracker.notify_change()
-    assert len(slack) >= 20 and np.mean(np.less(slack, 0)) <= 0.1
+    assert len(slack) >= 50 and np.mean(np.less(slack, 0)) <= 0.1
 
 
 def test_one_repeat_shows_that_a_constraint_needs_no_margin():

@@ -50,6 +50,8 @@ class Auto(Combined, Proposer):
             return None
         if self.bayes.steady > self.episode:
             self._begin_episode(self.bayes.steady)
+            if not self.stretch:  # with no change confirmed, the first fits may have imagined one
+                self.lengths = []
         spent = situation.asked_since(self.episode)
         left = self._opening(situation.limit) - spent
         # A check that is under way must end first, or valley would inherit rows in doubt.

@@ -43,7 +43,13 @@ class Checks(Part):
         self.modelled = np.zeros(0)  # the variance of its noise, by the model
         self.stretch = self.since = self.begun = -1
         self.asked = self.read = 0  # repeats
+        self.gap = np.zeros(len(self.variance))  # of the latest from the first reading
         self.alert = False  # whether a result has surprised since
+
+    @property
+    def likely_noise(self) -> Array:
+        """Its deviations. Until a second repeat tells noise from change, a gap counts as noise."""
+        return np.sqrt(self.variance if self.freedom else self.gap**2 / 2)
 
     def is_open(self, situation: Situation) -> bool:
         return self.stretch == situation.record.stretch
@@ -103,6 +109,8 @@ class Checks(Part):
         if changed is None and len(rows) < MOST_REPEATS:
             return None
         if not changed:
+            if changed is False and len(readings) > 1:  # its first gap was wide, but noise too
+                self._learn((readings[0] - self.row.values[0]) * (self.variance > 0))
             self._calmed(situation)
             return None
         first = int(numbers[rows[-1 if self.variance.any() else -min(len(rows), 2)]])
@@ -117,7 +125,7 @@ class Checks(Part):
 
         reference = self.row.values[0]
         slack = rounding(reference, np.ptp(known.values[known.ok], axis=0))
-        gap = np.maximum(np.abs(readings[-1] - reference) - slack, 0)
+        gap = self.gap = np.maximum(np.abs(readings[-1] - reference) - slack, 0)
         if not gap.any():
             self._learn(gap)
             self.proven = [self.since, self.begun]

@@ -29,6 +29,7 @@ FIRST_GUESS = 6  # of that length
 MAX_BATCH = 16  # or that share of the rows so far; larger batches learn less from each row
 SLIGHT = 0.05  # a move of the results, in their spreads
 LEARNING = 0.6  # the share of a period that is spent before a front's own points are measured
+ROWS_PER_VARIABLE = 6  # up to which a prediction keeps the full margin from a noisy constraint
 FRONT_CLEARANCE = 0.5  # from failures, in deviations; a front has other points if one fails
 TRIAL_CONFIDENCE = 0.8  # trials look for the best points a little nearer to the limits
 
@@ -110,9 +111,7 @@ class Bayes(Proposer):
             surrogate = self._surrogate(situation, situation.record.context)[0]
             surrogate.refit()
             mean, deviation = surrogate.belief(points.X)
-        # With few rows the model can take noise for signal. The repeats then know better.
-        modelled = np.sqrt(surrogate.noise_around(surrogate.zeros))[noisy]
-        deviation = deviation[:, noisy] * np.maximum(self.noise[noisy] / modelled, 1)
+        deviation = (deviation[:, m : surrogate.results] * self._widening(surrogate))[:, noisy - m]
         margin = deviations_for(self.task.confidence, len(noisy)) * deviation
         return doubted(points, (mean - surrogate.zeros)[:, noisy] + margin)
 
@@ -128,6 +127,11 @@ class Bayes(Proposer):
             surrogate.refit()
             clearance = ndtri(confidence) if m == 1 else FRONT_CLEARANCE
             search = Search(surrogate, confidence, clearance, rng, situation.allowed(context))
+            # With enough rows the model knows the noise better than the few repeats do.
+            young = min(ROWS_PER_VARIABLE * self.task.n / len(surrogate.window.points), 1) ** 2
+            selection = deviations_for(confidence, 1) / max(ndtri(confidence), 1)
+            selection = np.where(self.checks.likely_noise[m:], selection, 1)
+            search.widening = (self._widening(surrogate) * selection) ** young
             best = search.best(self.best, self.task.population)[: 1 if m == 1 else None]
             mean, deviation = surrogate.belief(best.X)
         values, low, high = surrogate.as_measured(
@@ -144,6 +148,16 @@ class Bayes(Proposer):
 
     def withdraw(self, X: Array) -> None:
         self.checks.withdraw(X)
+
+    def _widening(self, surrogate: "Surrogate") -> Array:
+        """Of the constraints' deviations. With few rows the model can take noise for signal.
+
+        The repeats then know better, though they are few too: this is about Student's factor.
+        """
+        m, noise = self.task.m, self.checks.likely_noise
+        modelled = np.sqrt(surrogate.noise_around(surrogate.zeros))[m:]
+        few = 1 + 2 / (self.checks.freedom + 1)
+        return np.maximum(noise[m:] / (modelled + 1e-300), 1) * np.where(noise[m:], few, 1)
 
     def _learn(self, situation: Situation) -> tuple["Surrogate", Indices, bool]:
         """The refitted model, the starts of its periods, and whether new rows surprised it."""

@@ -45,6 +45,7 @@ class Search:
         self._hits = [i for i, _ in self.task.goals]
         self.deviations[self._hits] = 0
         self.span = np.ones(m)
+        self.widening = np.ones(self.task.constraints)  # of their margins
         self.real = self.task.gaps(np.zeros((1, self.task.n)))[0] == 0
 
     def best(self, starts: Array, size: int) -> Points:
@@ -94,11 +95,12 @@ class Search:
 
     def _share_risk(self, found: Points) -> None:
         """Each constraint that binds at the best points takes a share of the allowed risk."""
+        limited, binding = slice(self.task.m, self.surrogate.results), 1
         if self.task.constraints > 1:
-            best, limited = found[ranks(found) == 0], slice(self.task.m, self.surrogate.results)
+            best = found[ranks(found) == 0]
             reach = 2 * self.surrogate.belief(best.X)[1][:, limited] + NEARLY_BINDING
             binding = (best.G[:, : self.task.constraints] + reach > 0).sum(axis=1).max()
-            self.deviations[limited] = ndtri(self.confidence ** (1 / max(binding, 1)))
+        self.deviations[limited] = ndtri(self.confidence ** (1 / max(binding, 1))) * self.widening
 
     def _optima(self, found: Points) -> Points:
         starts = found.X[_apart(found.X, self._soft_order(found), BASINS, 0.2)]
