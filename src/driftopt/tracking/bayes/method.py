@@ -130,8 +130,8 @@ class Bayes(Proposer):
             # With enough rows the model knows the noise better than the few repeats do.
             young = min(ROWS_PER_VARIABLE * self.task.n / len(surrogate.window.points), 1) ** 2
             selection = deviations_for(confidence, 1) / max(ndtri(confidence), 1)
-            selection = np.where(self.checks.likely_noise[m:], selection, 1)
-            search.widening = (self._widening(surrogate) * selection) ** young
+            selected = np.where(self.checks.likely_noise[m:], selection, 1)
+            search.widening = (self._widening(surrogate) * selected) ** young
             best = search.best(self.best, self.task.population)[: 1 if m == 1 else None]
             mean, deviation = surrogate.belief(best.X)
         values, low, high = surrogate.as_measured(
