@@ -82,6 +82,31 @@ def test_a_value_to_hit_is_scored_by_the_distance_from_it(run):
     assert abs(scores["loss"]) < 0.2 and 6.5 < scores["mhv"] < 7.7
 
 
+def test_so_is_advice_on_it(run):
+    problem = driftopt.Problem(driftopt.Space({"x": (0, 1)}), {"pH": 7.0}, lambda X, t: 10 * X)
+    short = {"chunks": 1, "rows": 12}
+    results = run(job="advise", methods=["auto", "centre"], problems=[problem], settings=short)
+    values = {row["method"]: row["value"] for row in results.rows()}
+    assert values["auto"] < 0.2 and values["centre"] == 2
+    assert set(results.plan["signs"].values()) == {1}
+
+
+def test_a_value_to_hit_has_no_true_front_in_a_subclass_either():
+    class Known(driftopt.Problem):
+        has_front = True
+
+    with pytest.raises(InputError, match="true front"):
+        Known(BOX, {"pH": 7.0}, lambda X, t: X[:, 0])
+
+
+def test_advice_is_scored_without_noise(run):
+    plant = "contextual:n_objectives=1,constraints=0,failures=false,noise="
+    problems = [f"{plant}0", f"{plant}1"]
+    results = run(job="advise", methods=["centre"], problems=problems, settings={"chunks": 2})
+    values = [row["value"] for row in results.rows()]
+    assert values[:2] == values[2:]
+
+
 def test_further_metrics_and_the_users_own(run):
     def widest(X, t, factor=1):
         return factor * X[:, 0].max() + t

@@ -76,12 +76,12 @@ class Problem:
             raise InputError(f"evaluate must be a function of (X, t), not {evaluate!r}")
         self.space = space
         self.objectives, formulas = aims(space, objectives, formulas, start, limits or constraints)
-        if self.objectives.values and front is not None:
-            raise InputError("A value to hit cannot be scored against a true front; give no front.")
         self.constraints = check_number("constraints", constraints, 0, whole=True)
         self.vectorized = vectorized
         self.name = name or getattr(evaluate, "__name__", "problem").strip("<>")
         self._function, self._front, self._bounds = evaluate, front, bounds
+        if self.objectives.values and self.has_front:  # a subclass may have its own
+            raise InputError("A value to hit cannot be scored against a true front; give no front.")
         self._n_columns = len(space)
         self.start = start
         self._set_context(context)

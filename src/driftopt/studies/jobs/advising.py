@@ -67,7 +67,8 @@ class AdvisingRun:
             self.n_t = n_t or problem.schedule.get("n_t", 10)
             objectives = problem.objectives.to_json()
         ((self.target, own),) = objectives.items()
-        self.sign = 1 if (direction or own) == "min" else -1
+        self.sign = -1 if (direction or own) == "max" else 1
+        self._to_hit = None if direction or isinstance(own, str) else own
         goal = {self.target: direction or own}
         self.advisor = (
             None
@@ -76,7 +77,10 @@ class AdvisingRun:
         )
 
     def execute(self) -> dict[str, list[float]]:
-        """For each chunk: the rows it held, the true value at the advice, and its error."""
+        """For each chunk: the rows it held, the true value at the advice, and its error.
+
+        With a value to hit, the value is the distance from it.
+        """
         space = self.problem.space
         self._advised: list[dict[str, Any]] = []
         settings = space.decode(space.from_unit(np.full(len(space), 0.5)))
@@ -113,7 +117,9 @@ class AdvisingRun:
             value = problem.truth(settings, context, k)[self.target]
             return float(value), float(problem.regret(settings, context, k))
         t = k / self.n_t
-        value = float(problem.evaluate(problem.space.encode(settings), t)[0, 0])
+        value = float(problem.exact(problem.space.encode(settings), t)[0, 0])
+        if self._to_hit is not None:
+            return abs(value - self._to_hit), np.nan
         return value, abs(value - problem.front(t)[0, 0]) if problem.has_front else np.nan
 
 
