@@ -32,3 +32,29 @@ def test_a_sheet_asks_only_for_what_is_measured(cli, tmp_path, monkeypatch, aim,
         assert not cli("live", "front", "s", "--out", "front.csv").code
     assert pl.read_csv("front.csv").to_dicts() == [pytest.approx(best)]
     assert not cli("live", "status", "s").code
+
+
+@pytest.mark.parametrize(
+    "aim",
+    [
+        ["--minimize", "x", "--formula", "x=acid*caustic + 9*abs(pH-7)"],
+        ["--minimize", "caustic", "--limit", "pH>=7"],
+        ["--minimize", "caustic", "--limit", "x<=1", "--formula", "x=abs(pH-7)"],
+    ],
+)
+def test_a_log_can_be_added_and_retracted(cli, tmp_path, monkeypatch, aim):
+    monkeypatch.chdir(tmp_path)
+    new = ["--variable", "caustic=2:5", "--context", "acid", *aim]
+    cli("live", "new", "old", *new, "--log", "log.csv")
+    sheet = pl.read_csv(io.StringIO(cli("live", "ask", "old", "--rows", 3, "--at", "acid=2").out))
+    sheet.with_columns(pH=5.2 + 0.5 * pl.col("caustic")).write_csv("told.csv")
+    cli("live", "tell", "old", "told.csv")
+    assert "taken before" in cli("live", "add", "old", "log.csv").err
+
+    cli("live", "new", "new", *new)
+    assert "Took 3 rows" in cli("live", "add", "new", "log.csv").out
+    assert cli("live", "front", "new").out == cli("live", "front", "old").out
+    assert "taken before" in cli("live", "add", "new", "told.csv").err
+    assert "Retracted 3" in cli("live", "retract", "new", "--added", "log.csv").out
+    sheet.drop("pH").write_csv("neither.csv")
+    assert "no column 'pH'" in cli("live", "add", "new", "neither.csv").err

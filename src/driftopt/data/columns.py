@@ -1,7 +1,7 @@
 """A user's table as plain columns of numbers or levels."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -119,6 +119,13 @@ def _number(cell: Any) -> float:
         return float(cell)
     except (TypeError, ValueError):
         return math.nan
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """The name, with underscores at its end until it is none of those `taken`."""
+    while name in taken:
+        name += "_"
+    return name
 
 
 def is_blank(cell: Any) -> bool:

@@ -1,5 +1,6 @@
 """Measurements coming back in a file."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -88,8 +89,9 @@ def tell(rig: Rig, file: Path, dialect: Dialect, skip_told: bool = False) -> Rec
     for row in np.flatnonzero(repaired):
         del rig.failed[int(ids[row])]
     rig.failed |= {int(ids[row]): asked[row] for row in np.flatnonzero(kept & ~complete)}
+    recorded = rig.as_recorded(X[kept], context[kept], rig.results, measured[kept])
     rig.remember(
-        _value_marks(asked[kept], measured[kept]),
+        _value_marks(asked[kept], recorded),
         _sheet_marks(rig, table)[~told | (rig.told is None)],
     )
     taken, elsewhere = int(kept.sum()), _count_elsewhere(rig, context[kept])
@@ -109,18 +111,20 @@ def add(rig: Rig, file: Path, dialect: Dialect, again: bool = False) -> Receipt:
             f"The rows of {table.name} were taken before. If they are new measurements with the "
             "same values, add --again."
         )
-    rig.remember(marks[kept], _sheet_marks(rig, table)[taken] if ID in table.cells else None)
-    context, measured = np.hsplit(numbers[kept], [len(rig.tracker.context)])
-    rig.tracker.add(X[kept], *rig.split(measured), _named(rig, context))
+    is_sheet = all(name in table.cells for name in [ID, *rig.results])
+    rig.remember(marks[kept], _sheet_marks(rig, table)[taken] if is_sheet else None)
+    context, recorded = np.hsplit(numbers[kept], [len(rig.tracker.context)])
+    results = dict(zip(rig.recorded, recorded.T, strict=True))
+    rig.tracker.add(X[kept], results, context=_named(rig, context))
     return Receipt(int(kept.sum()), [], skipped.entries, _count_elsewhere(rig, context))
 
 
 def retract_added(rig: Rig, file: Path, dialect: Dialect) -> int:
     """Withdraw the added rows that the file holds. `add` then takes them as new ones."""
     _, X, numbers, kept, _ = _unasked(rig, file, dialect)
-    F, G = rig.split(numbers[kept, len(rig.tracker.context) :])
-    context = _named(rig, numbers[kept, : len(rig.tracker.context)]) or {}
-    count = rig.tracker.retract(X=rig.tracker.space.decode(X[kept]) | context, F=F, G=G)
+    context, recorded = np.hsplit(numbers[kept], [len(rig.tracker.context)])
+    inputs = rig.tracker.space.decode(X[kept]) | (_named(rig, context) or {})
+    count = rig.tracker.retract(X=inputs, F=dict(zip(rig.recorded, recorded.T, strict=True)))
     rig.measured = rig.measured[~np.isin(rig.measured, _value_marks(X[kept], numbers[kept]))]
     return count
 
@@ -139,9 +143,9 @@ def holds_untold(rig: Rig, file: Path) -> bool:
 
 
 def _unasked(rig: Rig, file: Path, dialect: Dialect) -> tuple[Table, Array, Array, Mask, Account]:
-    """The table, its settings, its context and results, its usable rows, and why others are not."""
-    space, names = rig.tracker.space, [*rig.tracker.context, *rig.results]
-    table = read_table(file, [*space.names, *names], dialect, optional=[ID, ENVIRONMENT])
+    """The table, its settings, its context and recorded results, its usable rows, and the rest."""
+    table, results = _with_results(rig, file, dialect)
+    space, names = rig.tracker.space, [*rig.tracker.context, *results]
     skipped = Account()
     kept = _measurements(table, skipped)
     X = np.column_stack([_setting(space, table, name) for name in space.names])
@@ -155,7 +159,25 @@ def _unasked(rig: Rig, file: Path, dialect: Dialect) -> tuple[Table, Array, Arra
         skipped.leave_out(table, kept, np.isnan(values), f"no number for {name}", name)
     if not kept.any():
         raise InputError(f"{table.name} holds no usable row: {skipped}.")
-    return table, X, numbers, kept, skipped
+    context, values = np.hsplit(numbers, [len(rig.tracker.context)])
+    recorded = rig.as_recorded(X, context, results, values)
+    return table, X, np.hstack([context, recorded]), kept, skipped
+
+
+def _with_results(rig: Rig, file: Path, dialect: Dialect) -> tuple[Table, list[str]]:
+    """The table and its results: the measured columns, or the formulas' values as in a log."""
+
+    def read(results: list[str]) -> tuple[Table, list[str]]:
+        wanted = [*rig.tracker.space.names, *rig.tracker.context, *results]
+        return read_table(file, wanted, dialect, optional=[ID, ENVIRONMENT]), results
+
+    try:
+        return read(rig.results)
+    except InputError:
+        if rig.tracker.formulas:
+            with suppress(InputError):
+                return read(rig.shown)
+        raise
 
 
 def _sheet_marks(rig: Rig, table: Table) -> np.ndarray:

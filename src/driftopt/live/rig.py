@@ -13,13 +13,14 @@ from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
 from driftopt.core.files import csv_text
 from driftopt.core.locking import locked
-from driftopt.core.state import check_filled, intact
+from driftopt.core.state import check_filled, intact, read_state
 from driftopt.data.results import Results
 from driftopt.data.roles import Roles
+from driftopt.data.told import Told
 from driftopt.files.typed import assignments, typed_number
 from driftopt.live.upgrade import with_named_limits
 from driftopt.tracking.front import Front
-from driftopt.tracking.tracker import Tracker
+from driftopt.tracking.tracker import Tracker, from_tree
 
 ID = "id"
 MARKS = 100_000  # rows that are remembered
@@ -29,8 +30,8 @@ _NEVER_NULL = "measured", "changes", "stale_below", "failed_ids", "failed"
 class Rig:
     """`failed` has the settings and context of rows without values: they may still get some.
 
-    `measured` marks the rows that were taken, by their values, and `told` by their cells in a
-    sheet. `told` is None in a run that was begun without such marks.
+    `measured` marks the rows that were taken, by their recorded values, and `told` by their cells
+    in a sheet. `told` is None in a run that was begun without such marks.
     """
 
     def __init__(self, tracker: Tracker) -> None:
@@ -40,9 +41,10 @@ class Rig:
         check_filled(saved, dict.fromkeys(_NEVER_NULL, 0))
         roles = Roles(tracker.space, tracker.objectives, tracker.context, tracker.limits)
         self.results = tracker.measured
-        self._recorded = Results(roles, tracker.constraints).names  # with formulas, their values
-        self.shown = [name for name in self._recorded if name not in tracker.space.names]
-        """The results in a front."""
+        results = Results(roles, tracker.constraints)
+        self._told, self.recorded = Told(roles, results, tracker.formulas), results.names
+        self.shown = [name for name in self.recorded if name not in tracker.space.names]
+        """The results in a front or a log: with formulas, their values."""
         self.last_pick: Array | None = saved.get("last_pick")
         self.failed: dict[int, Array] = {}
         none = np.zeros(0, dtype=np.uint64)
@@ -66,10 +68,20 @@ class Rig:
 
     def split(self, measured: Array) -> tuple[Any, Array | None]:
         """F and G, from the values of `results`."""
-        if self.results != self._recorded:
+        if self.results != self.recorded:
             return dict(zip(self.results, measured.T, strict=True)), None
         m = len(self.tracker.objectives)
         return measured[:, :m], measured[:, m:]
+
+    def as_recorded(self, X: Array, context: Array, names: list[str], values: Array) -> Array:
+        """The `recorded` columns, from the values of `results` or of those `shown`."""
+        if names == self.recorded:
+            return values
+        if names == self.results:
+            columns = self._told.computed(X, values, context)
+        else:
+            columns = dict(zip([*self.tracker.space.names, *names], [*X.T, *values.T], strict=True))
+        return np.column_stack([columns[name] for name in self.recorded])
 
     def columns(self, front: Front) -> dict[str, list[Any]]:
         """The front's settings and results."""
@@ -104,7 +116,7 @@ def load(path: Path) -> Rig:
     if not path.exists():
         raise InputError(f"{path} does not exist. Start with: driftopt live new {path} ...")
     with intact(path):
-        return Rig(with_named_limits(Tracker.load(path), path))
+        return Rig(from_tree(with_named_limits(read_state(path, "tracker")), path))
 
 
 @contextmanager

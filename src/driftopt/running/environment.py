@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from driftopt.core.arrays import Array
+from driftopt.data.columns import free_name
 from driftopt.tracking.choosing import Pick
 from driftopt.tracking.front import Front, PredictedFront
 
@@ -110,9 +111,4 @@ class Environment:
 
 def beside(own: dict[str, Any], users: dict[str, Any]) -> dict[str, Any]:
     """Both sets of columns. One of our names that the user has taken gets an underscore."""
-    columns = {}
-    for name, value in own.items():
-        while name in users:
-            name += "_"
-        columns[name] = value
-    return columns | users
+    return {free_name(name, users): value for name, value in own.items()} | users

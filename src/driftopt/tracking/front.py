@@ -9,6 +9,7 @@ import numpy as np
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Space
+from driftopt.data.columns import free_name
 from driftopt.data.frames import Library, as_frame
 from driftopt.data.results import Results
 from driftopt.tracking.choosing import Limits, Pick, choose
@@ -75,9 +76,7 @@ class Front:
         named += [(name, np.full(len(self), value)) for name, value in leading.items()]
         columns: dict[str, list[Any]] = {}
         for name, column in named:
-            while name in columns:
-                name += "_"
-            columns[name] = column.tolist()
+            columns[free_name(name, columns)] = column.tolist()
         order, cut = list(columns), len(columns) - len(leading)
         return {name: columns[name] for name in order[cut:] + order[:cut]}
 

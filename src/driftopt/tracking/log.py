@@ -20,6 +20,7 @@ import numpy as np
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.errors import InputError
 from driftopt.core.files import PathLike, csv_lines, replacing, writing_to
+from driftopt.data.columns import free_name
 from driftopt.tracking.frame import Frame
 from driftopt.tracking.record import Rows
 
@@ -89,10 +90,12 @@ class Log:
 
 def header(path: str, frame: Frame) -> list[str]:
     """The names of the log's columns. A file that holds another table is refused."""
-    leading = [ENVIRONMENT, *frame.space.names, *frame.roles.context, *frame.objectives.names]
-    named = [*leading, *frame.results.g_names]
+    inputs, objectives = [ENVIRONMENT, *frame.roles.inputs], frame.objectives.names
+    # An objective may be a variable, and a reader cannot tell two columns of one name apart.
+    distinct = [free_name(n, frame.roles.names) if n in inputs[1:] else n for n in objectives]
+    named = [*inputs, *distinct, *frame.results.g_names]
     # A log that release 0.1.0 began has each end of a limit as an unnamed constraint.
-    unnamed = [*leading, *(f"g{i + 1}" for i in range(frame.results.constraints))]
+    unnamed = [*inputs, *objectives, *(f"g{i + 1}" for i in range(frame.results.constraints))]
     if not os.path.isfile(path) or not os.path.getsize(path):
         return named
     with (

@@ -364,23 +364,7 @@ class Tracker:
     @classmethod
     def load(cls, path: PathLike, method: str | Method | None = None) -> Tracker:
         """Carry on a saved run. Another `method`, or another release, starts from its record."""
-        tree = read_state(path, "tracker")
-        with intact(path):
-            try:
-                method = rebuild(tree["method"]) if method is None else method
-                space, log = Space.from_json(tree["space"]), tree["settings"].pop("log")
-                tracker = cls(space, tree["objectives"], method=method, **tree["settings"])
-                saved_by = tree["working"]["release"], tree["working"]["method"]
-                same = saved_by == (__version__, describe(tracker._ledger.driver.method))
-                blank = tracker._ledger.to_tree() | {"settings": {"seed": tracker.seed}}
-                check_filled(tree, blank if same else blank | {"working": {}})
-                tracker._ledger.restore(tree, same)
-            except InputError as error:
-                raise InputError(f"Cannot load {path}. {error}") from error
-            tracker.extra, tracker.log = tree["extra"], log and str(Path(log))
-            tracker._log.loaded(path, tracker._ledger.record.entries)
-            _ = tracker.front, tracker.previous_front, len(tracker.pending)  # damage shows here
-        return tracker
+        return from_tree(read_state(path, "tracker"), path, method, cls)
 
     def _frame(self, roles: Roles, formulas: Mapping[str, str] | None) -> Frame:
         return Frame(
@@ -399,6 +383,31 @@ class Tracker:
     def _write_log(self, environments: list[Any], rows: Rows, context: Array) -> None:
         assert self.log is not None
         self._log.append(self.log, self._ledger.frame, environments, rows, context)
+
+
+def from_tree(
+    tree: dict[str, Any],
+    path: PathLike,
+    method: str | Method | None = None,
+    kind: type[Tracker] = Tracker,
+) -> Tracker:
+    """`Tracker.load`, from the tree that was read from `path`."""
+    with intact(path):
+        try:
+            method = rebuild(tree["method"]) if method is None else method
+            space, log = Space.from_json(tree["space"]), tree["settings"].pop("log")
+            tracker = kind(space, tree["objectives"], method=method, **tree["settings"])
+            saved_by = tree["working"]["release"], tree["working"]["method"]
+            same = saved_by == (__version__, describe(tracker._ledger.driver.method))
+            blank = tracker._ledger.to_tree() | {"settings": {"seed": tracker.seed}}
+            check_filled(tree, blank if same else blank | {"working": {}})
+            tracker._ledger.restore(tree, same)
+        except InputError as error:
+            raise InputError(f"Cannot load {path}. {error}") from error
+        tracker.extra, tracker.log = tree["extra"], log and str(Path(log))
+        tracker._log.loaded(path, tracker._ledger.record.entries)
+        _ = tracker.front, tracker.previous_front, len(tracker.pending)  # damage shows here
+    return tracker
 
 
 def _fresh(method: str | Method) -> Method:
