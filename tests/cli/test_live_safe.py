@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from driftopt import Tracker
+from driftopt import Tracker, problems
+from driftopt.tracking.bayes.method import Bayes
 
 
 def test_live_keeps_steps_rules_and_pins_and_says_when_it_retreats(cli, tmp_path, monkeypatch):
@@ -46,3 +47,21 @@ def test_track_keeps_the_steps_and_will_not_resume_with_others(cli, tmp_path):
     assert cli("track", *options.split(), "temperature=0.5").code == 0
     assert np.abs(Tracker.load(tmp_path / "run").measurements[0][:, 1] - 82).max() <= 3.5
     assert "with max_move" in cli("track", *options.split(), "temperature=2").err
+
+
+def test_a_loaded_front_needs_no_model_until_the_run_moves_on(tmp_path, monkeypatch):
+    problem, path = problems.get("reactor:noisy=true"), tmp_path / "s"
+    start = {"feed_b": 6.3, "temperature": 82}
+    unbroken = Tracker(problem.space, 1, 2, seed=1, context=["feed_a"], start=start, safe=True)
+    for k in np.arange(16) // 6:
+        unbroken.save(path)
+        with monkeypatch.context() as patch:
+            patch.delattr(Bayes, "_surrogate")
+            loaded = Tracker.load(path)
+            front = loaded.front
+        np.testing.assert_array_equal(front.X, unbroken.front.X)
+        for each in (loaded, unbroken):
+            X = each.ask(context=problem.context_of(k, k))
+        np.testing.assert_array_equal(loaded.front.X, unbroken.front.X)
+        np.testing.assert_array_equal(loaded.front.feasible, unbroken.front.feasible)
+        unbroken.tell(X, *problem.evaluate(X, k))

@@ -1,5 +1,7 @@
 """The entry point: gathers the commands and turns a user's mistake into one message."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -58,6 +60,11 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None and sys.argv[1:2] == ["live"]:
+        # A rig waits for this short process. A quarter of it went into searching the objects of
+        # SciPy and Numba for garbage, during their import and again at exit.
+        gc.disable()
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's encoding may lack a name's letters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -49,7 +49,9 @@ class Ledger:
         )
 
     def front(self) -> tuple[Rows, bool]:
-        if self.driver.asleep and self.record.evaluations in self._loaded:
+        # While the saved front holds, neither a replay nor a model, with its imports, is needed.
+        is_costly = self.driver.asleep or self.driver.proposing
+        if is_costly and self.record.evaluations in self._loaded:
             return deepcopy(self._loaded[self.record.evaluations])
         return self.best_of(self.driver.measured())
 
@@ -297,6 +299,7 @@ class Ledger:
         if not self.driver.proposing:
             self._restart(self.front()[0])
             return
+        self._loaded = {}
         self.driver.offered, self.driver.proposed = [], self.driver.proposed[:0]
         self._hand_over(self.record.current().rows)
 
@@ -347,6 +350,7 @@ class Ledger:
         driver, audit = self.driver, self.audit
         if driver.batch or len(driver.proposed):
             return
+        self._loaded = {}
         self._review()
         situation = self.situation(limit)
         if isinstance(driver.method, Audited) and (driver.proposing or driver.phase == "step"):
@@ -396,6 +400,7 @@ class Ledger:
 
     def _end_stretch(self, points: Points, changed: bool = True, since: int | None = None) -> None:
         self.record.end_stretch(*self.best_of(points), changed, since)
+        self._loaded = {}
         self._originals, self._first_awaited = self._originals[:0], self.record.asked
         self.audit.reset()
 
