@@ -60,7 +60,7 @@ def users_traceback(error: BaseException) -> str:
     return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
 
 
-class Place:
+class Backend:
     """Where evaluations run. This one is the calling thread."""
 
     takes_batches = True

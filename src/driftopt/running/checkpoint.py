@@ -18,7 +18,7 @@ from driftopt.core.files import PathLike, writing_to
 from driftopt.core.state import read_state, write_state
 from driftopt.problems.problem import Problem
 from driftopt.running.evaluator import Evaluator
-from driftopt.running.origin import Origin
+from driftopt.running.provenance import Provenance
 from driftopt.tracking.tracker import Tracker
 
 SAVE_EVERY = 5.0  # seconds at the least
@@ -34,7 +34,7 @@ class Checkpoint:
         self._width = 2 + len(problem.space) + len(problem.source.results.names)
         self._known: dict[int, Array] = {}
         self._due = 0.0
-        self.origin = Origin(problem, self.path)
+        self.provenance = Provenance(problem, self.path)
 
     def read_journal(self, first: int) -> None:
         """Earlier rows are in the state: a kill came just after saving it."""
@@ -68,7 +68,7 @@ class Checkpoint:
                 journal.write(np.column_stack(entries).astype("<f8").tobytes())
 
         values[new] = evaluator(problem, points, t, keep)
-        if self.origin.learn_data():
+        if self.provenance.learn_data():
             self._due = 0.0
         return values
 
@@ -80,7 +80,7 @@ class Checkpoint:
     def interrupted(self) -> None:
         """A counter or a cache may have first moved since the last save."""
         with suppress(InputError, OSError, RuntimeError):  # the cause of the stop matters more
-            self._amend(origin=self.origin.to_tree())
+            self._amend(origin=self.provenance.to_tree())
 
     @property
     def replaying(self) -> bool:
@@ -95,7 +95,7 @@ class Checkpoint:
         start = time.monotonic()
         if not self.path.exists():  # a journal that is left from a deleted run must not be read
             self._cut_journal(0)
-        tracker.save(self.path, extra={"track": run | {"origin": self.origin.to_tree()}})
+        tracker.save(self.path, extra={"track": run | {"origin": self.provenance.to_tree()}})
         if not self._known:
             self._journal.unlink(missing_ok=True)
         now = time.monotonic()

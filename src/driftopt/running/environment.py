@@ -14,7 +14,7 @@ ERRORS = ("offline_error", "error_before_change")
 
 
 @dataclass(frozen=True, eq=False)
-class Check:
+class TrueResult:
     """An uncounted evaluation of the settings `x`. F is NaN if it failed."""
 
     x: Array
@@ -46,8 +46,8 @@ class Environment:
     context: dict[str, float] = field(default_factory=dict)
     predicted: PredictedFront | None = None
     predicted_igd: float = math.nan  # by the true values of the predicted points
-    followed: Check | None = None  # the recommended settings
-    held: Check | None = None  # those of never changing
+    followed: TrueResult | None = None  # the recommended settings
+    held: TrueResult | None = None  # those of never changing
     offline_error: float | None = None  # both None but for one objective with a known optimum
     error_before_change: float | None = None
 
@@ -105,7 +105,7 @@ class Environment:
         parts: dict[str, Any] = {"front": replace(like, X=X, F=F, G=G, assured=assured)}
         if tree.get("predicted"):
             parts["predicted"] = PredictedFront(**vars(like) | tree["predicted"])
-        parts |= {name: Check(**tree[name]) for name in ("followed", "held") if tree.get(name)}
+        parts |= {name: TrueResult(**tree[name]) for name in ("followed", "held") if tree.get(name)}
         return cls(**tree | parts)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from driftopt.core.arrays import Array, Indices
 from driftopt.core.errors import InputError, check_number
 from driftopt.problems.problem import Problem
-from driftopt.running.attempts import Attempt, Place, attempt
+from driftopt.running.attempts import Attempt, Backend, attempt
 
 MAX_WORKERS = 1_000
 Keep = Callable[[Indices, Array, int], None]  # rows that are settled, their values, their repeats
@@ -19,13 +19,15 @@ class Evaluator:
         self, workers: int | None, executor: Any, timeout: float | None, retries: int
     ) -> None:
         self.retries = check_number("retries", retries, 0, 1_000, whole=True)
-        self.place = _place(workers, executor, timeout)
+        self.backend = _backend(workers, executor, timeout)
         self.repeats = 0  # calls for a point beyond its first
         self.failure = ""  # the latest failure: where, and why
 
     def __call__(self, problem: Problem, X: Array, t: float, keep: Keep | None = None) -> Array:
         """F and G side by side. `keep` hears of each row as soon as it is settled."""
-        whole = attempt(problem, X, t) if problem.vectorized and self.place.takes_batches else None
+        whole = (
+            attempt(problem, X, t) if problem.vectorized and self.backend.takes_batches else None
+        )
         if keep is None and isinstance(whole, np.ndarray) and np.isfinite(whole).all():
             return whole
         # One bad point spoils a vectorized call, so each gets a try on its own, retries or not.
@@ -39,7 +41,7 @@ class Evaluator:
             if whole is not None and not tried:
                 results = [(rows, whole)]
             else:
-                results = ((rows[[i]], each) for i, each in self.place.each(problem, X[rows], t))
+                results = ((rows[[i]], each) for i, each in self.backend.each(problem, X[rows], t))
             for some, result in results:
                 good = self._succeeded(problem, X[some], t, result)
                 if not isinstance(result, str):
@@ -62,16 +64,16 @@ class Evaluator:
         return good
 
 
-def _place(workers: int | None, executor: Any, timeout: float | None) -> Place:
+def _backend(workers: int | None, executor: Any, timeout: float | None) -> Backend:
     if workers is None and executor is None and timeout is None:
-        return Place()
-    from driftopt.running.workers import InWorkers, OnExecutor
+        return Backend()
+    from driftopt.running.workers import ExecutorBackend, ProcessBackend
 
     if timeout is not None:
         timeout = check_number("timeout", timeout, 1e-3, 1e6)
     if executor is None:  # only a process can be stopped, so a time limit brings one
         count = 1 if workers is None else workers
-        return InWorkers(check_number("workers", count, 1, MAX_WORKERS, whole=True), timeout)
+        return ProcessBackend(check_number("workers", count, 1, MAX_WORKERS, whole=True), timeout)
     if workers is not None:
         raise InputError("Give workers or an executor, not both.")
-    return OnExecutor(executor, timeout)
+    return ExecutorBackend(executor, timeout)

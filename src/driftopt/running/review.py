@@ -11,7 +11,7 @@ from driftopt.core.dominance import non_dominated
 from driftopt.core.points import Points
 from driftopt.problems.problem import Problem
 from driftopt.running import indicators
-from driftopt.running.environment import Check, Environment
+from driftopt.running.environment import Environment, TrueResult
 from driftopt.running.evaluator import Evaluator
 from driftopt.tracking.front import Front
 
@@ -26,13 +26,13 @@ def true_points(evaluator: Evaluator, problem: Problem, X: Array, t: float) -> P
 
 def scored(evaluator: Evaluator, problem: Problem, ended: Environment) -> Environment:
     """With the scores of both fronts. The measured one gets its true values."""
-    front, t = _afresh(evaluator, problem, ended.front, ended.t), ended.t
+    front, t = _reevaluated(evaluator, problem, ended.front, ended.t), ended.t
     igd = ms = predicted_igd = math.nan
     if front.feasible.any():
         A, R = comparable(problem, front, t)
         igd, ms = indicators.igd(A, R), indicators.maximum_spread(A, R)
     if ended.predicted:
-        true = _afresh(evaluator, problem, replace(front, X=ended.predicted.X), t)
+        true = _reevaluated(evaluator, problem, replace(front, X=ended.predicted.X), t)
         if true.feasible.any():
             predicted_igd = indicators.igd(*comparable(problem, true, t))
     return replace(ended, front=front, igd=igd, ms=ms, predicted_igd=predicted_igd)
@@ -49,7 +49,7 @@ def compared(
     X = np.array([recommended.x] if same else [recommended.x, held])
     points = true_points(evaluator, problem, X, ended.t)
     F = np.where(points.ok[:, None], points.F * problem.objectives.signs, np.nan)
-    checks = [Check(X[i], F[i], bool(points.violation[i] <= 0)) for i in (0, -1)]
+    checks = [TrueResult(X[i], F[i], bool(points.violation[i] <= 0)) for i in (0, -1)]
     return replace(ended, followed=checks[0], held=checks[1])
 
 
@@ -59,7 +59,7 @@ def comparable(problem: Problem, front: Front, t: float) -> tuple[Array, Array]:
     return front.F * factor, problem.front(t) * factor
 
 
-def _afresh(evaluator: Evaluator, problem: Problem, front: Front, t: float) -> Front:
+def _reevaluated(evaluator: Evaluator, problem: Problem, front: Front, t: float) -> Front:
     """The points that are non-dominated by their true values, which leave no doubt of a limit."""
     if not len(front):
         return front

@@ -1,4 +1,4 @@
-"""One tracking run: the ask/tell loop under a clock, with the books that it keeps."""
+"""One tracking run: the ask/tell loop under a clock, with its counts and scores."""
 
 import copy
 import math
@@ -40,7 +40,7 @@ _UNSTATED: dict[str, Any] = {
 
 
 @dataclass(frozen=True)
-class Options:
+class RunOptions:
     announce: bool | None  # None: wherever a value could go stale
     budget: int | None  # as given: the clock's own may change when a finished run is extended
     predict: bool
@@ -66,7 +66,7 @@ class Run:
         tracker: Tracker,
         clock: Clock,
         evaluator: Evaluator,
-        options: Options,
+        options: RunOptions,
     ) -> None:
         self.tracker, self.clock, self.total = tracker, clock, clock.total
         self.environments: list[Environment] = []  # the finished ones
@@ -182,7 +182,7 @@ class Run:
     def _workers(self) -> int:
         """Only rounds of the journal's size ask for its points again."""
         replaying = self.checkpoint and self.checkpoint.replaying
-        return self._saved_workers if replaying else self._evaluator.place.workers
+        return self._saved_workers if replaying else self._evaluator.backend.workers
 
     def _end_of(self, k: int) -> int:
         return getattr(self._at_change, self.clock.unit) + self.clock.length_of(k)
@@ -329,7 +329,7 @@ class Run:
         self._now, self._at_change = (Counts(**each) for each in tree["counts"])
         checkpoint.read_journal(self._now.evaluations)
         if "origin" in tree and (self._now.evaluations or checkpoint.replaying):
-            checkpoint.origin.check(tree["origin"], edited or "gave_up" in tree)
+            checkpoint.provenance.check(tree["origin"], edited or "gave_up" in tree)
         if self._noise and tree.get("noise"):
             self._noise.restore(tree["noise"])
         if self._errors and tree.get("errors"):

@@ -20,7 +20,7 @@ from driftopt.problems.restating import restated
 from driftopt.running.clocks import Clock
 from driftopt.running.evaluator import Evaluator
 from driftopt.running.outcome import Outcome
-from driftopt.running.run import Options, Run
+from driftopt.running.run import Run, RunOptions
 from driftopt.tracking.bayes.method import MAX_RESULTS, MAX_VARIABLES
 from driftopt.tracking.front import Front, PredictedFront
 from driftopt.tracking.log import ENVIRONMENT, withdrawn
@@ -114,10 +114,10 @@ def track(
     announce = problem.schedule.get("announce") if announce is None else announce
     if announce is not None or _tests_detection(problem):
         announce = bool(announce)
-    options = Options(announce, budget and tracker.budget, bool(predict), bool(compare))
+    options = RunOptions(announce, budget and tracker.budget, bool(predict), bool(compare))
     run = Run(problem, tracker, timing, evaluator, options)
     with ExitStack() as stack:
-        stack.enter_context(closing(evaluator.place))
+        stack.enter_context(closing(evaluator.backend))
         if checkpoint is not None:
             from driftopt.core.locking import locked
             from driftopt.running.checkpoint import Checkpoint

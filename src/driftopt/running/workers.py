@@ -19,15 +19,15 @@ import cloudpickle
 from driftopt.core.arrays import Array
 from driftopt.core.errors import DriftoptError, InputError
 from driftopt.problems.problem import Problem
-from driftopt.running.attempts import Attempt, Place, attempt, timed_attempt, too_slow
+from driftopt.running.attempts import Attempt, Backend, attempt, timed_attempt, too_slow
 from driftopt.running.executors import Processes, WorkersLost, is_crash
 from driftopt.running.packing import pack
 
 _loaded: Problem  # in a worker process, the problem that it evaluates
 
 
-class Elsewhere(Place):
-    """A place to which the problem has to be sent."""
+class RemoteBackend(Backend):
+    """A backend to which the problem has to be sent."""
 
     takes_batches = False
     _sent: tuple[Problem, bytes] | None = None
@@ -44,7 +44,7 @@ class Elsewhere(Place):
         return self._sent[1]
 
 
-class OnExecutor(Elsewhere):
+class ExecutorBackend(RemoteBackend):
     """The executor stays the user's: it is never shut down."""
 
     def __init__(self, executor: Any, timeout: float | None) -> None:
@@ -90,7 +90,7 @@ class _Worker(Processes):
         self.shutdown(cancel_futures=True)
 
 
-class InWorkers(Elsewhere):
+class ProcessBackend(RemoteBackend):
     """A process that crashes or runs out of time costs its one point, and is replaced."""
 
     def __init__(self, count: int, timeout: float | None) -> None:

@@ -117,7 +117,7 @@ class TrackingRun:
             self._fronts = result.fronts
             curves |= {"hv": np.nan_to_num(result.hv), "hvd": result.hvd}
         else:
-            self._fronts = self._evaluated_afresh(result)
+            self._fronts = self._reevaluated(result)
             curves["hv"] = self._hypervolumes(samples)
         curves |= self._further_indicators()
         if self.has_loss:
@@ -198,7 +198,7 @@ class TrackingRun:
             volumes.append(indicators.hypervolume(costs(front.F), bound) if len(front) else 0.0)
         return volumes
 
-    def _evaluated_afresh(self, result: Outcome) -> list[Front]:
+    def _reevaluated(self, result: Outcome) -> list[Front]:
         """Or a method that missed a change would be scored on the values from before it."""
         fronts, latest, problem = [], result.fronts[0], self.problem
         for each in result.environments:

@@ -12,7 +12,7 @@ from driftopt.running.fingerprint import fingerprint, walk
 MAX_NAMES = 10_000  # texts that are tried as names of files
 
 
-class Sources:
+class Dependencies:
     """A data file is one that a text or a path in `thing` names, and that the run leaves as it is.
 
     Names are looked for in the working folder, beside the code, and in the folders that are named.

@@ -8,18 +8,21 @@ import numpy as np
 
 from driftopt.core.errors import InputError
 from driftopt.problems.problem import Problem
+from driftopt.running.dependencies import Dependencies
 from driftopt.running.fingerprint import fingerprint, piecewise
-from driftopt.running.sources import Sources
 
 VALUES = "values that the problem's function uses"
 
 
-class Origin:
+class Provenance:
     """A value that the run leaves as it is counts as a parameter. Others are counters or caches."""
 
     def __init__(self, problem: Problem, checkpoint: Path) -> None:
-        self._path, self._sources = checkpoint, Sources(problem.given_code(), checkpoint.parent)
-        self._code = self._sources.code()
+        self._path, self._dependencies = (
+            checkpoint,
+            Dependencies(problem.given_code(), checkpoint.parent),
+        )
+        self._code = self._dependencies.code()
         self._values = self._code and fingerprint(problem.given_code())
         self._given = problem.given_code()
         self._parameters = piecewise(self._given) if self._code else {}
@@ -27,11 +30,13 @@ class Origin:
 
     def learn_data(self) -> bool:
         """Call this after evaluations. True if it is news."""
-        before, self._data = self._data, set(self._sources.data())
+        before, self._data = self._data, set(self._dependencies.data())
         return before != self._data
 
     def to_tree(self) -> dict[str, Any]:
-        data = {name: each for name, each in self._sources.data().items() if name in self._data}
+        data = {
+            name: each for name, each in self._dependencies.data().items() if name in self._data
+        }
         now = piecewise(self._given) if self._parameters else {}
         self._parameters = dict(self._parameters.items() & now.items())
         parameters = np.array(sorted(self._parameters.items()), dtype=np.int64)
@@ -39,7 +44,7 @@ class Origin:
 
     def check(self, saved: dict[str, Any], edits_allowed: bool) -> None:
         self._data = set(saved["data"])
-        edited, differs = self._sources.edited(saved["data"]), saved["values"] != self._values
+        edited, differs = self._dependencies.edited(saved["data"]), saved["values"] != self._values
         if differs and saved["code"] != self._code:
             edited.insert(0, "the problem's code")
         elif "parameters" in saved:
