@@ -3,10 +3,10 @@ import pytest
 
 from driftopt import InputError
 from driftopt.files import suspects
-from driftopt.files.account import Account
 from driftopt.files.chunks import Splitter
 from driftopt.files.conditions import Condition, limit_ranges
 from driftopt.files.dates import to_times
+from driftopt.files.flagged import FlaggedRows
 from driftopt.files.labels import holds_levels, to_labels, word_counts
 from driftopt.files.numbers import to_numbers
 from driftopt.files.read import read_table
@@ -163,7 +163,7 @@ def test_limits():
 )
 def test_chunks(column, cells, how, chunks):
     table = column(cells)
-    splitter = Splitter(table, np.ones(len(table), dtype=bool), Account(), **how)
+    splitter = Splitter(table, np.ones(len(table), dtype=bool), FlaggedRows(), **how)
     found = [(label, splitter.order[places].tolist()) for label, places in splitter.split()]
     assert found == list(chunks.items())
 

@@ -54,15 +54,15 @@ class Request:
         }
         self.rules = rules.at(self._rule_context)
         self.lower, self.upper = self._box(max_move, pinned)
-        self._origin = space.straightened(self.lower)
-        self._width = space.straightened(self.upper) - self._origin + space.even_steps
+        self._origin = space.log_scaled(self.lower)
+        self._width = space.log_scaled(self.upper) - self._origin + space.even_steps
         self.least, self.most = limit_ends(record.limits, record.outputs.names)
         self.candidates = None if candidates is None else self._allowed_rows(candidates)
 
     def settings(self, U: Array) -> Array:
         """Points of the box, moved onto the rules if that is possible."""
         space, X = self.record.space, self._origin + U * self._width
-        if len(logs := space.decades):
+        if len(logs := space.log_columns):
             X[:, logs] = np.maximum(np.exp(X[:, logs]), self.lower[logs])
         if space.steps.any():
             X = np.where(space.log, space.nearest(X), space.below(X))
@@ -71,7 +71,7 @@ class Request:
 
     def to_unit(self, X: Array) -> Array:
         space = self.record.space
-        centred = space.straightened(X) - self._origin + 0.5 * space.even_steps
+        centred = space.log_scaled(X) - self._origin + 0.5 * space.even_steps
         return np.clip(centred / np.where(self._width > 0, self._width, 1.0), 0.0, 1.0)
 
     def inputs(self, X: Array) -> Array:

@@ -15,7 +15,7 @@ class UnitCube:
         ranged = np.flatnonzero((space.upper > space.lower) & ~space.choice)
         low[ranged], high[ranged] = space.lower[ranged], space.upper[ranged]
         self._logs, self._floors = np.flatnonzero(space.log), space.lower[space.log] / 10
-        low, high = self._straightened(np.array([low, high]))
+        low, high = self._log_scaled(np.array([low, high]))
         categories = np.array([name in record.levels for name in record.inputs])
         self._numbers = np.flatnonzero(~categories)
         self._low = low[self._numbers]
@@ -23,7 +23,7 @@ class UnitCube:
         self._levels = [(i, np.arange(high[i] + 1)) for i in np.flatnonzero(categories)]
 
     def __call__(self, inputs: Array) -> Array:
-        inputs = self._straightened(inputs)
+        inputs = self._log_scaled(inputs)
         if not self._levels:
             return (inputs - self._low) / self._width
         numbers = (inputs[:, self._numbers] - self._low) / self._width
@@ -31,7 +31,7 @@ class UnitCube:
         flags = [(inputs[:, [i]] == levels) * 0.5**0.5 for i, levels in self._levels]
         return np.hstack([numbers, *flags])
 
-    def _straightened(self, inputs: Array) -> Array:
+    def _log_scaled(self, inputs: Array) -> Array:
         if len(self._logs):
             inputs = inputs.copy()
             inputs[:, self._logs] = np.log(np.maximum(inputs[:, self._logs], self._floors))

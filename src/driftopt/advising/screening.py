@@ -10,7 +10,7 @@ import numpy as np
 
 from driftopt.advising.shutdowns import Column, find_shutdowns
 from driftopt.core.arrays import Array, Mask
-from driftopt.files.account import EXAMPLES, LeftOut
+from driftopt.files.flagged import EXAMPLES, LeftOut
 from driftopt.files.suspects import sample_of, typing_errors
 
 if TYPE_CHECKING:

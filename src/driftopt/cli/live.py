@@ -8,7 +8,7 @@ import typer
 from driftopt.cli import reading
 from driftopt.cli.common import Budget, Confidence, Json, Seed, Settings, print_json, warn
 from driftopt.cli.outputs import check_writable, foreign, is_filled, write_sheet
-from driftopt.cli.reading import Texts, account_lines, check_not_an_input, several
+from driftopt.cli.reading import Texts, check_not_an_input, flagged_lines, several
 from driftopt.core.errors import InputError
 from driftopt.core.files import csv_text
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Track a rig or another program through CSV files.", no_args_is_help=True)
 
 State = Annotated[Path, typer.Argument(help="The state file.")]
-Results = Annotated[Path, typer.Argument(help="A CSV, Excel or Parquet file with the results.")]
+Measured = Annotated[Path, typer.Argument(help="A CSV, Excel or Parquet file with the results.")]
 Out = Annotated[Path | None, typer.Option("--out", "-o", help="Write the CSV here, not print it.")]
 At = Annotated[Texts, several("--at", "NAME=VALUE", "The context (default: the present one).")]
 
@@ -139,7 +139,7 @@ def ask(
 @app.command()
 def tell(
     state: State,
-    file: Results,
+    file: Measured,
     skip_told: Annotated[
         bool, typer.Option("--skip-told", help="Pass over rows that were told before.")
     ] = False,
@@ -162,7 +162,7 @@ def tell(
 @app.command()
 def add(
     state: State,
-    file: Results,
+    file: Measured,
     again: Annotated[
         bool, typer.Option("--again", help="Rows equal to earlier ones are new measurements.")
     ] = False,
@@ -376,7 +376,7 @@ def _check_output(rig: "Rig", state: Path, out: Path | None) -> None:
 def _acknowledge(rig: "Rig", receipt: "Receipt", json: bool) -> None:
     for title, entries in {"failed in": receipt.failed, "skipped": receipt.skipped}.items():
         for entry in entries:
-            warn("\n".join(account_lines(title, [entry])))
+            warn("\n".join(flagged_lines(title, [entry])))
     counts, failed = rig.counts(), sum(entry.rows for entry in receipt.failed)
     if json:
         print_json(

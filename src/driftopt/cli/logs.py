@@ -10,7 +10,7 @@ import typer
 
 from driftopt.cli import reading
 from driftopt.cli.common import Json, Settings, warn
-from driftopt.cli.reading import Texts, account_lines, several
+from driftopt.cli.reading import Texts, flagged_lines, several
 
 if TYPE_CHECKING:
     from driftopt.advising.logs.logbook import Logbook
@@ -144,12 +144,12 @@ def warn_of(logbook: "Logbook", left_out: bool) -> None:
     remarks = logbook.remarks
     for warning in remarks.warnings:
         warn(one_line(warning))
-    for entry in remarks.account.entries if left_out else ():
-        warn("\n".join(account_lines("left out", [entry])))
+    for entry in remarks.dropped.entries if left_out else ():
+        warn("\n".join(flagged_lines("left out", [entry])))
     for entry in remarks.unread.entries if left_out else ():
-        warn("\n".join(account_lines("no reading in", [entry])))
+        warn("\n".join(flagged_lines("no reading in", [entry])))
     for entry in remarks.suspicious.entries:
-        warn("\n".join(account_lines("suspicious in", [entry])))
+        warn("\n".join(flagged_lines("suspicious in", [entry])))
     if remarks.suspicious.entries:
         warn(
             "Suspicious rows are still in use, unless named as typing errors. "
@@ -164,8 +164,8 @@ def rows_text(logbook: "Logbook") -> str:
     if min(readings.values()) < rows:
         counts = ", ".join(f"{name} {count:,}" for name, count in readings.items())
         lines.append(f"Readings in the {rows:,} rows in use: {counts}.")
-    lines += account_lines("No reading in", logbook.remarks.unread.entries)
-    lines += account_lines("Left out", logbook.left_out) or ["No row was left out."]
+    lines += flagged_lines("No reading in", logbook.remarks.unread.entries)
+    lines += flagged_lines("Left out", logbook.left_out) or ["No row was left out."]
     return "\n".join(lines)
 
 

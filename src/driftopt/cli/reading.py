@@ -10,7 +10,7 @@ import typer
 from driftopt.core.errors import InputError
 
 if TYPE_CHECKING:
-    from driftopt.files.account import LeftOut
+    from driftopt.files.flagged import LeftOut
 
 
 class DecimalMark(StrEnum):
@@ -54,7 +54,7 @@ Safe = Annotated[
 Limits = Annotated[Texts, several("--limit", "RULE", 'A limit on a measured column: "CO<=3".')]
 
 
-def account_lines(title: str, entries: "list[LeftOut]") -> list[str]:
+def flagged_lines(title: str, entries: "list[LeftOut]") -> list[str]:
     return [
         line
         for entry in entries

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from driftopt.core.errors import InputError, unknown
 
 T = TypeVar("T")
-Path = tuple[str, ...]  # the names that lead from a method to one of its options
+OptionPath = tuple[str, ...]  # the names that lead from a method to one of its options
 
 
 def configure(name: str, method: T, options: Mapping[str, Any], *, own: bool = True) -> T:
@@ -18,10 +18,12 @@ def configure(name: str, method: T, options: Mapping[str, Any], *, own: bool = T
     a dict in its place holds options for it. Without `own`, only the parts' options can be set.
     """
     given = {tuple(key.split(".")): value for key, value in options.items()}
-    found: dict[Path, list[Path]] = {}
-    changes: dict[Path, Any] = {}
+    found: dict[OptionPath, list[OptionPath]] = {}
+    changes: dict[OptionPath, Any] = {}
     known = []
-    settings: list[tuple[Path, Any]] = [((key,), each) for key, each in _settings(method).items()]
+    settings: list[tuple[OptionPath, Any]] = [
+        ((key,), each) for key, each in _settings(method).items()
+    ]
     for path, value in settings:  # it grows, so outer parts come before inner ones
         if own or len(path) > 1:
             known.append(path[-1])
@@ -54,7 +56,7 @@ def _settings(part: Any) -> dict[str, Any]:
     return {each.name: getattr(part, each.name) for each in fields(part) if each.init}
 
 
-def _changed(part: Any, path: Path, changes: Mapping[Path, Any]) -> Any:
+def _changed(part: Any, path: OptionPath, changes: Mapping[OptionPath, Any]) -> Any:
     """Each part is made once, with all its changes, as it may check them against each other."""
     part = changes.get(path, part)
     if not any(each[: len(path)] == path != each for each in changes):

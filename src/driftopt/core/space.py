@@ -81,14 +81,14 @@ class Space:
         self._grids = np.flatnonzero((self.steps > 0) & ~self.discrete).tolist()
         self._decimals = {i: _decimals(self.lower[i], self.steps[i]) for i in self._grids}
         self.lower, self.upper = self.tidied(self.lower), self.below(self.upper)
-        self.decades = np.flatnonzero(self.log)
+        self.log_columns = np.flatnonzero(self.log)
         """The variables whose side of the cube is logarithmic."""
         self.even_steps = even = self.steps * ~self.log
         """The `steps` whose values each own an equal share of that side, the two ends included."""
-        self._origin = self.straightened(self.lower) - 0.5 * even
-        self._width = self.straightened(self.upper) - self.straightened(self.lower) + even
+        self._origin = self.log_scaled(self.lower) - 0.5 * even
+        self._width = self.log_scaled(self.upper) - self.log_scaled(self.lower) + even
         self._rounds = bool(self.discrete.any())
-        self._bends = bool(self._grids or len(self.decades))
+        self._has_grid_or_log = bool(self._grids or len(self.log_columns))
 
     @classmethod
     def box(cls, lower: Any, upper: Any) -> Space:
@@ -117,7 +117,7 @@ class Space:
         X = self.unrounded(U)
         if self._rounds:
             X[..., self.discrete] = np.floor(X[..., self.discrete] + 0.5)
-        if self._bends:
+        if self._has_grid_or_log:
             X = self.nearest(X)
         return np.minimum(np.maximum(X, self.lower, out=X), self.upper, out=X)
 
@@ -125,19 +125,21 @@ class Space:
         """The smooth inverse of `to_unit`, also between steps and beyond the bounds."""
         X = U * self._width
         X += self._origin
-        if len(self.decades):
-            X[..., self.decades] = np.exp(X[..., self.decades])
+        if len(self.log_columns):
+            X[..., self.log_columns] = np.exp(X[..., self.log_columns])
         return X
 
     def to_unit(self, X: Array) -> Array:
-        return (self.straightened(X) - self._origin) / np.where(self._width > 0, self._width, 1.0)
+        return (self.log_scaled(X) - self._origin) / np.where(self._width > 0, self._width, 1.0)
 
-    def straightened(self, X: Array) -> Array:
-        """With the logarithms of the `decades`. A value that has none counts as the lower bound."""
-        if not len(self.decades):
+    def log_scaled(self, X: Array) -> Array:
+        """With the logarithms of the `log_columns`. A value that has none counts as the lower bound."""
+        if not len(self.log_columns):
             return X
-        X, values = X.astype(float), X[..., self.decades]
-        X[..., self.decades] = np.log(np.where(values <= 0, self.lower[self.decades], values))
+        X, values = X.astype(float), X[..., self.log_columns]
+        X[..., self.log_columns] = np.log(
+            np.where(values <= 0, self.lower[self.log_columns], values)
+        )
         return X
 
     def nearest(self, X: Array) -> Array:

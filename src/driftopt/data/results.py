@@ -10,7 +10,7 @@ from driftopt.data.columns import has_names, read_numbers
 from driftopt.data.roles import Roles
 
 
-class Results:
+class ResultColumns:
     """The user's G has the unnamed constraints g1, g2, ..., then the limited results as measured.
 
     A method's constraints are the unnamed ones, then one for each end of each limit.

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from driftopt.core.errors import InputError
-from driftopt.files.account import Account
 from driftopt.files.dates import falls, looks_like_dates, runs_backwards, to_times
+from driftopt.files.flagged import FlaggedRows
 from driftopt.files.labels import to_labels
 from driftopt.files.numbers import to_numbers
-from driftopt.files.table import Table
+from driftopt.files.table import RawTable
 
 MAX_CHUNKS = 10_000
 PERIODS = {"hour": "h", "day": "D", "week": "D", "month": "M", "year": "Y"}
@@ -26,9 +26,9 @@ class Splitter:
 
     def __init__(
         self,
-        table: Table,
+        table: RawTable,
         kept: np.ndarray,
-        account: Account,
+        dropped: FlaggedRows,
         columns: Sequence[str] = (),
         period: str | None = None,
         size: int | None = None,
@@ -44,13 +44,13 @@ class Splitter:
         for column in columns:
             if period or looks_like_dates(table.cells[column]):
                 keys = to_times(table, column)
-                account.leave_out(table, kept, np.isnat(keys), f"no date in {column}", column)
+                dropped.leave_out(table, kept, np.isnat(keys), f"no date in {column}", column)
                 rows = rows[np.argsort(keys[rows], kind="stable")]
                 keys = _periods(keys, period) if period else keys
             else:
                 labels = to_labels(table, column, to_numbers(table, column))
                 blank = labels.is_null().to_numpy()
-                account.leave_out(table, kept, blank, f"no value for {column}", column)
+                dropped.leave_out(table, kept, blank, f"no value for {column}", column)
                 keys = labels.fill_null("").to_numpy()
             self._keys.append(keys)
         if times is not None:

@@ -13,7 +13,7 @@ from driftopt.files.dates import to_times
 from driftopt.files.header import name_key
 from driftopt.files.labels import LONG_ID, label, to_labels
 from driftopt.files.numbers import to_numbers
-from driftopt.files.table import Table
+from driftopt.files.table import RawTable
 from driftopt.files.typed import typed_number
 
 _TESTS = {
@@ -31,7 +31,7 @@ _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?")
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Predicate:
     column: str
     sign: str
     value: str
@@ -43,7 +43,7 @@ class Comparison:
     def number(self) -> float:
         return typed_number(self.value, repr(str(self)))
 
-    def test(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
+    def test(self, table: RawTable) -> tuple[np.ndarray, np.ndarray]:
         """Which rows meet it, and which have no value to compare."""
         compare = _TESTS[self.sign]
         if _ISO_DATE.fullmatch(self.value):
@@ -75,20 +75,20 @@ class Comparison:
         return compare(equal, True) & ~blank, blank
 
 
-def parse_comparisons(text: str) -> list[Comparison]:
+def parse_predicates(text: str) -> list[Predicate]:
     """One comparison, or the two of a range such as 10<AT<30."""
     parts = [part.strip() for part in _SIGN.split(text, maxsplit=2)]
     signs = [_SPELLINGS.get(sign, sign) for sign in parts[1::2]]
     mirrored = signs[0].translate(str.maketrans("<>", "><")) if signs else ""
     is_value = _NUMBER.fullmatch(parts[0]) or _ISO_DATE.fullmatch(parts[0])
     if len(parts) == 5 and is_value and parts[2]:
-        return [Comparison(parts[2], mirrored, parts[0]), Comparison(parts[2], signs[1], parts[4])]
+        return [Predicate(parts[2], mirrored, parts[0]), Predicate(parts[2], signs[1], parts[4])]
     if len(parts) == 3 and is_value and parts[2] and not _NUMBER.fullmatch(parts[2]):
-        return [Comparison(parts[2], mirrored, parts[0])]
+        return [Predicate(parts[2], mirrored, parts[0])]
     if not signs or not parts[0] or not parts[2] and len(parts) == 3:
         raise InputError(f'{text!r} is not a comparison. Write it like "TEY>100", in quotes.')
     value = _SIGN.split(text, maxsplit=1)[2].strip()  # a level may itself hold "="
-    return [Comparison(parts[0].strip("`\"'"), signs[0], value.strip("\"'"))]
+    return [Predicate(parts[0].strip("`\"'"), signs[0], value.strip("\"'"))]
 
 
 def limit_ranges(texts: Iterable[str], known: Iterable[str]) -> dict[str, Range]:
@@ -96,7 +96,7 @@ def limit_ranges(texts: Iterable[str], known: Iterable[str]) -> dict[str, Range]
     names = list(known)
     spellings = {name_key(name): name for name in names}
     ranges: dict[str, Range] = {}
-    for each in (each for text in texts for each in parse_comparisons(text)):
+    for each in (each for text in texts for each in parse_predicates(text)):
         if each.sign in ("==", "!="):
             raise InputError(f'--limit {str(each)!r} must be like "CO<=3" or "5<=pH<=7".')
         name = each.column
@@ -118,17 +118,17 @@ class Condition:
     def __init__(self, text: str) -> None:
         self.text = text
         self.alternatives = [
-            [each for part in _split(either, "and|&&?") for each in parse_comparisons(part)]
+            [each for part in _split(either, "and|&&?") for each in parse_predicates(part)]
             for either in _split(text, r"or|\|\|?")
         ]
         self.columns = [each.column for both in self.alternatives for each in both]
 
-    def test(self, table: Table) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    def test(self, table: RawTable) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """Which rows meet it, and by column the other rows that had no value to compare."""
         met = np.zeros(len(table), dtype=bool)
         blanks: dict[str, np.ndarray] = {}
-        for comparisons in self.alternatives:
-            results = {each: each.test(table) for each in comparisons}
+        for predicates in self.alternatives:
+            results = {each: each.test(table) for each in predicates}
             met |= np.all([passed for passed, _ in results.values()], axis=0)
             blanks |= {each.column: blank for each, (_, blank) in results.items()}
         return met, {column: blank & ~met for column, blank in blanks.items()}

@@ -9,7 +9,7 @@ import polars as pl
 
 from driftopt.core.errors import InputError
 from driftopt.files.numbers import to_numbers
-from driftopt.files.table import Table
+from driftopt.files.table import RawTable
 
 ORDERS = ("day-first", "month-first", "year-first")
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
@@ -22,7 +22,7 @@ _ISO = rf"\d{{4}}-\d\d-\d\d([T ])\d\d:\d\d(:\d\d(?:\.\d+)?)?{_ISO_ZONE}?"
 _NEVER = np.datetime64("NaT", "ms")
 
 
-def to_times(table: Table, column: str) -> np.ndarray:
+def to_times(table: RawTable, column: str) -> np.ndarray:
     """The column as datetime64, NaT where a cell is no date."""
     cells = table.cells[column]
     if cells.dtype == pl.Datetime:
@@ -32,7 +32,7 @@ def to_times(table: Table, column: str) -> np.ndarray:
     numbers = to_numbers(table, column) if _mostly_numbers(cells) else None
     if numbers is not None:
         return _from_numbers(numbers)
-    readings = read_times(cells)
+    readings = times_by_order(cells)
     if table.dialect.dates:
         return readings[table.dialect.dates]
     valid = {order: ~np.isnat(times) for order, times in readings.items()}
@@ -50,7 +50,7 @@ def to_times(table: Table, column: str) -> np.ndarray:
     return readings[best]
 
 
-def read_times(text: pl.Series) -> dict[str, np.ndarray]:
+def times_by_order(text: pl.Series) -> dict[str, np.ndarray]:
     """The times under each order of day, month and year."""
     parts = text.str.extract_groups(_CLOCK).struct.unnest()
     hour, minute, second = (
@@ -73,7 +73,7 @@ def looks_like_dates(cells: pl.Series) -> bool:
     """Whether most cells are dates written as such. A number may be anything."""
     if cells.dtype != pl.String or cells.is_empty() or _mostly_numbers(cells):
         return cells.dtype == pl.Datetime
-    readings = read_times(cells.gather_every(max(1, len(cells) // 200)))
+    readings = times_by_order(cells.gather_every(max(1, len(cells) // 200)))
     return any(np.isnat(times).mean() < 0.5 for times in readings.values())
 
 
@@ -81,7 +81,7 @@ def last_time(lead: pl.Series) -> str | None:
     """When the log ends, if its first column tells that beyond doubt."""
     if _mostly_numbers(lead):
         return None
-    ends = read_times(pl.concat([lead.head(1), lead.tail(3)]))
+    ends = times_by_order(pl.concat([lead.head(1), lead.tail(3)]))
     times = {str(each[~np.isnat(each)].max()) for each in ends.values() if not np.isnat(each).all()}
     return times.pop() if len(times) == 1 else None
 
@@ -91,7 +91,7 @@ def runs_backwards(lead: pl.Series) -> bool:
     if not looks_like_dates(lead):
         return False
     sample = lead.gather_every(max(1, len(lead) // 200))
-    orders = [t[~np.isnat(t)] for t in read_times(sample).values() if np.isnat(t).mean() < 0.1]
+    orders = [t[~np.isnat(t)] for t in times_by_order(sample).values() if np.isnat(t).mean() < 0.1]
     return any(map(falls, orders)) and not any(falls(each[::-1]) for each in orders)
 
 

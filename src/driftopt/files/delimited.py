@@ -18,7 +18,7 @@ from driftopt.files.regular import RegularReader
 from driftopt.files.table import (
     SAMPLE_ROWS,
     Dialect,
-    Table,
+    RawTable,
     check_size,
     first_of,
     trimmed,
@@ -34,7 +34,7 @@ _JOINT = "\0"  # between a row's cells on their way to polars; the text holds no
 
 def read_delimited(
     path: Path, wanted: Sequence[str], optional: Sequence[str], dialect: Dialect
-) -> Table:
+) -> RawTable:
     with path.open("rb") as file:
         if not dialect.encoding and (lines := _plain_lines(file)) is not None:
             return _read(str(path), file, lines, wanted, optional, dialect)
@@ -52,7 +52,7 @@ def _read(
     optional: Sequence[str],
     dialect: Dialect,
     damaged: bool = False,
-) -> Table:
+) -> RawTable:
     """`file` is in UTF-8, and stands at its first character."""
     check_size(name, "rows", lines)
     start, first = file.tell(), _first_lines(file)
@@ -80,7 +80,7 @@ def _read(
         cells, shape = cells.filter(filled), shape.filter(filled)
     file.seek(max(file.seek(0, SEEK_END) - 4, 0))
     ending = file.read().decode("utf-8", "ignore")[-1:].replace("\r", "\n")
-    return Table(
+    return RawTable(
         name=name,
         dialect=dialect,
         cells=cells,

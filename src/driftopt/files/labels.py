@@ -11,7 +11,7 @@ import polars as pl
 from driftopt.core.arrays import Array
 from driftopt.files.header import name_key
 from driftopt.files.numbers import DURATION, declared_missing
-from driftopt.files.table import Table
+from driftopt.files.table import RawTable
 
 _ERRORS = r"^#(N/A|NV|VALUE!|WERT!|DIV/0!|REF!|NAME\?|NUM!|NULL!)$"
 _NO_READING = re.compile(r"(?i)[-+]?(nan|inf(inity)?)|n[/.]?a\.?|null|bad.*|err.*|no data|\W+")
@@ -32,7 +32,7 @@ def means_no_reading(text: str) -> bool:
     return bool(_NO_READING.fullmatch(text) or re.match(_ERRORS, text))
 
 
-def to_labels(table: Table, column: str, numbers: Array) -> pl.Series:
+def to_labels(table: RawTable, column: str, numbers: Array) -> pl.Series:
     """Each cell's level, given the column as numbers; null where there is none."""
     cells = table.cells[column]
     words = cells.cast(pl.String).str.normalize("NFC")
@@ -53,7 +53,7 @@ def number_labels(numbers: Array) -> pl.Series:
     return pl.Series([label(each) for each in distinct.tolist()], dtype=pl.String).gather(codes)
 
 
-def word_counts(table: Table, column: str, numbers: Array) -> Counter[str]:
+def word_counts(table: RawTable, column: str, numbers: Array) -> Counter[str]:
     """How often each text stands in the column, apart from the ways to say "no reading"."""
     cells = table.cells[column]
     if cells.dtype != pl.String:

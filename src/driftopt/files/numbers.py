@@ -11,7 +11,7 @@ import polars as pl
 
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
-from driftopt.files.table import Table
+from driftopt.files.table import RawTable
 
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # decimal, thousands
 # Numbers in which the mark {0} cannot be grouping thousands.
@@ -26,7 +26,7 @@ _UNIT = r"^[-+−]?[\d.,]+(\s*[%°]\S*|\s+[^\d\s]\S*)$"
 _CURRENCY = r"(\p{Sc})"  # unlike other units, it may stand before the digits
 
 
-def to_numbers(table: Table, column: str) -> Array:
+def to_numbers(table: RawTable, column: str) -> Array:
     """The column as floats: NaN where a cell is blank, text, infinite or declared missing."""
     cells = table.cells[column]
     values = _parse(table, column) if cells.dtype == pl.String else _floats(cells)
@@ -34,7 +34,7 @@ def to_numbers(table: Table, column: str) -> Array:
     return values
 
 
-def declared_missing(table: Table, column: str, values: Array) -> np.ndarray:
+def declared_missing(table: RawTable, column: str, values: Array) -> np.ndarray:
     """Which cells are a sentinel, by their text or by their value (-200 is also -200.0)."""
     if not table.dialect.missing:
         return np.zeros(len(table), dtype=bool)
@@ -52,7 +52,7 @@ def _floats(cells: pl.Series) -> Array:
     return cells.cast(pl.Float64, strict=False).to_numpy(writable=True)
 
 
-def _parse(table: Table, column: str) -> Array:
+def _parse(table: RawTable, column: str) -> Array:
     cells, declared = table.cells[column], table.dialect.decimal
     # If all numbers fit one mark, the first that shows it speaks for the column.
     hint = declared or _first_mark(cells.head(_FIRST).drop_nulls().to_list())
@@ -151,7 +151,7 @@ def _shown_mark(cells: pl.Series) -> str | None:
     return None if point == comma else "point" if point > comma else "comma"
 
 
-def _customary(table: Table, text: pl.Series, doubtful: np.ndarray) -> str | None:
+def _customary(table: RawTable, text: pl.Series, doubtful: np.ndarray) -> str | None:
     """The mark that the separator implies, for a file in which no number shows it."""
     if text.filter(doubtful).str.contains(",").any():
         return "comma" if table.separator == ";" else None

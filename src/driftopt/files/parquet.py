@@ -11,7 +11,7 @@ import polars as pl
 
 from driftopt.core.errors import InputError
 from driftopt.files.header import locate
-from driftopt.files.table import Dialect, Table, check_size, first_of, trimmed
+from driftopt.files.table import Dialect, RawTable, check_size, first_of, trimmed
 
 # The periods of pandas that are counted from 1970: NumPy's unit for each.
 _PERIODS = {"Y-DEC": "Y", "Q-DEC": "3M", "M": "M", "D": "D", "h": "h", "min": "m", "s": "s"}
@@ -19,7 +19,7 @@ _PERIODS = {"Y-DEC": "Y", "Q-DEC": "3M", "M": "M", "D": "D", "h": "h", "min": "m
 
 def read_parquet(
     path: Path, wanted: Sequence[str], optional: Sequence[str], dialect: Dialect
-) -> Table:
+) -> RawTable:
     # Otherwise one column in a zone like +05:30 makes polars refuse the whole file.
     os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
     name = str(path)
@@ -39,7 +39,7 @@ def read_parquet(
         cause = str(error).partition("\n")[0]
         raise InputError(f"{path} is not a readable Parquet table ({cause}).") from error
     first = plain[leading[0]] if leading else pl.repeat(None, count, dtype=pl.String, eager=True)
-    return Table(
+    return RawTable(
         name=name,
         dialect=dialect,
         cells=pl.DataFrame({key: plain[header[at]] for key, at in positions.items()}),

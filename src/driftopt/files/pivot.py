@@ -15,7 +15,7 @@ from driftopt.core.arrays import Array
 from driftopt.data.times import as_dates
 from driftopt.files.header import name_key
 from driftopt.files.stamps import Stamps
-from driftopt.files.table import Table, check_size
+from driftopt.files.table import RawTable, check_size
 from driftopt.files.tags import Tags
 
 SCAN = 60.0  # seconds: the most by which the stamps of one scan of the tags follow each other
@@ -44,7 +44,7 @@ def carry(tags: Tags, results: Collection[str], endings: list[Ending]) -> Ending
 
 def pivot(
     tags: Tags, time: str, results: Collection[str], held: dict[str, Any]
-) -> tuple[Table, Stamps]:
+) -> tuple[RawTable, Stamps]:
     """`held` has the cells that tags hold at the start."""
     times = {name: series["time"].to_numpy() for name, series in tags.series.items()}
     grid = _grid(times, results)

@@ -13,7 +13,7 @@ from driftopt.core.files import PathLike
 from driftopt.files.delimited import read_delimited
 from driftopt.files.header import name_key
 from driftopt.files.parquet import read_parquet
-from driftopt.files.table import Dialect, Table, check_size
+from driftopt.files.table import Dialect, RawTable, check_size
 from driftopt.files.workbook import read_workbook
 
 SUMMARY = "a summary row"
@@ -34,7 +34,7 @@ def read_table(
     wanted: Sequence[str],
     dialect: Dialect | None = None,
     optional: Sequence[str] = (),
-) -> Table:
+) -> RawTable:
     """The `wanted` columns of a file, and those of `optional` that it has.
 
     The contents decide the format, since loggers give text files the extension .xls.
@@ -70,7 +70,7 @@ def read_table(
     return replace(table, faults=found | table.faults)
 
 
-def _repeated_headers(table: Table) -> np.ndarray:
+def _repeated_headers(table: RawTable) -> np.ndarray:
     """Exports that were pasted together. With their columns in another order they are refused."""
     if any(dtype != pl.String for dtype in table.cells.dtypes):
         return np.zeros(len(table), dtype=bool)

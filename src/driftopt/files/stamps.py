@@ -10,7 +10,7 @@ from driftopt.core.errors import InputError
 from driftopt.data.times import as_dates, as_seconds, date_text
 from driftopt.files.dates import falls, looks_like_dates, to_times
 from driftopt.files.numbers import to_numbers
-from driftopt.files.table import Table
+from driftopt.files.table import RawTable
 
 _ZONE = (
     r"(?i):\d\d(?:[.,]\d+)?\s*(?:[ap]\.?m\.?)?\s*(?<name>[a-z]{1,4})?"
@@ -32,7 +32,7 @@ class Stamps:
 
 
 def read_stamps(
-    table: Table, column: str, warnings: list[str], *, dated: bool, tags: Indices | None = None
+    table: RawTable, column: str, warnings: list[str], *, dated: bool, tags: Indices | None = None
 ) -> tuple[Stamps, Array]:
     """The column's instants, and the clock as it is written.
 
@@ -62,7 +62,7 @@ def read_stamps(
     return Stamps(times, True, bool(zoned)), clock
 
 
-def _are_dates(table: Table, column: str, numbers: Array, warnings: list[str]) -> bool:
+def _are_dates(table: RawTable, column: str, numbers: Array, warnings: list[str]) -> bool:
     """Whether the numbers have the size of dates. A count of seconds might too, so it is said."""
     times = as_seconds(to_times(table, column))
     if np.isfinite(times).sum() <= 0.9 * np.isfinite(numbers).sum():
@@ -106,7 +106,7 @@ def _are_unix(cells: pl.Series) -> Mask:
     return cells.cast(pl.Float64, strict=False).to_numpy() >= 3e8
 
 
-def _in_utc(table: Table, clock: Array, tags: Indices, warnings: list[str]) -> Array:
+def _in_utc(table: RawTable, clock: Array, tags: Indices, warnings: list[str]) -> Array:
     """NaN for a time that the clocks skipped in spring."""
     zone, dates = table.dialect.timezone, pl.Series(as_dates(clock))
     early, late = (

@@ -34,7 +34,7 @@ class Dialect:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Table:
+class RawTable:
     """`cells` has the wanted columns under the user's names: text, or as the file typed them."""
 
     name: str

@@ -9,14 +9,14 @@ import polars as pl
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.errors import InputError
 from driftopt.core.files import PathLike
-from driftopt.files.account import Account
 from driftopt.files.dates import looks_like_dates
+from driftopt.files.flagged import FlaggedRows
 from driftopt.files.header import name_key, own_time
 from driftopt.files.labels import are_one_word
 from driftopt.files.numbers import to_numbers
 from driftopt.files.read import SUMMARY, read_table
 from driftopt.files.stamps import NAME_THE_ZONE, Stamps, read_stamps
-from driftopt.files.table import Dialect, Table
+from driftopt.files.table import Dialect, RawTable
 from driftopt.files.units import as_unit, units_of
 
 _QUALITY = ["quality", "qual", "quality flag", "quality_flag", "flag", "status", "qualität"]
@@ -32,7 +32,7 @@ class Tags:
     A cell of bad quality is null.
     """
 
-    table: Table
+    table: RawTable
     """Without rows: it tells how the cells are written."""
     names: list[str]
     """Of all tags in the file."""
@@ -54,11 +54,11 @@ class TagReader:
     wanted: Sequence[str]
     time: str
     dated: bool
-    account: Account
+    dropped: FlaggedRows
     warnings: list[str]
     notes: list[str]
 
-    def long(self, table: Table, columns: Sequence[str], good: Sequence[str]) -> Tags:
+    def long(self, table: RawTable, columns: Sequence[str], good: Sequence[str]) -> Tags:
         """From a table that `read_long` gave."""
         tag, value = columns[:2]
         spelt = _texts(table.cells[tag])
@@ -92,7 +92,7 @@ class TagReader:
                     )
         return tags
 
-    def paired(self, table: Table) -> Tags:
+    def paired(self, table: RawTable) -> Tags:
         """From a table for which `has_own_times` holds."""
         tags = Tags(_emptied(table), table.header)
         names = [name for name in self.wanted if name in table.cells.columns]
@@ -118,22 +118,22 @@ class TagReader:
         return [tag]
 
     def _stamps(
-        self, table: Table, column: str, kept: Mask, codes: np.ndarray | None
+        self, table: RawTable, column: str, kept: Mask, codes: np.ndarray | None
     ) -> tuple[Stamps, Array]:
         """Also clears in `kept` the rows that are broken or have no time."""
         for reason, rows in table.faults.items():
             if reason != SUMMARY:  # a tag may be called "Total flow"
-                self.account.leave_out(table, kept, rows, reason)
+                self.dropped.leave_out(table, kept, rows, reason)
         stamps, clock = read_stamps(table, column, self.warnings, dated=self.dated, tags=codes)
         reason = f"no date in {' '.join(column.split())}"
-        self.account.leave_out(table, kept, np.isnan(stamps.times), reason, column)
+        self.dropped.leave_out(table, kept, np.isnan(stamps.times), reason, column)
         return stamps, clock
 
     def _add(
         self,
         tags: Tags,
         name: str,
-        table: Table,
+        table: RawTable,
         rows: np.ndarray,
         cells: pl.Series,
         stamps: Stamps,
@@ -156,14 +156,14 @@ class TagReader:
         tags.dated, tags.zoned = stamps.dated, stamps.zoned
 
 
-def read_long(file: PathLike, columns: Sequence[str], time: str, dialect: Dialect) -> Table:
+def read_long(file: PathLike, columns: Sequence[str], time: str, dialect: Dialect) -> RawTable:
     """`columns` name the tag, the value and perhaps the quality."""
     taken = {name_key(name) for name in [*columns, time]}
     optional = [name for name in [*_QUALITY, *_UNIT] if name not in taken]
     return read_table(file, [*columns, time], replace(dialect, time=None), optional)
 
 
-def has_own_times(table: Table, time: str) -> bool:
+def has_own_times(table: RawTable, time: str) -> bool:
     """A column like "mixing time" may be a duration, beside the one date of each row."""
     own = [each.drop_nulls() for each in table.cells if each.name.endswith(own_time(""))]
     dated = looks_like_dates(table.cells[time].drop_nulls())
@@ -189,7 +189,7 @@ def pooled(files: list[Tags]) -> list[Tags]:
     return pools
 
 
-def _emptied(table: Table) -> Table:
+def _emptied(table: RawTable) -> RawTable:
     rows, lead = np.zeros(0, int), table.lead.clear()
     return replace(table, cells=pl.DataFrame(), rows=rows, lead=lead, faults={}, tag_files={})
 
@@ -199,7 +199,7 @@ def _texts(cells: pl.Series) -> pl.Series:
     return cells if cells.dtype == pl.String else cells.cast(pl.String).str.strip_suffix(".0")
 
 
-def _bad_quality(table: Table, column: str, kept: Mask, good: Sequence[str]) -> Mask:
+def _bad_quality(table: RawTable, column: str, kept: Mask, good: Sequence[str]) -> Mask:
     """A blank flag is good. Systems differ on whether 0 or 1 is, so that must be said."""
     flags = _texts(table.cells[column])
     seen = flags.filter(kept).drop_nulls().unique().sort()

@@ -4,15 +4,15 @@ import numpy as np
 import polars as pl
 
 from driftopt.core.arrays import Array, Mask
-from driftopt.files.dates import read_times
+from driftopt.files.dates import times_by_order
 from driftopt.files.labels import means_no_reading
-from driftopt.files.table import Table
+from driftopt.files.table import RawTable
 
 _ROWS = 3  # descriptions may stand there too
 _LONGEST = 20
 
 
-def units_of(table: Table, numbers: dict[str, Array]) -> tuple[dict[str, str], Mask]:
+def units_of(table: RawTable, numbers: dict[str, Array]) -> tuple[dict[str, str], Mask]:
     """The units of the columns of `numbers`, and the row that gives them."""
     numeric = [name for name, values in numbers.items() if not np.isnan(values).all()]
     found: list[tuple[int, int, dict[str, str]]] = []
@@ -27,7 +27,7 @@ def units_of(table: Table, numbers: dict[str, Array]) -> tuple[dict[str, str], M
     return units, np.arange(len(table)) == row
 
 
-def _is_data(table: Table, row: int, numbers: dict[str, Array]) -> bool:
+def _is_data(table: RawTable, row: int, numbers: dict[str, Array]) -> bool:
     """Whether the row has a number, a date, or a level that other rows have."""
     if any(not np.isnan(values[row]) for values in numbers.values()):
         return True
@@ -35,12 +35,12 @@ def _is_data(table: Table, row: int, numbers: dict[str, Array]) -> bool:
     for cells in (each for each in others if each[row] is not None):
         if cells.dtype != pl.String or (cells.head(1000) == cells[row]).sum() > 1:
             return True
-        if not np.isnat([*read_times(cells.slice(row, 1)).values()]).all():
+        if not np.isnat([*times_by_order(cells.slice(row, 1)).values()]).all():
             return True
     return False
 
 
-def as_unit(table: Table, cell: str | None) -> str:
+def as_unit(table: RawTable, cell: str | None) -> str:
     """Without its brackets; empty if the cell names none."""
     text = (cell or "").strip()
     if text[:1] + text[-1:] in ("[]", "()"):

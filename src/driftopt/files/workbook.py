@@ -24,7 +24,7 @@ from driftopt.files.header import find_header, locate, match_name
 from driftopt.files.table import (
     SAMPLE_ROWS,
     Dialect,
-    Table,
+    RawTable,
     check_size,
     first_of,
     trimmed,
@@ -36,7 +36,7 @@ _SCANNED_BYTES = 2**25
 
 def read_workbook(
     path: Path, wanted: Sequence[str], optional: Sequence[str], dialect: Dialect
-) -> Table:
+) -> RawTable:
     try:
         with path.open("rb") as file:
             # Of an OpenDocument file, calamine cannot give the merged cells.
@@ -73,7 +73,7 @@ def read_workbook(
             if len(kept) <= SAMPLE_ROWS:
                 sample += [cell for cell in row if isinstance(cell, str)]
     columns = [_column([row[i] for row in kept]) for i in range(len(picked))]
-    return Table(
+    return RawTable(
         name=name,
         dialect=dialect,
         cells=pl.DataFrame(dict(zip(positions, columns[2:], strict=True))),

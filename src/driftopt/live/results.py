@@ -10,13 +10,13 @@ import polars as pl
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.errors import InputError
 from driftopt.core.space import Choice, Space
-from driftopt.files.account import Account, LeftOut
+from driftopt.files.flagged import FlaggedRows, LeftOut
 from driftopt.files.header import name_key
 from driftopt.files.labels import label, to_labels
 from driftopt.files.numbers import to_numbers
 from driftopt.files.read import HEADER, SUMMARY, read_table
 from driftopt.files.repeats import row_marks
-from driftopt.files.table import Dialect, Table
+from driftopt.files.table import Dialect, RawTable
 from driftopt.live.rig import ID, Rig
 from driftopt.tracking.log import ENVIRONMENT, withdrawn
 
@@ -34,7 +34,7 @@ def tell(rig: Rig, file: Path, dialect: Dialect, skip_told: bool = False) -> Rec
     tracker = rig.tracker
     inputs, n = [*tracker.space.names, *tracker.context], len(tracker.space)
     table = read_table(file, [ID, *rig.results], dialect, optional=inputs)
-    skipped, failed = Account(), Account()
+    skipped, failed = FlaggedRows(), FlaggedRows()
     kept = _measurements(table, skipped)
     ids = to_numbers(table, ID)
     measured = _numbers(table, rig.results)
@@ -142,11 +142,13 @@ def holds_untold(rig: Rig, file: Path) -> bool:
     return bool((filled & untold).any())
 
 
-def _unasked(rig: Rig, file: Path, dialect: Dialect) -> tuple[Table, Array, Array, Mask, Account]:
+def _unasked(
+    rig: Rig, file: Path, dialect: Dialect
+) -> tuple[RawTable, Array, Array, Mask, FlaggedRows]:
     """The table, its settings, its context and recorded results, its usable rows, and the rest."""
     table, results = _with_results(rig, file, dialect)
     space, names = rig.tracker.space, [*rig.tracker.context, *results]
-    skipped = Account()
+    skipped = FlaggedRows()
     kept = _measurements(table, skipped)
     X = np.column_stack([_setting(space, table, name) for name in space.names])
     numbers = _numbers(table, names)
@@ -164,10 +166,10 @@ def _unasked(rig: Rig, file: Path, dialect: Dialect) -> tuple[Table, Array, Arra
     return table, X, np.hstack([context, recorded]), kept, skipped
 
 
-def _with_results(rig: Rig, file: Path, dialect: Dialect) -> tuple[Table, list[str]]:
+def _with_results(rig: Rig, file: Path, dialect: Dialect) -> tuple[RawTable, list[str]]:
     """The table and its results: the measured columns, or the formulas' values as in a log."""
 
-    def read(results: list[str]) -> tuple[Table, list[str]]:
+    def read(results: list[str]) -> tuple[RawTable, list[str]]:
         wanted = [*rig.tracker.space.names, *rig.tracker.context, *results]
         return read_table(file, wanted, dialect, optional=[ID, ENVIRONMENT]), results
 
@@ -180,7 +182,7 @@ def _with_results(rig: Rig, file: Path, dialect: Dialect) -> tuple[Table, list[s
         raise
 
 
-def _sheet_marks(rig: Rig, table: Table) -> np.ndarray:
+def _sheet_marks(rig: Rig, table: RawTable) -> np.ndarray:
     """Of the cells and not of their values, which depend on the options of the reading."""
     cells = table.cells.select(pl.col(ID, *rig.results).cast(pl.String))
     return row_marks(cells.select(pl.all().str.replace(",", ".").fill_null("")))
@@ -190,7 +192,7 @@ def _value_marks(*parts: Array) -> np.ndarray:
     return row_marks(pl.DataFrame(np.hstack(parts), orient="row"))
 
 
-def _measurements(table: Table, skipped: Account) -> np.ndarray:
+def _measurements(table: RawTable, skipped: FlaggedRows) -> np.ndarray:
     kept = np.ones(len(table), dtype=bool)
     for reason, rows in table.faults.items():
         if reason in (HEADER, SUMMARY):
@@ -200,7 +202,7 @@ def _measurements(table: Table, skipped: Account) -> np.ndarray:
     return kept
 
 
-def _numbers(table: Table, names: list[str]) -> Array:
+def _numbers(table: RawTable, names: list[str]) -> Array:
     return np.column_stack([to_numbers(table, name) for name in names])
 
 
@@ -213,7 +215,7 @@ def _count_elsewhere(rig: Rig, context: Array) -> int:
     return int((context != present).any(axis=1).sum())
 
 
-def _corrected(table: Table, name: str, asked: Array, kept: np.ndarray) -> Array:
+def _corrected(table: RawTable, name: str, asked: Array, kept: np.ndarray) -> Array:
     """A context column as measured. A blank, or the asked value rounded, corrects nothing."""
     given, filled = to_numbers(table, name), table.cells[name].is_not_null().to_numpy()
     for row in np.flatnonzero(kept & filled & np.isnan(given))[:1]:
@@ -222,7 +224,7 @@ def _corrected(table: Table, name: str, asked: Array, kept: np.ndarray) -> Array
     return np.where(np.isnan(given) | (given == np.array(rounded)).any(axis=0), asked, given)
 
 
-def _setting(space: Space, table: Table, name: str) -> Array:
+def _setting(space: Space, table: RawTable, name: str) -> Array:
     """A variable's column as in X: NaN where it has no value or an unknown level."""
     numbers, variable = to_numbers(table, name), space.variables[name]
     if not isinstance(variable, Choice):
@@ -233,7 +235,7 @@ def _setting(space: Space, table: Table, name: str) -> Array:
     return np.array([index.get(cell, index.get(name_key(cell), np.nan)) for cell in cells], float)
 
 
-def _told_settings(space: Space, table: Table, asked: Array) -> Array:
+def _told_settings(space: Space, table: RawTable, asked: Array) -> Array:
     """Rounding is fine. Ids sorted apart from their rows, or another rig's file, are not."""
     told = asked.copy()
     for i, name in enumerate(space.names):

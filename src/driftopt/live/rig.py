@@ -14,9 +14,9 @@ from driftopt.core.errors import InputError
 from driftopt.core.files import csv_text
 from driftopt.core.locking import locked
 from driftopt.core.state import check_filled, intact, read_state
-from driftopt.data.results import Results
+from driftopt.data.result_reader import ResultReader
+from driftopt.data.results import ResultColumns
 from driftopt.data.roles import Roles
-from driftopt.data.told import Told
 from driftopt.files.typed import assignments, typed_number
 from driftopt.live.upgrade import with_named_limits
 from driftopt.tracking.front import Front
@@ -41,8 +41,8 @@ class Rig:
         check_filled(saved, dict.fromkeys(_NEVER_NULL, 0))
         roles = Roles(tracker.space, tracker.objectives, tracker.context, tracker.limits)
         self.results = tracker.measured
-        results = Results(roles, tracker.constraints)
-        self._told, self.recorded = Told(roles, results, tracker.formulas), results.names
+        results = ResultColumns(roles, tracker.constraints)
+        self._reader, self.recorded = ResultReader(roles, results, tracker.formulas), results.names
         self.shown = [name for name in self.recorded if name not in tracker.space.names]
         """The results in a front or a log: with formulas, their values."""
         self.last_pick: Array | None = saved.get("last_pick")
@@ -78,7 +78,7 @@ class Rig:
         if names == self.recorded:
             return values
         if names == self.results:
-            columns = self._told.computed(X, values, context)
+            columns = self._reader.computed(X, values, context)
         else:
             columns = dict(zip([*self.tracker.space.names, *names], [*X.T, *values.T], strict=True))
         return np.column_stack([columns[name] for name in self.recorded])

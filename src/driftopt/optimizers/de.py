@@ -6,12 +6,12 @@ import numpy as np
 
 from driftopt.core.arrays import Array, Indices
 
-Score = Callable[[Array], tuple[Array, Array]]
+Scoring = Callable[[Array], tuple[Array, Array]]
 """Points to their values, which are minimized, and their violations, which are 0 if feasible."""
 
 
 def evolve(
-    score: Score,
+    score: Scoring,
     start: Array,
     rng: np.random.Generator,
     generations: int,

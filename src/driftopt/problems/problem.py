@@ -15,11 +15,11 @@ from driftopt.core.objectives import Objectives
 from driftopt.core.space import Space
 from driftopt.data.columns import as_columns, is_table, read_numbers
 from driftopt.data.context import context_rows
-from driftopt.data.results import Results
+from driftopt.data.distance import objectives_or_distance
+from driftopt.data.result_reader import ResultReader
+from driftopt.data.results import ResultColumns
 from driftopt.data.roles import Limits, Roles, checked_limits
 from driftopt.data.rules import Rules
-from driftopt.data.staying import aims
-from driftopt.data.told import Told
 
 N_T = 10  # environments in a unit of time, unless the schedule or the run says otherwise
 
@@ -75,7 +75,9 @@ class Problem:
         if not callable(evaluate) and not isinstance(evaluate, Problem):
             raise InputError(f"evaluate must be a function of (X, t), not {evaluate!r}")
         self.space = space
-        self.objectives, formulas = aims(space, objectives, formulas, start, limits or constraints)
+        self.objectives, formulas = objectives_or_distance(
+            space, objectives, formulas, start, limits or constraints
+        )
         self.constraints = check_number("constraints", constraints, 0, whole=True)
         self.vectorized = vectorized
         self.name = name or getattr(evaluate, "__name__", "problem").strip("<>")
@@ -104,11 +106,11 @@ class Problem:
 
     def _set_limits(self, limits: Limits | None, formulas: Mapping[str, str] | None) -> None:
         roles = Roles(self.space, self.objectives, self.context_names, limits)
-        self.limits, self.results = roles.limits, Results(roles, self.constraints)
+        self.limits, self.results = roles.limits, ResultColumns(roles, self.constraints)
         #: The number of columns of G.
         self.n_constrained = len(self.results.g_names)
-        self._told = Told(roles, self.results, formulas)
-        self.formulas, self.measured = self._told.formulas, self._told.measured
+        self._reader = ResultReader(roles, self.results, formulas)
+        self.formulas, self.measured = self._reader.formulas, self._reader.measured
         self._source = self._function if isinstance(self._function, Problem) else None
         if self.formulas and self._source is None:
             returned = dict.fromkeys(self.measured, "min")
@@ -285,12 +287,12 @@ class Problem:
         assert callable(self._function)
         if not self.n_constrained:
             return self._function(X, t)
-        settings = X.copy() if self._told.computes else X
+        settings = X.copy() if self._reader.computes else X
         returned = self._function(X, t)
         if isinstance(returned, tuple | list | np.ndarray) or not is_table(returned):
             return returned
         columns = as_columns(returned)
-        if self._told.computes:
+        if self._reader.computes:
             columns = {**self.space.decode(settings), **columns}
         for name in self.results.names:
             if name not in columns:
@@ -304,7 +306,7 @@ class Problem:
         X = self._points(X)
         context = self.context_of(round(t * self.schedule.get("n_t", N_T)), t)
         measured = read_numbers(self.as_told(values)[0], self.measured)
-        columns = self._told.computed(X, measured, np.tile([*context.values()], (len(X), 1)))
+        columns = self._reader.computed(X, measured, np.tile([*context.values()], (len(X), 1)))
         return np.column_stack([columns[name] for name in self.results.names])
 
     def _table(self, returned: Any, rows: int) -> np.ndarray:

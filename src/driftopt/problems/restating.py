@@ -5,9 +5,9 @@ from typing import Any
 
 from driftopt.core.errors import InputError, unknown
 from driftopt.core.space import Space
+from driftopt.data.distance import DISTANCE
 from driftopt.data.outputs import Outputs
 from driftopt.data.roles import Limits, checked_limits
-from driftopt.data.staying import DISTANCE
 from driftopt.problems.problem import Problem
 
 

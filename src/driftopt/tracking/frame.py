@@ -12,9 +12,9 @@ from driftopt.core.points import Points
 from driftopt.core.space import Choice, Space
 from driftopt.core.variation import clip
 from driftopt.data.columns import is_table, read_columns
-from driftopt.data.results import Results
+from driftopt.data.result_reader import ResultReader
+from driftopt.data.results import ResultColumns
 from driftopt.data.roles import Roles
-from driftopt.data.told import Told
 from driftopt.tracking.front import Front
 from driftopt.tracking.record import Rows
 
@@ -31,8 +31,8 @@ class Frame:
         confidence: float,
         formulas: Mapping[str, str] | None = None,
     ) -> None:
-        self.roles, self.results = roles, Results(roles, unnamed)
-        self.told = Told(roles, self.results, formulas)
+        self.roles, self.results = roles, ResultColumns(roles, unnamed)
+        self.reader = ResultReader(roles, self.results, formulas)
         self.space, self.objectives = space, objectives = roles.space, roles.objectives
         self.free = np.flatnonzero(space.upper > space.lower)
         if not len(self.free):

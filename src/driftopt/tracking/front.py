@@ -11,7 +11,7 @@ from driftopt.core.objectives import Objectives
 from driftopt.core.space import Space
 from driftopt.data.columns import free_name
 from driftopt.data.frames import Library, as_frame
-from driftopt.data.results import Results
+from driftopt.data.results import ResultColumns
 from driftopt.tracking.choosing import Limits, Pick, choose
 
 
@@ -27,7 +27,7 @@ class Front:
     G: Array
     space: Space = field(repr=False)
     objectives: Objectives = field(repr=False)
-    results: Results | None = field(default=None, repr=False)
+    results: ResultColumns | None = field(default=None, repr=False)
     assured: bool = field(default=True, repr=False, kw_only=True)  # or noise leaves it in doubt
 
     def __len__(self) -> int:

@@ -91,7 +91,7 @@ class Operation:
         """The told settings, and those to record. With small margins, a deviation matters."""
         space = self.frame.space
         told = space.nearest(told).clip(space.lower, space.upper)
-        at, to, low, high = map(space.straightened, (told, asked, space.lower, space.upper))
+        at, to, low, high = map(space.log_scaled, (told, asked, space.lower, space.upper))
         rounded = np.abs(at - to) <= ROUNDED * (high - low)
         return told, np.where(rounded.all(axis=1, keepdims=True), asked, told)
 

@@ -67,7 +67,7 @@ class Region:
         sizes = np.linalg.norm(slopes, axis=1) + ROUNDING
         excess = A @ self.lower - ends + (U - low) @ slopes.T
         space, gradients = self.frame.space, np.tile(slopes, (len(U), 1, 1))
-        for j in np.flatnonzero(np.isin(free, space.decades)):  # there the rule is a curve
+        for j in np.flatnonzero(np.isin(free, space.log_columns)):  # there the rule is a curve
             i, straight = free[j], np.outer(U[:, j] - low[j], slopes[:, j])
             rate = np.log(space.upper[i] / space.lower[i])
             x = space.lower[i] * np.exp(rate * U[:, j])

@@ -19,8 +19,8 @@ from driftopt.core.space import Space
 from driftopt.core.state import check_filled, intact, read_state, write_state
 from driftopt.data.columns import as_columns, is_table
 from driftopt.data.context import context_rows
+from driftopt.data.distance import objectives_or_distance
 from driftopt.data.roles import Limits, Roles
-from driftopt.data.staying import aims
 from driftopt.tracking.frame import Frame
 from driftopt.tracking.front import Front, PredictedFront
 from driftopt.tracking.ledger import Ledger
@@ -83,7 +83,9 @@ class Tracker:
         safe: bool = False,
         formulas: Mapping[str, str] | None = None,
     ) -> None:
-        self.objectives, formulas = aims(space, objectives, formulas, start, limits or constraints)
+        self.objectives, formulas = objectives_or_distance(
+            space, objectives, formulas, start, limits or constraints
+        )
         self.constraints = check_number("constraints", constraints, 0, MAX_CONSTRAINTS, whole=True)
         self.population = check_number("population", population, 4, MAX_POPULATION, whole=True)
         seed = int(np.random.default_rng().integers(2**63)) if seed is None else seed
@@ -100,8 +102,8 @@ class Tracker:
         self.budget = None if budget is None else check_number("budget", budget, 1, whole=True)
         self.confidence = check_number("confidence", confidence, 0.5, 0.999)
         frame = self._frame(roles, formulas)
-        self._told = frame.told
-        self.formulas, self.measured = self._told.formulas, self._told.measured
+        self._reader = frame.reader
+        self.formulas, self.measured = self._reader.formulas, self._reader.measured
         self.start = None if start is None else frame.checked_point(start, "start")
         operation = Operation(frame, rules, max_move, safe)
         self.rules, self.max_move, self.safe = operation.rules.texts, operation.max_move, safe
@@ -245,7 +247,7 @@ class Tracker:
         if ids is None:
             X = frame.settings(X)
             if context is None and ledger.is_whole_batch(X):
-                rows = self._told.rows(X, F, G, pending.context)
+                rows = self._reader.rows(X, F, G, pending.context)
                 if self.log:
                     self._write_log([self.changes] * len(X), rows, pending.context)
                 ledger.operation.ran(pending.ids, X, X)
@@ -266,7 +268,7 @@ class Tracker:
             context = pending.context[places]
         else:
             context = context_rows(context, self.context, len(ids))
-        rows = self._told.rows(run, F, G, context)
+        rows = self._reader.rows(run, F, G, context)
         if not len(ids):
             return
         if self.log:
@@ -298,7 +300,7 @@ class Tracker:
                 context = np.zeros((len(X), len(self.context)))
                 if self.formulas:  # which may use it
                     context = context_rows(self._context_in(given), self.context, len(X))
-                values = np.hstack(self._told.rows(X, F, G, context)[1:])
+                values = np.hstack(self._reader.rows(X, F, G, context)[1:])
             wrong = record.find_added(X, values)
         if not wrong.any():
             return 0
@@ -321,7 +323,7 @@ class Tracker:
         context = self._context_in(X) if context is None else context
         X = self.space.check(self._ledger.frame.settings(X))
         context = context_rows(context, self.context, len(X))
-        rows = self._told.rows(X, F, G, context)
+        rows = self._reader.rows(X, F, G, context)
         if not len(X):
             return
         if self.log:

@@ -41,12 +41,12 @@ class History:
         for i in np.flatnonzero(record.space.log):
             least = record.space.lower[i]
             self._floors[i] = min(low[i], least) / 1000 if low[i] > 0 else least / 10
-        some = self._straightened(some)
+        some = self._log_scaled(some)
         self._centre = some.mean(axis=0)
         fallback = np.maximum(np.abs(self._centre), 1.0)
         fallback[: len(record.space)] = record.space.upper - record.space.lower
         fallback = np.where(fallback > 0, fallback, 1.0) / 4
-        ranges = np.ptp(self._straightened(np.array([low, high])), axis=0)
+        ranges = np.ptp(self._log_scaled(np.array([low, high])), axis=0)
         spread = np.maximum(some.std(axis=0), ranges / 50)  # a sample may miss a rare move
         self._spread = np.where(self.varies, spread, fallback)
         self._shares = {
@@ -59,7 +59,7 @@ class History:
         self.controls = self.groups < len(record.space)
         self.curved = self.controls & (self.varies & ~categories)[self.groups]
 
-    def _straightened(self, inputs: Array) -> Array:
+    def _log_scaled(self, inputs: Array) -> Array:
         """With the columns that span decades as logarithms."""
         if self._floors:
             inputs = inputs.copy()
@@ -69,7 +69,7 @@ class History:
 
     def standardize(self, inputs: Array) -> Array:
         """Numbers in deviations from their mean, then each category as centred flags."""
-        numbers = (self._straightened(inputs) - self._centre) / self._spread
+        numbers = (self._log_scaled(inputs) - self._centre) / self._spread
         flags = [
             (inputs[:, [i]] == np.arange(len(shares))) - shares
             for i, shares in self._shares.items()

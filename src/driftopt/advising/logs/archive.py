@@ -122,7 +122,7 @@ class Archive:
         if repeated:
             reason = f"already added from {self.files[index]['name']}"
             rows = np.isin(np.arange(len(table)), splitter.order[:repeated])
-            self.remarks.account.leave_out(table, rows.copy(), rows, reason)
+            self.remarks.dropped.leave_out(table, rows.copy(), rows, reason)
             if repeated == len(frame):
                 self.remarks.warnings.append(f"Skipped {table.name}: its rows were {reason}.")
         if repeated < len(frame):

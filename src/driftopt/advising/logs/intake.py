@@ -1,4 +1,4 @@
-"""The usable rows of log files, and the account of the others."""
+"""The usable rows of log files, and why the others are left out."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,14 +15,14 @@ from driftopt.core.files import MARKED_TEXT
 from driftopt.data.columns import LARGEST_VALUE
 from driftopt.data.times import as_dates, as_seconds
 from driftopt.files import suspects
-from driftopt.files.account import Account
 from driftopt.files.chunks import Splitter
+from driftopt.files.flagged import FlaggedRows
 from driftopt.files.labels import holds_levels, to_labels, word_counts
 from driftopt.files.numbers import to_numbers
 from driftopt.files.periods import covered
 from driftopt.files.read import SUMMARY
 from driftopt.files.stamps import Stamps
-from driftopt.files.table import Table
+from driftopt.files.table import RawTable
 from driftopt.files.units import units_of
 
 ROW = "\trow"  # a column of each row's number in its file; no header can spell this name
@@ -32,10 +32,10 @@ ROW = "\trow"  # a column of each row's number in its file; no header can spell 
 class Remarks:
     """What the user is told about the files."""
 
-    account: Account = field(default_factory=Account)
-    unread: Account = field(default_factory=Account)
+    dropped: FlaggedRows = field(default_factory=FlaggedRows)
+    unread: FlaggedRows = field(default_factory=FlaggedRows)
     """Rows in use that lack a result."""
-    suspicious: Account = field(default_factory=Account)
+    suspicious: FlaggedRows = field(default_factory=FlaggedRows)
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -43,7 +43,9 @@ class Remarks:
 class Source:
     """One file, with `columns` also read as numbers."""
 
-    def __init__(self, table: Table, columns: Sequence[str], stamps: Stamps | None = None) -> None:
+    def __init__(
+        self, table: RawTable, columns: Sequence[str], stamps: Stamps | None = None
+    ) -> None:
         self.table, self.stamps = table, stamps
         self.numbers = {name: to_numbers(table, name) for name in columns}
         self.of_tags = bool(table.tag_rows)
@@ -66,19 +68,19 @@ class Source:
         column = pl.Series(name, self.numbers[name], nan_to_null=True)
         self.table = replace(self.table, cells=self.table.cells.with_columns(column))
 
-    def whole_rows(self, account: Account) -> Mask:
+    def whole_rows(self, dropped: FlaggedRows) -> Mask:
         """The rows that are measurements."""
         kept = np.ones(len(self.table), dtype=bool)
         for reason, rows in self.table.faults.items():
-            account.leave_out(self.table, kept, rows, reason)
-        account.leave_out(self.table, kept, self._heading, "a row of units")
-        account.leave_out(self.table, kept, self.sum_row(), SUMMARY)
+            dropped.leave_out(self.table, kept, rows, reason)
+        dropped.leave_out(self.table, kept, self._heading, "a row of units")
+        dropped.leave_out(self.table, kept, self.sum_row(), SUMMARY)
         return kept
 
-    def leave_out_timeless(self, kept: Mask, account: Account, column: str) -> None:
+    def leave_out_timeless(self, kept: Mask, dropped: FlaggedRows, column: str) -> None:
         assert self.stamps
         reason = f"no {'date' if self.stamps.dated else 'date or number'} in {column}"
-        account.leave_out(self.table, kept, np.isnan(self.times), reason, column)
+        dropped.leave_out(self.table, kept, np.isnan(self.times), reason, column)
 
     def covered(self, rows: np.ndarray) -> Array:
         """The stretches of time in which these rows hold."""
@@ -142,31 +144,31 @@ def usable_rows(
     source: Source, plan: Plan, categories: set[str], remarks: Remarks
 ) -> tuple[pl.DataFrame, Splitter]:
     """The rows to learn from, oldest first, and how to split them."""
-    table, account, frame = source.table, remarks.account, source.frame(categories)
-    kept = source.whole_rows(account)
+    table, dropped, frame = source.table, remarks.dropped, source.frame(categories)
+    kept = source.whole_rows(dropped)
     # Trials that were not run must not pass for the settings in use.
     if sheet_kind(table.header) and not source.joined:
         waiting = np.all([table.cells[name].is_null() for name in plan.targets], axis=0)
-        account.leave_out(table, kept, waiting, "a trial without a result")
+        dropped.leave_out(table, kept, waiting, "a trial without a result")
     for condition in plan.conditions:
         met, blanks = condition.test(table)
         for name, rows in blanks.items():
-            account.leave_out(table, kept, rows, f"no value for {name}", name)
-        account.leave_out(table, kept, ~met, f"not {condition.text}", condition.columns[0])
+            dropped.leave_out(table, kept, rows, f"no value for {name}", name)
+        dropped.leave_out(table, kept, ~met, f"not {condition.text}", condition.columns[0])
     for name in plan.inputs:
         reason = f"no {'value' if name in categories else 'number'} for {name}"
-        account.leave_out(table, kept, frame[name].is_null().to_numpy(), reason, name)
+        dropped.leave_out(table, kept, frame[name].is_null().to_numpy(), reason, name)
     for name, levels in plan.levels.items():
         if levels:
             others = ~frame[name].is_in(levels).fill_null(True).to_numpy()
-            account.leave_out(table, kept, others, f"not a listed level of {name}", name)
+            dropped.leave_out(table, kept, others, f"not a listed level of {name}", name)
     times = None
     if plan.time and source.stamps:
-        source.leave_out_timeless(kept, account, plan.time)
+        source.leave_out_timeless(kept, dropped, plan.time)
         times = source.times
         stamps = as_dates(np.nan_to_num(times)) if source.stamps.dated else times
         frame = frame.with_columns(pl.Series(plan.time, stamps))
-    splitter = Splitter(table, kept, account, plan.chunk_by, plan.period, plan.chunk_rows, times)
+    splitter = Splitter(table, kept, dropped, plan.chunk_by, plan.period, plan.chunk_rows, times)
     for name in plan.targets:
         unread, blank = frame[name].is_null().to_numpy(), table.cells[name].is_null().to_numpy()
         remarks.unread.leave_out(table, kept & ~blank, unread, f"no number for {name}", name)
@@ -181,7 +183,11 @@ def usable_rows(
 
 
 def note_suspects(
-    source: Source, name: str, kept: np.ndarray, bounds: tuple[float, float] | None, found: Account
+    source: Source,
+    name: str,
+    kept: np.ndarray,
+    bounds: tuple[float, float] | None,
+    found: FlaggedRows,
 ) -> None:
     values, table = np.where(kept, source.numbers[name], np.nan), source.table
     unreported = kept.copy()

@@ -34,7 +34,7 @@ from driftopt.advising.record import ADDED_ROW
 from driftopt.advising.screening import Faults, find_faults
 from driftopt.core.errors import InputError
 from driftopt.core.state import intact
-from driftopt.files.account import LeftOut
+from driftopt.files.flagged import LeftOut
 from driftopt.files.header import match_name, name_key
 from driftopt.files.read import read_table
 from driftopt.files.table import Dialect
@@ -118,7 +118,7 @@ class Logbook:
         archive.chunks = [(name, labelled(frame, categories)) for name, frame in archive.chunks]
         usable = [archive.take(source, i, categories) for i, source in enumerate(sources)]
         if not (any(usable) if usable else archive.chunks):
-            raise InputError(f"No row can be used. Left out: {self.remarks.account}.")
+            raise InputError(f"No row can be used. Left out: {self.remarks.dropped}.")
         chunks, self._joined_delays = self._joined(archive, samples)
 
         log = pl.concat([frame for _, frame in chunks])
@@ -165,7 +165,7 @@ class Logbook:
     @property
     def left_out(self) -> list[LeftOut]:
         """The rows of this run's files that could not be used, and all that were screened out."""
-        return self.remarks.account.entries + self.advisor.record.screening.left_out
+        return self.remarks.dropped.entries + self.advisor.record.screening.left_out
 
     def recommend(self) -> Advice:
         return self._with_delays(self.advisor.recommend(**self.arguments))

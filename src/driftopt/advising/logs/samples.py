@@ -33,10 +33,10 @@ class Samples:
 
     def add(self, source: Source, time: str, remarks: Remarks) -> None:
         """Repeats of a sample in one file are averaged. A later file corrects an earlier one."""
-        table, kept = source.table, source.whole_rows(remarks.account)
-        source.leave_out_timeless(kept, remarks.account, time)
+        table, kept = source.table, source.whole_rows(remarks.dropped)
+        source.leave_out_timeless(kept, remarks.dropped, time)
         if not kept.any():
-            raise InputError(f"{table.name} has no usable row. Left out: {remarks.account}.")
+            raise InputError(f"{table.name} has no usable row. Left out: {remarks.dropped}.")
         assert source.stamps
         self.clocks[table.name] = [source.stamps.dated, source.stamps.zoned]
         for name, values in source.numbers.items():

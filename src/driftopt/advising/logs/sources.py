@@ -19,7 +19,7 @@ from driftopt.files.header import absent, name_key
 from driftopt.files.pivot import Ending, carry, pivot
 from driftopt.files.read import read_table
 from driftopt.files.stamps import read_stamps
-from driftopt.files.table import Dialect, Table, check_size
+from driftopt.files.table import Dialect, RawTable, check_size
 from driftopt.files.tags import TagReader, Tags, has_own_times, pooled, read_long
 
 
@@ -102,7 +102,7 @@ class Reader:
         plan, remarks = self.plan, self.remarks
         names = [name for name in wanted if name_key(name) != name_key(time)]
         reader = TagReader(
-            names, time, self.dated, remarks.account, remarks.warnings, remarks.notes
+            names, time, self.dated, remarks.dropped, remarks.warnings, remarks.notes
         )
         refusal = None
         if plan.long:
@@ -122,7 +122,7 @@ class Reader:
         self.dated |= bool(stamps and stamps.dated)
         return Source(table, [n for n in plan.columns if n in table.cells.columns], stamps)
 
-    def _wide(self, path: Path, wanted: list[str], optional: list[str], time: str) -> Table:
+    def _wide(self, path: Path, wanted: list[str], optional: list[str], time: str) -> RawTable:
         dialect = replace(self.dialect, time=time or None)
         try:  # all names at once find the right sheet, and its header, most surely
             return read_table(path, wanted, dialect)
@@ -132,7 +132,7 @@ class Reader:
     def _checked(self, tags: Tags, names: list[str]) -> Tags:
         if not tags.series:
             if {*map(name_key, names)} & {*map(name_key, tags.names)}:
-                raise InputError(f"No row can be used. Left out: {self.remarks.account}.")
+                raise InputError(f"No row can be used. Left out: {self.remarks.dropped}.")
             raise absent(tags.table.name, names[0], tags.names, "tag")
         self.dated |= tags.dated
         return tags

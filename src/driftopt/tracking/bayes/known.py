@@ -26,9 +26,9 @@ class KnownParts:
         self.frame, self.inputs, ok = window.frame, inputs, window.points.ok
         self.rest = self._told = window.points.values[ok]
         self.results: list[int] = []
-        if not self.frame.told.computes:
+        if not self.frame.reader.computes:
             return
-        names, formulas = self.frame.results, self.frame.told.formulas
+        names, formulas = self.frame.results, self.frame.reader.formulas
         self._names = [*names.objectives, *names.constraint_names]
         known, self._whole = self.at(window.points.X[ok], window.context[ok])
         self.rest = self._told.copy()
@@ -44,7 +44,9 @@ class KnownParts:
         """Each result's known part, signed as a method sees it, and whether it is all there is."""
         frame = self.frame
         columns = np.hstack([frame.space.unrounded(frame.with_fixed(U)), context]).T
-        terms = frame.told.outputs.known_parts(dict(zip(frame.roles.inputs, columns, strict=True)))
+        terms = frame.reader.outputs.known_parts(
+            dict(zip(frame.roles.inputs, columns, strict=True))
+        )
         values = np.empty((len(U), len(frame.results.names)))
         for i, name in enumerate(frame.results.names):
             values[:, i] = terms.get(name, UNKNOWN).value
@@ -54,7 +56,7 @@ class KnownParts:
 
     def variables(self, result: int, names: list[str]) -> list[int]:
         """The places of those `names` that the result comes from."""
-        sources = self.frame.told.outputs.sources([self._names[result]])
+        sources = self.frame.reader.outputs.sources([self._names[result]])
         return [i for i, name in enumerate(names) if name in sources]
 
     def added(self, result: int, process: Process, scale: Compressed) -> tuple[Any, Compressed]:

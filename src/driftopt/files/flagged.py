@@ -1,10 +1,10 @@
-"""The account of the rows that were left out, and why."""
+"""The rows that were left out or look wrong, and why."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from driftopt.files.table import Table
+from driftopt.files.table import RawTable
 
 EXAMPLES = 3
 
@@ -19,7 +19,7 @@ class LeftOut:
         return f"{self.rows:,} {'row' if self.rows == 1 else 'rows'}: {self.reason}"
 
 
-class Account:
+class FlaggedRows:
     """Each row counts once, under the first reason found for it."""
 
     def __init__(self) -> None:
@@ -31,7 +31,7 @@ class Account:
 
     def leave_out(
         self,
-        table: Table,
+        table: RawTable,
         kept: np.ndarray,
         rows: np.ndarray,
         reason: str,

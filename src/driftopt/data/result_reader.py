@@ -8,16 +8,18 @@ import numpy as np
 from driftopt.core.arrays import Array, as_matrix
 from driftopt.core.errors import InputError
 from driftopt.data.columns import as_columns, is_table, read_numbers
+from driftopt.data.distance import DISTANCE
 from driftopt.data.outputs import Outputs
-from driftopt.data.results import Results
+from driftopt.data.results import ResultColumns
 from driftopt.data.roles import Roles
-from driftopt.data.staying import DISTANCE
 
 
-class Told:
+class ResultReader:
     """`measured` has the columns that the user gives. A variable can be an objective too."""
 
-    def __init__(self, roles: Roles, results: Results, formulas: Mapping[str, str] | None) -> None:
+    def __init__(
+        self, roles: Roles, results: ResultColumns, formulas: Mapping[str, str] | None
+    ) -> None:
         space, self._results = roles.space, results
         self.outputs = outputs = Outputs(roles.inputs, results.names, formulas)
         self.formulas, self.measured = outputs.texts, outputs.measured

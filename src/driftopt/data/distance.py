@@ -13,7 +13,7 @@ from driftopt.data.formula import MAX_LENGTH
 DISTANCE = "distance_from_start"
 
 
-def aims(
+def objectives_or_distance(
     space: Space,
     objectives: int | Mapping[str, str | float] | Objectives,
     formulas: Mapping[str, str] | None,
@@ -36,7 +36,7 @@ def _distance(space: Space, start: Mapping[str, Any] | None) -> str:
     home = space.from_unit(np.full(len(space), 0.5))
     if isinstance(start, Mapping) and start.keys() == set(space.names):  # or it is refused later
         home = space.encode(start)[0]
-    widths = space.straightened(space.upper) - space.straightened(space.lower)
+    widths = space.log_scaled(space.upper) - space.log_scaled(space.lower)
     terms = []
     for i in np.flatnonzero(widths):
         name, at = f"`{space.names[i]}`", f"({home[i]:.12g})"
