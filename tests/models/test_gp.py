@@ -6,9 +6,9 @@ from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist
 
 from driftopt.models.disturbance import Disturbance
-from driftopt.models.gp.drift import Lineage, Walk
+from driftopt.models.gp.drift import TreeDrift, WalkDrift
 from driftopt.models.gp.fit import loss
-from driftopt.models.gp.kernel import Kernel, Rows
+from driftopt.models.gp.kernel import Kernel, TrainingSet
 from driftopt.models.gp.labels import as_readings
 from driftopt.models.gp.posterior import Process, joint_samples
 from driftopt.models.gp.priors import for_chunks
@@ -18,15 +18,15 @@ from driftopt.models.regression import Regression
 
 @pytest.fixture(
     params=[
-        (Walk, False),
-        (lambda times: Lineage(times, np.abs(times[:, None] - times) / 3), True),
+        (WalkDrift, False),
+        (lambda times: TreeDrift(times, np.abs(times[:, None] - times) / 3), True),
     ],
     ids=["chunks", "tracking"],
 )
 def process(request):
     drift, rough = request.param
     rng, period = np.random.default_rng(0), np.repeat([0, 1, 2, 3], [5, 70, 1, 6])
-    rows = Rows(rng.normal(size=(82, 4)), rng.normal(size=82), period, rng.uniform(1, 2, 82))
+    rows = TrainingSet(rng.normal(size=(82, 4)), rng.normal(size=82), period, rng.uniform(1, 2, 82))
     groups, times = np.array([0, 1, 2, 2]), np.array([0.5, 2, 3, 4])
     kernel = Kernel(
         groups, groups == 0, drift(times), times < 1, for_chunks(np.zeros(4), 0.3, 0.5, 20), rough
@@ -40,10 +40,10 @@ def disturbed():
     rng, period = np.random.default_rng(0), np.repeat([0, 1, 2, 3], 10)
     disturbance = Disturbance.guess(np.cumsum(rng.uniform(0.5, 2, 40)), 5.0).with_cycle(7.0)
     shared = disturbance.between(disturbance.clock)
-    rows = Rows(rng.normal(size=(40, 2)), rng.normal(size=40), period, np.ones(40), shared)
+    rows = TrainingSet(rng.normal(size=(40, 2)), rng.normal(size=40), period, np.ones(40), shared)
     priors = for_chunks(np.zeros(2), 0.3, 0.5, 20)._replace(disturbance=((0.0, 1.0),))
     layout = {"blocks": np.array([0, 0, 0, 1]), "steps": np.array([[2.0], [0], [0], [0]])}
-    drift, merged = Walk(np.arange(4.0)), np.zeros(4, bool)
+    drift, merged = WalkDrift(np.arange(4.0)), np.zeros(4, bool)
     kernel = Kernel(np.arange(2), np.ones(2, bool), drift, merged, priors, **layout)
     theta = kernel.start + rng.normal(0, 0.3, len(kernel.start))
     return Process(kernel, theta, rows), disturbance
@@ -121,11 +121,11 @@ def test_derivatives_equal_finite_differences(process):
 
 def test_other_ties_give_the_likelihood_of_that_covariance():
     rng, period = np.random.default_rng(0), np.repeat([0, 1, 2], [9, 9, 4])
-    rows = Rows(rng.normal(size=(22, 2)), rng.normal(size=22), period, np.ones(22))
+    rows = TrainingSet(rng.normal(size=(22, 2)), rng.normal(size=22), period, np.ones(22))
 
     def process(last):  # the last period's distances from the other two
         distances = np.array([[0, 1, last[0]], [1, 0, last[1]], [*last, 0]])
-        drift, priors = Lineage(np.arange(3.0), distances), for_chunks(np.zeros(3), 0.3, 0.5, 9)
+        drift, priors = TreeDrift(np.arange(3.0), distances), for_chunks(np.zeros(3), 0.3, 0.5, 9)
         kernel = Kernel(np.arange(2), np.ones(2, bool), drift, np.zeros(3, bool), priors)
         return Process(kernel, kernel.start, rows)
 
@@ -138,9 +138,11 @@ def test_other_ties_give_the_likelihood_of_that_covariance():
 
 def test_one_label_gives_the_exact_posterior():
     priors = for_chunks(np.zeros(1), 0.3, 0.5, 9)._replace(noise=(0.0, 1.0))
-    kernel = Kernel(np.arange(1), np.ones(1, bool), Walk(np.zeros(1)), np.zeros(1, bool), priors)
+    kernel = Kernel(
+        np.arange(1), np.ones(1, bool), WalkDrift(np.zeros(1)), np.zeros(1, bool), priors
+    )
     Z, one = np.zeros((1, 1)), np.ones(1)
-    unknown = Rows(Z, one, np.zeros(1, int), 1e12 * one)
+    unknown = TrainingSet(Z, one, np.zeros(1, int), 1e12 * one)
     prior = Process(kernel, kernel.start, unknown).predict(Z, 0)[1]
     readings = as_readings(kernel, kernel.start, replace(unknown, noise=one))
     mean, variance = Process(kernel, kernel.start, readings).predict(Z, 0)

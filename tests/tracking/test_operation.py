@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from driftopt.tracking.bayes.forecast_context import forecast_context
 
 from driftopt import Choice, InputError, Integer, Space, Tracker
-from driftopt.tracking.bayes.outlook import outlook
 
 SPACE = Space({"a": (0, 10), "b": (0, 10)})
 START, STEPS = {"a": 2.0, "b": 2.0}, {"a": 1.0, "b": 0.7}
@@ -166,7 +166,7 @@ def test_the_outlook_knows_when_and_where_a_regular_context_moves():
     tracker, winds = make(context=["wind"]), np.sin(np.arange(14) * 0.7)
     tracker.add([[2, 2]] * 36, [1.0] * 36, context={"wind": winds[:12].repeat(3)})
     spend(tracker, 1, context={"wind": winds[12]})
-    assert outlook(tracker._ledger.situation())[0] == 0
+    assert forecast_context(tracker._ledger.situation())[0] == 0
     spend(tracker, 1)
-    chance, contexts = outlook(tracker._ledger.situation())
+    chance, contexts = forecast_context(tracker._ledger.situation())
     assert chance == 1 and np.abs(contexts - winds[13]).max() < 0.5 * abs(winds[13] - winds[12])

@@ -29,8 +29,8 @@ from driftopt.tracking import (
     recipe,
 )
 from driftopt.tracking.dcoea import sharing
-from driftopt.tracking.frame import Frame
 from driftopt.tracking.responses import isvm, kgb, mdp, pps, sgea, tr_dmoea
+from driftopt.tracking.transform import Transform
 
 SPACE = Space.box([0] * 3, [1] * 3)
 
@@ -87,7 +87,7 @@ def test_pps_keeps_the_centre_when_the_forecast_leaves_the_box():
 
 def test_pps_forecasts_about_the_problems_own_zero():
     roles = Roles(Space.box([0, -1], [1, 1]), Objectives.parse(2), None, None)
-    response, frame = PPS(order=1), Frame(roles, 0, 20, None, 0.9)
+    response, frame = PPS(order=1), Transform(roles, 0, 20, None, 0.9)
     response.attach(frame.task, np.random.SeedSequence(0))
     respond(response, line(0.55))  # 0.1 and then 0.2 in the user's units, so 0.4 comes next
     np.testing.assert_allclose(respond(response, line(0.6))[0].X, line(0.7).X, atol=1e-9)

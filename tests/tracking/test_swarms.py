@@ -19,13 +19,13 @@ def test_the_swarm_step_by_hand():
 def test_species_equal_their_plain_twin():
     rng = np.random.default_rng(0)
     X, order = rng.random((60, 2)), rng.permutation(60)
-    members, spreads, condemned = loops.species(X, order, 5, 0.25)
+    members, spreads, excluded = loops.species(X, order, 5, 0.25)
     distances, free = np.linalg.norm(X[:, None] - X, axis=2), list(order)
     for s, row in enumerate(members):
         head = free[0]
         assert list(row) == sorted(free, key=distances[head].__getitem__)[:5]
         assert spreads[s] == pytest.approx(distances[head, row].max())
-        assert condemned[s] == (distances[head, members[:s, 0]] < 0.25).any()
+        assert excluded[s] == (distances[head, members[:s, 0]] < 0.25).any()
         free = [each for each in free if each not in row]
 
 

@@ -74,7 +74,7 @@ class Regression(Weights):
         precisions -= np.einsum("ij,ij->i", columns[:, 1:], columns[:, 1:])
         return columns[:, 0], np.maximum(precisions, 1e-300), slopes
 
-    def pulls(self) -> Array:
+    def mean_gradient(self) -> Array:
         """The evidence's derivative by each reading's mean."""
         return self._smoothed[0]
 

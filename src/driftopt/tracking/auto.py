@@ -70,8 +70,8 @@ class Auto(Combined, Proposer):
     def admits(self, U: Array, situation: Situation) -> Mask:
         return self.bayes.admits(U, situation)
 
-    def danger(self) -> int | None:
-        return self.bayes.danger()
+    def limit_at_risk(self) -> int | None:
+        return self.bayes.limit_at_risk()
 
     def notice(self, situation: Situation) -> int | None:
         return self.bayes.notice(situation)

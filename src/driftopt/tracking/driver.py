@@ -47,7 +47,7 @@ class Driver:
         self._sent: list[Points] = []
 
     @property
-    def asleep(self) -> bool:
+    def awaits_replay(self) -> bool:
         """Whether a saved step has yet to be replayed."""
         return self.batch is not None and self._steps is None
 
@@ -93,10 +93,10 @@ class Driver:
     def advance(self, points: Points | None, next_id: int) -> None:
         """Move the method on, with the values of the whole batch."""
         if points is not None:
-            if self.asleep:
+            if self.awaits_replay:
                 assert self.batch is not None
                 self.batch.told = [(np.arange(len(points)), points)]
-                self._wake()
+                self._replay()
                 if not self.batch:
                     return
             self._sent.append(points)
@@ -123,7 +123,7 @@ class Driver:
 
     def measured(self) -> Points:
         """The population, if it belongs to the current environment, and the rows told since."""
-        self._wake()
+        self._replay()
         return join(self._members(), *self._told_since())
 
     def deliver(self, points: Points, situation: Situation) -> Points:
@@ -181,8 +181,8 @@ class Driver:
         if len(self.offered) > MAX_OFFERED:
             self.offered = [self.method.deliver(join(*self.offered))]
 
-    def _wake(self) -> None:
-        if not self.asleep:
+    def _replay(self) -> None:
+        if not self.awaits_replay:
             return
         assert self.batch is not None
         self._steps = self._generator()

@@ -17,26 +17,26 @@ from driftopt.tracking.audit import Audit, Repeat
 from driftopt.tracking.bayes.method import check_size
 from driftopt.tracking.bayes.opening import is_opening
 from driftopt.tracking.driver import Driver
-from driftopt.tracking.frame import Frame
 from driftopt.tracking.method import Audited, Method, Proposer
 from driftopt.tracking.operation import Operation
 from driftopt.tracking.pending import Pending
 from driftopt.tracking.readings import among
-from driftopt.tracking.record import LATEST_ROWS, Record, Rows, some, without
+from driftopt.tracking.record import LATEST_ROWS, Rows, RunRecord, some, without
 from driftopt.tracking.situation import Situation
+from driftopt.tracking.transform import Transform
 
 
 class Ledger:
     """Takes arrays that are already checked. `make_method` gives a method for a new start."""
 
     def __init__(self, operation: Operation, make_method: Callable[[], Method], seed: int) -> None:
-        self.operation, frame = operation, operation.frame
-        self.frame, self._make_method, self._seed = frame, make_method, seed
-        task, variables = frame.task, len(frame.space)
-        self.record = Record((variables, task.m, task.constraints, task.contexts))
-        self.driver = self._new_driver(frame)
+        self.operation, transform = operation, operation.transform
+        self.transform, self._make_method, self._seed = transform, make_method, seed
+        task, variables = transform.task, len(transform.space)
+        self.record = RunRecord((variables, task.m, task.constraints, task.contexts))
+        self.driver = self._new_driver(transform)
         self._check_method(operation)
-        self.audit = _new_audit(frame)
+        self.audit = _new_audit(transform)
         self.pending = self._none_pending = Pending.none(variables, task.contexts)
         self._originals = self.pending.X  # added rows that may be in the front
         self._idle_asks = 0
@@ -45,12 +45,12 @@ class Ledger:
 
     def situation(self, limit: int | None = None) -> Situation:
         return Situation(
-            self.record, self.frame, self.operation, self.pending, self._awaited(), limit
+            self.record, self.transform, self.operation, self.pending, self._awaited(), limit
         )
 
     def front(self) -> tuple[Rows, bool]:
         # While the saved front holds, neither a replay nor a model, with its imports, is needed.
-        is_costly = self.driver.asleep or self.driver.proposing
+        is_costly = self.driver.awaits_replay or self.driver.proposing
         if is_costly and self.record.evaluations in self._loaded:
             return deepcopy(self._loaded[self.record.evaluations])
         return self.best_of(self.driver.measured())
@@ -58,9 +58,9 @@ class Ledger:
     def best_of(self, points: Points) -> tuple[Rows, bool]:
         """The rows to deliver, and whether they are feasible in spite of any noise."""
         best = self.driver.deliver(points, self.situation())
-        rows = self.frame.rows(best, self._originals)
-        if self.frame.task.goals:
-            rows = self.frame.unfolded(rows, self.record.measurements().rows)
+        rows = self.transform.rows(best, self._originals)
+        if self.transform.task.goals:
+            rows = self.transform.unfolded(rows, self.record.measurements().rows)
         return rows, not best.violation.any()
 
     def first_row(self) -> Array | None:
@@ -73,7 +73,7 @@ class Ledger:
 
     def next_rows(self, limit: int | None, patience: int | None) -> Array:
         """Empty if the method waits for rows that are out."""
-        driver, record, most = self.driver, self.record, self.frame.task.population
+        driver, record, most = self.driver, self.record, self.transform.task.population
         if driver.batch and driver.batch.handed == len(driver.batch.U):
             if self._waits(patience, told=bool(driver.batch.told)):
                 return self._none_pending.X
@@ -86,11 +86,13 @@ class Ledger:
         if self.operation.binds:
             return self._bound_rows(limit)
         if not self.audit.planned:
-            return self.frame.to_user(driver.hand_out(limit))
-        X = self.frame.as_given(self.audit.hand_out(record.asked, limit), self._originals)
+            return self.transform.to_user(driver.hand_out(limit))
+        X = self.transform.as_given(self.audit.hand_out(record.asked, limit), self._originals)
         if len(X) == limit:
             return X
-        return np.concatenate([X, self.frame.to_user(driver.hand_out(limit and limit - len(X)))])
+        return np.concatenate(
+            [X, self.transform.to_user(driver.hand_out(limit and limit - len(X)))]
+        )
 
     def note_asked(self, X: Array) -> None:
         self.pending = self.pending.extended(self.record.asked, X, self.record.context)
@@ -107,7 +109,7 @@ class Ledger:
         """Take what an `ask` states. If that leaves no room for a row, nothing changes."""
         before, operation = self.operation, copy(self.operation)
         if current is not None:
-            operation.place(current, self.record.asked - 1, "current")
+            operation.move_to(current, self.record.asked - 1, "current")
         if pinned is not None:
             operation.pin(pinned, self.pending)
             self._check_method(operation)
@@ -182,7 +184,7 @@ class Ledger:
         times = self.record.measure(rows, ids, context)
         present = self.record.is_present(context)
         rows, times = some(rows, present), times[present]
-        self._note(points := self.frame.points(*rows), times)
+        self._note(points := self.transform.points(*rows), times)
         self._hand_over(some(rows, ~self.audit.receive(points, times)))
 
     def retracted(self) -> Pending:
@@ -209,14 +211,14 @@ class Ledger:
             self.record.context = context
             self._begin_stretch()
 
-    def change(self, frame: Frame | None) -> None:
-        """An announced change. Another `frame` starts the method again, from the record."""
-        driver = frame and self._new_driver(frame)  # these may refuse, so they come first
-        operation = self.operation.within(frame) if frame else self.operation
+    def change(self, transform: Transform | None) -> None:
+        """An announced change. Another `transform` starts the method again, from the record."""
+        driver = transform and self._new_driver(transform)  # these may refuse, so they come first
+        operation = self.operation.within(transform) if transform else self.operation
         self._end_stretch(self.driver.measured())
-        if frame and driver:
+        if transform and driver:
             driver.generations = self.driver.generations
-            self.frame, self.driver, self.audit = frame, driver, _new_audit(frame)
+            self.transform, self.driver, self.audit = transform, driver, _new_audit(transform)
             self.operation = operation
             self._rebuild()
         else:
@@ -255,7 +257,7 @@ class Ledger:
             self._originals, self._idle_asks = working["originals"], working["idle_asks"]
             self._first_awaited = working["first_awaited"]
         else:
-            self.driver, self._first_awaited = self._new_driver(self.frame), self.record.asked
+            self.driver, self._first_awaited = self._new_driver(self.transform), self.record.asked
             self._hand_over(tree["front"])
             self._rebuild()
         self.driver.generations = tree["generations"]
@@ -264,29 +266,29 @@ class Ledger:
         else:
             self._note_current()
 
-    def _new_driver(self, frame: Frame) -> Driver:
+    def _new_driver(self, transform: Transform) -> Driver:
         method = self._make_method()
         # Without the key, a problem that draws its optimum from the same seed would give it away.
         seeds = np.random.SeedSequence([self._seed, self.record.asked], spawn_key=[1, 0])
-        method.attach(frame.task, seeds)
+        method.attach(transform.task, seeds)
         return Driver(method, self._end_stretch)
 
     def _check_method(self, operation: Operation) -> None:
         method = self.driver.method
         operation.check_method(type(method).__name__, isinstance(method, Proposer))
         if operation.binds:
-            check_size(self.frame.task, "With safe, max_move, rules or pins, the tracker")
+            check_size(self.transform.task, "With safe, max_move, rules or pins, the tracker")
 
     def _bound_rows(self, limit: int | None) -> Array:
         """Repeats go one at a time, since each must be within reach of the one before it."""
         operation, driver, situation = self.operation, self.driver, self.situation()
         assert situation.reach and isinstance(driver.method, Proposer)
         if self.audit.planned:
-            X = self.frame.as_given(self.audit.hand_out(self.record.asked, 1), self._originals)
+            X = self.transform.as_given(self.audit.hand_out(self.record.asked, 1), self._originals)
         else:
-            X = self.frame.to_user(driver.hand_out(limit))
-            if (danger := driver.method.danger()) is not None:
-                operation.note_retreat(self.record.asked, danger)
+            X = self.transform.to_user(driver.hand_out(limit))
+            if (limit_at_risk := driver.method.limit_at_risk()) is not None:
+                operation.note_retreat(self.record.asked, limit_at_risk)
         return situation.reach.exact(X, operation.anchors(self.pending))
 
     def _reconsider(self) -> None:
@@ -323,7 +325,7 @@ class Ledger:
 
     def _restart(self, front: Rows) -> None:
         """After the record was revised. Only a new method is sure to keep no trace of the old."""
-        generations, self.driver = self.driver.generations, self._new_driver(self.frame)
+        generations, self.driver = self.driver.generations, self._new_driver(self.transform)
         self.driver.generations, self._first_awaited = generations, self.record.asked
         self._loaded = {}
         self.audit.reset()
@@ -335,7 +337,7 @@ class Ledger:
     def _rebuild(self) -> None:
         """Give a new method the past fronts. Without rows of the present, it responds first."""
         if self.record.past:
-            self.driver.method.inherit([self.frame.points(*rows) for rows in self.record.past])
+            self.driver.method.inherit([self.transform.points(*rows) for rows in self.record.past])
             self.driver.phase = "start" if self.driver.offered else "announced"
 
     def _awaited(self) -> Array:
@@ -388,14 +390,14 @@ class Ledger:
         self._hand_over(measured.take(rest & (same | beaten)).rows)
 
     def _after_proposed(self, told: int) -> None:
-        record, size = self.record, self.frame.task.population
+        record, size = self.record, self.transform.task.population
         self.driver.generations += record.evaluations // size - (record.evaluations - told) // size
         assert isinstance(self.driver.method, Proposer)
         since = self.driver.method.notice(self.situation())
         if since is not None:
             current = record.current()
             old = current.take(current.number < since)
-            self._end_stretch(self.frame.points(*self._obeying(old.rows)), since=since)
+            self._end_stretch(self.transform.points(*self._obeying(old.rows)), since=since)
             self._begin_stretch()
 
     def _end_stretch(self, points: Points, changed: bool = True, since: int | None = None) -> None:
@@ -412,7 +414,7 @@ class Ledger:
     def _note_current(self) -> Rows:
         """Show the audit the rows that hold now, and return them."""
         measured = self.record.current()
-        self._note(self.frame.points(*measured.rows), measured.ids)
+        self._note(self.transform.points(*measured.rows), measured.ids)
         return measured.rows
 
     def _note(self, points: Points, ids: Array | Indices) -> None:
@@ -423,10 +425,12 @@ class Ledger:
         """The step goes on without these rows."""
         batch = self.driver.batch
         if batch and len(rows := ids[ids >= batch.first_id] - batch.first_id):
-            self.driver.receive(rows, self.frame.task.unmeasured(batch.U[rows]), self.record.asked)
+            self.driver.receive(
+                rows, self.transform.task.unmeasured(batch.U[rows]), self.record.asked
+            )
 
     def _measure(self, U: Array, rows: Rows, ids: Indices) -> Points:
-        points = Points.measured(U, self.frame.minimized(rows[1]), rows[2])
+        points = Points.measured(U, self.transform.minimized(rows[1]), rows[2])
         self._count_failures(points)
         self.record.measure(rows, ids)
         self._note(points, ids)
@@ -434,11 +438,11 @@ class Ledger:
 
     def _hand_over(self, rows: Rows) -> None:
         rows = self._obeying(rows)
-        points = self.frame.points(*rows)
+        points = self.transform.points(*rows)
         if not points.ok.any():
             return
-        if len(self._originals) > 4 * self.frame.task.population + LATEST_ROWS:
-            alive = np.isin(self.frame.to_cube(self._originals)[:, 0], self.driver.measured().X)
+        if len(self._originals) > 4 * self.transform.task.population + LATEST_ROWS:
+            alive = np.isin(self.transform.to_cube(self._originals)[:, 0], self.driver.measured().X)
             self._originals = self._originals[alive]
         self._originals = np.vstack([self._originals, rows[0][points.ok]])
         self.driver.offer(points[points.ok])
@@ -448,7 +452,7 @@ class Ledger:
             self.record.failures += int(np.count_nonzero(~points.ok))
 
 
-def _new_audit(frame: Frame) -> Audit:
+def _new_audit(transform: Transform) -> Audit:
     audit = Audit()
-    audit.attach(frame.task, np.random.SeedSequence(0))
+    audit.attach(transform.task, np.random.SeedSequence(0))
     return audit

@@ -21,8 +21,8 @@ from driftopt.core.arrays import Array, Mask
 from driftopt.core.errors import InputError
 from driftopt.core.files import PathLike, csv_lines, replacing, writing_to
 from driftopt.data.columns import free_name
-from driftopt.tracking.frame import Frame
 from driftopt.tracking.record import Rows
+from driftopt.tracking.transform import Transform
 
 ENVIRONMENT, RETRACTED = "environment", "retracted"  # the first column, and a mark in it
 _CHECKED = 1024  # bytes before the note's place, which show that the log was not edited since
@@ -43,15 +43,15 @@ class Log:
         self.loaded(state, evaluations)
 
     def append(
-        self, path: str, frame: Frame, environments: list[Any], rows: Rows, context: Array
+        self, path: str, transform: Transform, environments: list[Any], rows: Rows, context: Array
     ) -> None:
         """Add rows under the file's own header, or start the file. All are written, or none."""
         log = Path(path)
         with writing_to(f"the log {path}"):
             self._take_back(log)
-            names = header(path, frame)
+            names = header(path, transform)
             lines = csv_lines(
-                zip(*_columns(frame, names, environments, rows, context), strict=True)
+                zip(*_columns(transform, names, environments, rows, context), strict=True)
             )
             with log.open("a+b", buffering=0) as file:
                 end = file.seek(0, os.SEEK_END)
@@ -88,14 +88,14 @@ class Log:
         _note(log).unlink()
 
 
-def header(path: str, frame: Frame) -> list[str]:
+def header(path: str, transform: Transform) -> list[str]:
     """The names of the log's columns. A file that holds another table is refused."""
-    inputs, objectives = [ENVIRONMENT, *frame.roles.inputs], frame.objectives.names
+    inputs, objectives = [ENVIRONMENT, *transform.roles.inputs], transform.objectives.names
     # An objective may be a variable, and a reader cannot tell two columns of one name apart.
-    distinct = [free_name(n, frame.roles.names) if n in inputs[1:] else n for n in objectives]
-    named = [*inputs, *distinct, *frame.results.g_names]
+    distinct = [free_name(n, transform.roles.names) if n in inputs[1:] else n for n in objectives]
+    named = [*inputs, *distinct, *transform.results.g_names]
     # A log that release 0.1.0 began has each end of a limit as an unnamed constraint.
-    unnamed = [*inputs, *objectives, *(f"g{i + 1}" for i in range(frame.results.constraints))]
+    unnamed = [*inputs, *objectives, *(f"g{i + 1}" for i in range(transform.results.constraints))]
     if not os.path.isfile(path) or not os.path.getsize(path):
         return named
     with (
@@ -126,14 +126,15 @@ def withdrawn(environments: Iterable[Any], rows: Iterable[Hashable]) -> Mask:
 
 
 def _columns(
-    frame: Frame, names: list[str], environments: list[Any], rows: Rows, context: Array
+    transform: Transform, names: list[str], environments: list[Any], rows: Rows, context: Array
 ) -> list[list[Any]]:
     X, F, constraints = rows
-    settings = [column.tolist() for column in frame.space.decode(X).values()]
+    settings = [column.tolist() for column in transform.space.decode(X).values()]
     columns = [environments, *settings, *context.T.tolist(), *F.T.tolist()]
-    is_named = names[len(columns) :] == frame.results.g_names
+    is_named = names[len(columns) :] == transform.results.g_names
     return (
-        columns + (frame.results.as_measured(constraints) if is_named else constraints).T.tolist()
+        columns
+        + (transform.results.as_measured(constraints) if is_named else constraints).T.tolist()
     )
 
 

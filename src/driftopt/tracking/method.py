@@ -90,7 +90,7 @@ class Proposer(Audited):
         """Which rows could be the next, where the user's steps, rules, pins or safety bind."""
         raise NotImplementedError
 
-    def danger(self) -> int | None:
+    def limit_at_risk(self) -> int | None:
         """The constraint from which the latest proposal retreats; after the last, failure."""
         raise NotImplementedError
 

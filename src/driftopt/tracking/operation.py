@@ -10,9 +10,9 @@ from driftopt.core.errors import InputError, check_number, lookup
 from driftopt.core.space import Space
 from driftopt.data.reach import no_value, reach
 from driftopt.data.rules import Rules
-from driftopt.tracking.frame import Frame
 from driftopt.tracking.pending import Pending
 from driftopt.tracking.region import Region
+from driftopt.tracking.transform import Transform
 
 ROUNDED = 1e-3  # of a range; told settings that are so near to those asked for count as those
 MAX_RETREATS = 1_000
@@ -26,13 +26,17 @@ class Operation:
     """
 
     def __init__(
-        self, frame: Frame, rules: Sequence[str], max_move: Mapping[str, float] | None, safe: bool
+        self,
+        transform: Transform,
+        rules: Sequence[str],
+        max_move: Mapping[str, float] | None,
+        safe: bool,
     ) -> None:
         if not isinstance(safe, bool):
             raise InputError(f"safe must be true or false, not {safe!r}.")
-        space = frame.space
-        self.frame, self.safe = frame, safe
-        self.rules = Rules(rules, space, frame.roles.context)
+        space = transform.space
+        self.transform, self.safe = transform, safe
+        self.rules = Rules(rules, space, transform.roles.context)
         self.max_move = {
             name: check_number(f"max_move of {name}", step, 0)
             for name, step in _by_variable(
@@ -41,14 +45,14 @@ class Operation:
         }
         self.stepwise = safe or bool(self.max_move)  # whether it matters where the plant is
         # Whether any row may be ruled out. A value to hit needs the same methods, so it counts.
-        self.binds = self._always_binds = self.stepwise or bool(self.rules or frame.task.goals)
+        self.binds = self._always_binds = self.stepwise or bool(self.rules or transform.task.goals)
         self.pinned: dict[str, Any] = {}
         self.places = np.zeros((0, len(space)))  # the last row that ran: as asked, and as told
         self.last_id = -1
         self.retreats: dict[int, str] = {}  # the latest, by id, with their reasons
 
     def check_method(self, name: str, is_able: bool) -> None:
-        if self.frame.task.goals and not is_able:
+        if self.transform.task.goals and not is_able:
             raise InputError(
                 f"A value to hit needs the method auto or bayes. For {name}, minimize a formula "
                 "such as abs(pH - 7)."
@@ -61,20 +65,20 @@ class Operation:
                     f"it. {name} cannot."
                 )
 
-    def within(self, frame: Frame) -> "Operation":
+    def within(self, transform: Transform) -> "Operation":
         """The same, within other bounds."""
-        other = Operation(frame, self.rules.texts, self.max_move, self.safe)
+        other = Operation(transform, self.rules.texts, self.max_move, self.safe)
         other.restore(self.to_tree())
         return other
 
-    def place(self, settings: Any, last_id: int, name: str) -> None:
+    def move_to(self, settings: Any, last_id: int, name: str) -> None:
         """The plant is at these settings, whatever the rows up to `last_id` were."""
-        self.places = self.frame.space.encode(self.frame.checked_point(settings, name))
+        self.places = self.transform.space.encode(self.transform.checked_point(settings, name))
         self.last_id = last_id
 
     def pin(self, pinned: Any, pending: Pending) -> None:
         """Hold variables at these values, or with None where the latest row has them."""
-        space, latest = self.frame.space, self.anchors(pending)[-1:]
+        space, latest = self.transform.space, self.anchors(pending)[-1:]
         pinned = _by_variable("pinned", pinned, space)
         values = {name: value for name, value in pinned.items() if value is not None}
         for name in pinned if not len(latest) else ():
@@ -83,13 +87,13 @@ class Operation:
         others = space.decode(
             latest[0].clip(space.lower, space.upper) if len(latest) else space.lower
         )
-        point = self.frame.checked_point(others | values, "pinned")
+        point = self.transform.checked_point(others | values, "pinned")
         self.pinned = {name: point[name] for name in pinned}
         self.binds = self._always_binds or bool(self.pinned)
 
     def as_run(self, asked: Array, told: Array) -> tuple[Array, Array]:
         """The told settings, and those to record. With small margins, a deviation matters."""
-        space = self.frame.space
+        space = self.transform.space
         told = space.nearest(told).clip(space.lower, space.upper)
         at, to, low, high = map(space.log_scaled, (told, asked, space.lower, space.upper))
         rounded = np.abs(at - to) <= ROUNDED * (high - low)
@@ -105,10 +109,14 @@ class Operation:
 
     def region(self, context: Array, anchors: Array | None = None) -> Region:
         """What the rules and pins allow in this context, within a step of any `anchors`."""
-        space, names, rules = self.frame.space, self.frame.roles.context, self._rules_at(context)
+        space, names, rules = (
+            self.transform.space,
+            self.transform.roles.context,
+            self._rules_at(context),
+        )
         anchors = self.places[:0] if anchors is None else anchors
         for kept in (anchors, anchors[-1:]):  # if not all can be served, the likeliest is
-            region = Region(self.frame, rules, *self._box(kept))
+            region = Region(self.transform, rules, *self._box(kept))
             if (fits := region.lower <= region.upper).all() and len(region.examples):
                 return region
         stepped = bool(len(anchors) and self.max_move)
@@ -122,11 +130,11 @@ class Operation:
 
     def obeyed(self, X: Array, context: Array) -> Mask:
         """Which rows keep to the rules and pins."""
-        return Region(self.frame, self._rules_at(context), *self._box(X[:0])).holds(X)
+        return Region(self.transform, self._rules_at(context), *self._box(X[:0])).holds(X)
 
     def note_retreat(self, row: int, constraint: int) -> None:
         """The row with this id retreats from this constraint, or after the last from failure."""
-        names = self.frame.results.constraint_names
+        names = self.transform.results.constraint_names
         risk = f"break the limit on {names[constraint]}" if constraint < len(names) else "fail"
         earlier = dict([*self.retreats.items()][1 - MAX_RETREATS :])
         self.retreats = earlier | {row: f"The settings before it would now probably {risk}."}
@@ -136,16 +144,16 @@ class Operation:
         return state | {"retreats": list(self.retreats.items())}
 
     def restore(self, tree: dict[str, Any]) -> None:
-        self.places = tree["places"].reshape(-1, len(self.frame.space))
+        self.places = tree["places"].reshape(-1, len(self.transform.space))
         self.pinned, self.last_id = dict(tree["pinned"]), int(tree["last_id"])
         self.retreats = dict(tree["retreats"])
         self.binds |= bool(self.pinned)
 
     def _rules_at(self, context: Array) -> Rules:
-        return self.rules.at(dict(zip(self.frame.roles.context, context.tolist(), strict=True)))
+        return self.rules.at(dict(zip(self.transform.roles.context, context.tolist(), strict=True)))
 
     def _box(self, anchors: Array) -> tuple[Array, Array]:
-        space = self.frame.space
+        space = self.transform.space
         held = np.array([name in self.pinned for name in space.names])
         pins = np.where(held, space.encode(space.decode(space.lower) | self.pinned)[0], np.nan)
         return reach(space, anchors, self.max_move, pins, strict=True)

@@ -15,23 +15,23 @@ from driftopt.tracking.situation import Situation
 def predict(
     driver: Driver, situation: Situation, context: Array, confidence: float
 ) -> PredictedFront:
-    frame, method = situation.frame, driver.method
-    sure = frame.task.unmeasured()
+    transform, method = situation.transform, driver.method
+    sure = transform.task.unmeasured()
     # After many evaluations the front can be more exact than a model of some hundred rows.
     has_steps = driver.phase == "step" and not driver.proposing
     is_noisy = isinstance(method, Audited) and method.noise.any()
     if has_steps and not is_noisy and situation.record.is_present(context[None])[0]:
         sure = method.deliver(driver.measured())
     found = Prediction(sure, sure.F, sure.F)
-    if situation.points.ok.any() and not (len(sure) and too_large(frame.task)):
+    if situation.points.ok.any() and not (len(sure) and too_large(transform.task)):
         modelled = _modelled(method, situation, context, confidence)
-        found = _merged(modelled, sure, frame.task.population) if len(sure) else modelled
+        found = _merged(modelled, sure, transform.task.population) if len(sure) else modelled
 
-    order, signs = found.points.F[:, 0].argsort(kind="stable"), frame.objectives.signs
+    order, signs = found.points.F[:, 0].argsort(kind="stable"), transform.objectives.signs
     points, ends = found.points[order], np.array([found.low, found.high])[:, order] * signs
     assured = not points.violation.any()
-    X, allowed = frame.to_user(points.X), situation.allowed(context)
-    front = frame.as_front(
+    X, allowed = transform.to_user(points.X), situation.allowed(context)
+    front = transform.as_front(
         allowed.exact(X, X[:0]) if allowed else X, points.F * signs, points.G, assured
     )
     return PredictedFront(**vars(front), low=ends.min(axis=0), high=ends.max(axis=0))

@@ -43,7 +43,7 @@ class Measurements(NamedTuple):
         return self.X, self.F, self.G
 
 
-class Record:
+class RunRecord:
     """Any release can rebuild a method from this. `widths` are those of X, F, G and the context."""
 
     def __init__(self, widths: tuple[int, int, int, int]) -> None:

@@ -7,20 +7,20 @@ import numpy as np
 
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.points import Points
-from driftopt.tracking.frame import Frame
 from driftopt.tracking.operation import Operation
 from driftopt.tracking.penalties import as_failed, penalized
 from driftopt.tracking.pending import Pending
-from driftopt.tracking.record import Measurements, Record
+from driftopt.tracking.record import Measurements, RunRecord
 from driftopt.tracking.region import Region
+from driftopt.tracking.transform import Transform
 
 
 @dataclass(eq=False)
 class Situation:
     """One moment of a run. Its arrays are made when they are first read."""
 
-    record: Record
-    frame: Frame
+    record: RunRecord
+    transform: Transform
     operation: Operation
     out: Pending
     awaited: Array  # those of the rows out that belong to this stretch, in the user's units
@@ -40,8 +40,8 @@ class Situation:
     def points(self) -> Points:
         """The rows of `measured`. Those from before the bounds changed may lie outside the cube."""
         X, F, G = self.measured.rows
-        F = self.frame.minimized(F) if self.folded else F * self.frame.objectives.signs
-        return Points.measured(self.frame.to_unit(X), F, G)
+        F = self.transform.minimized(F) if self.folded else F * self.transform.objectives.signs
+        return Points.measured(self.transform.to_unit(X), F, G)
 
     @cached_property
     def plausible(self) -> Points:
@@ -60,7 +60,7 @@ class Situation:
 
     @property
     def pending(self) -> Array:
-        return self.frame.to_unit(self.awaited)
+        return self.transform.to_unit(self.awaited)
 
     def allowed(self, context: Array | None = None) -> Region | None:
         """What the rules and pins allow in a context, or the present one. None if anything goes."""
@@ -80,7 +80,7 @@ class Situation:
     @property
     def here(self) -> Array:
         """The row before the next, if there is one."""
-        return self.frame.to_cube(self.operation.anchors(self.out)[-1:])
+        return self.transform.to_cube(self.operation.anchors(self.out)[-1:])
 
     @cached_property
     def lengths(self) -> Array:

@@ -21,7 +21,6 @@ from driftopt.data.columns import as_columns, is_table
 from driftopt.data.context import context_rows
 from driftopt.data.distance import objectives_or_distance
 from driftopt.data.roles import Limits, Roles
-from driftopt.tracking.frame import Frame
 from driftopt.tracking.front import Front, PredictedFront
 from driftopt.tracking.ledger import Ledger
 from driftopt.tracking.log import RETRACTED, Log, header
@@ -31,6 +30,7 @@ from driftopt.tracking.pending import Pending, as_ids
 from driftopt.tracking.prediction import predict
 from driftopt.tracking.recipes import describe, rebuild, recipe
 from driftopt.tracking.record import LATEST_ROWS, Rows, some
+from driftopt.tracking.transform import Transform
 
 MAX_POPULATION = 20_000
 MAX_CONSTRAINTS = 1_000
@@ -101,24 +101,24 @@ class Tracker:
         check_number("The number of context columns", len(self.context), high=MAX_CONTEXT)
         self.budget = None if budget is None else check_number("budget", budget, 1, whole=True)
         self.confidence = check_number("confidence", confidence, 0.5, 0.999)
-        frame = self._frame(roles, formulas)
-        self._reader = frame.reader
+        transform = self._transform(roles, formulas)
+        self._reader = transform.reader
         self.formulas, self.measured = self._reader.formulas, self._reader.measured
-        self.start = None if start is None else frame.checked_point(start, "start")
-        operation = Operation(frame, rules, max_move, safe)
+        self.start = None if start is None else transform.checked_point(start, "start")
+        operation = Operation(transform, rules, max_move, safe)
         self.rules, self.max_move, self.safe = operation.rules.texts, operation.max_move, safe
         if self.start:
-            operation.place(self.start, -1, "start")
+            operation.move_to(self.start, -1, "start")
         elif safe:
             raise InputError("safe needs start: the settings in use, which meet the limits.")
         self._ledger = Ledger(operation, partial(_fresh, self.method), self.seed)
         self._log = Log()
         if self.log:
-            header(self.log, frame)  # another table is refused before anything is measured
+            header(self.log, transform)  # another table is refused before anything is measured
 
     @property
     def space(self) -> Space:
-        return self._ledger.frame.space
+        return self._ledger.transform.space
 
     @property
     def evaluations(self) -> int:
@@ -174,20 +174,20 @@ class Tracker:
     def front(self) -> Front:
         """The best points measured in the present context since the last known change."""
         rows, assured = self._ledger.front()
-        return self._ledger.frame.as_front(*rows, assured)
+        return self._ledger.transform.as_front(*rows, assured)
 
     @property
     def previous_front(self) -> Front:
         """The last front that a change or a new context ended. Its values are stale."""
         ledger, past = self._ledger, self._ledger.record.past
-        rows = deepcopy(past[-1]) if past else ledger.best_of(ledger.frame.task.unmeasured())[0]
-        return ledger.frame.as_front(*rows, ledger.record.last_assured)
+        rows = deepcopy(past[-1]) if past else ledger.best_of(ledger.transform.task.unmeasured())[0]
+        return ledger.transform.as_front(*rows, ledger.record.last_assured)
 
     @property
     def measurements(self) -> Rows:
         """X, F and G of the latest 2,000 rows of this environment and context, oldest first."""
         X, F, G = self._ledger.record.current().take(slice(-LATEST_ROWS, None)).rows
-        return X, F, self._ledger.frame.results.as_measured(G)
+        return X, F, self._ledger.transform.results.as_measured(G)
 
     def predicted_front(self, context: Mapping[str, float] | None = None) -> PredictedFront:
         """The best points by a model of all measurements, in this `context` or the present one.
@@ -243,9 +243,9 @@ class Tracker:
         were measured, if it differs from the one in which they were asked for.
         """
         ledger = self._ledger
-        frame, pending = ledger.frame, ledger.pending
+        transform, pending = ledger.transform, ledger.pending
         if ids is None:
-            X = frame.settings(X)
+            X = transform.settings(X)
             if context is None and ledger.is_whole_batch(X):
                 rows = self._reader.rows(X, F, G, pending.context)
                 if self.log:
@@ -261,9 +261,9 @@ class Tracker:
         ids, asked = pending.ids[places], pending.X[places]
         told = run = asked
         if not isinstance(places, slice) and X is not None:
-            frame.check_same_rows(X, asked, ids)
+            transform.check_same_rows(X, asked, ids)
             if ledger.operation.stepwise:
-                told, run = ledger.operation.as_run(asked, frame.settings(X))
+                told, run = ledger.operation.as_run(asked, transform.settings(X))
         if context is None:
             context = pending.context[places]
         else:
@@ -289,13 +289,13 @@ class Tracker:
         They leave the record and the fronts, and the method starts again from the record. They
         still count as evaluations. `tell` takes corrected values, and `add` those of added rows.
         """
-        record, frame = self._ledger.record, self._ledger.frame
+        record, transform = self._ledger.record, self._ledger.transform
         if (ids is None) == (X is None) or (X is None and not (F is None and G is None)):
             raise InputError("retract takes either ids, or the X (with F and G) of added rows.")
         if X is None:
             wrong = record.find(as_ids(ids))
         else:
-            given, X, values = X, self.space.check(frame.settings(X)), None
+            given, X, values = X, self.space.check(transform.settings(X)), None
             if F is not None:
                 context = np.zeros((len(X), len(self.context)))
                 if self.formulas:  # which may use it
@@ -321,7 +321,7 @@ class Tracker:
         that has its columns, and is otherwise the present one.
         """
         context = self._context_in(X) if context is None else context
-        X = self.space.check(self._ledger.frame.settings(X))
+        X = self.space.check(self._ledger.transform.settings(X))
         context = context_rows(context, self.context, len(X))
         rows = self._reader.rows(X, F, G, context)
         if not len(X):
@@ -341,8 +341,8 @@ class Tracker:
             self._ledger.change(None)
             return
         roles = Roles(space, self.objectives, self.context, self.limits)
-        self._ledger.frame.check_successor(space)
-        self._ledger.change(self._frame(roles, self.formulas))
+        self._ledger.transform.check_successor(space)
+        self._ledger.change(self._transform(roles, self.formulas))
         if self.start and self.safe:  # it may lie outside the new bounds
             self.start = space.decode(space.encode(self.start)[0].clip(space.lower, space.upper))
         else:
@@ -368,8 +368,8 @@ class Tracker:
         """Carry on a saved run. Another `method`, or another release, starts from its record."""
         return from_tree(read_state(path, "tracker"), path, method, cls)
 
-    def _frame(self, roles: Roles, formulas: Mapping[str, str] | None) -> Frame:
-        return Frame(
+    def _transform(self, roles: Roles, formulas: Mapping[str, str] | None) -> Transform:
+        return Transform(
             roles, self.constraints, self.population, self.budget, self.confidence, formulas
         )
 
@@ -384,7 +384,7 @@ class Tracker:
 
     def _write_log(self, environments: list[Any], rows: Rows, context: Array) -> None:
         assert self.log is not None
-        self._log.append(self.log, self._ledger.frame, environments, rows, context)
+        self._log.append(self.log, self._ledger.transform, environments, rows, context)
 
 
 def from_tree(

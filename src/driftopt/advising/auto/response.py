@@ -10,7 +10,7 @@ from driftopt.advising.auto.timing import Timing
 from driftopt.core.arrays import Array, Indices
 from driftopt.models.disturbance import Disturbance
 from driftopt.models.gp.calibration import discount_outliers, excess_variance
-from driftopt.models.gp.drift import Walk
+from driftopt.models.gp.drift import WalkDrift
 from driftopt.models.gp.fit import tune
 from driftopt.models.gp.kernel import Kernel
 from driftopt.models.gp.posterior import Process
@@ -93,7 +93,7 @@ class Response:
         priors = scaled.priors._replace(disturbance=((0.0, 2.0),))
         sizes = self.timing.jump_sizes * (np.median(y) if self.is_skewed and not logged else 1)
         steps = (periods.starts[:, None] < self.timing.jumps) * sizes / scaled.unit
-        drift = Walk(periods.times, periods.merged, periods.ahead)
+        drift = WalkDrift(periods.times, periods.merged, periods.ahead)
         kernel = Kernel(
             history.groups,
             history.curved,

@@ -170,7 +170,7 @@ class Timing:
         Z = self._Z[first : rows[-1] + 1, history.controls][:, :20]
         blind = Regression(fit.disturbance, self._offsets, fit.y)
         surprises = np.zeros(len(Z))
-        surprises[rows[rows >= first] - first] = blind.pulls()[rows >= first]
+        surprises[rows[rows >= first] - first] = blind.mean_gradient()[rows >= first]
         size, count = fft.next_fast_len(2 * len(Z)), int(min(longest, len(Z) - 1)) + 1
         spectra = fft.rfft(np.hstack([Z, Z**2 - np.mean(Z**2, axis=0)]), size, axis=0).conj()
         products = fft.irfft(spectra * fft.rfft(surprises, size)[:, None], size, axis=0)[:count]

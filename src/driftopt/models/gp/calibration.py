@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from driftopt.core.arrays import Array
-from driftopt.models.gp.kernel import Rows
+from driftopt.models.gp.kernel import TrainingSet
 from driftopt.models.gp.posterior import Process
 
 OUTLIER = 3.0  # deviations from what all the other rows predict
-GLITCH = 4.5
+GROSS_OUTLIER = 4.5  # the same, in rows with hardly any noise
 INTERVAL = np.array([[0.0], [-1.6449], [1.6449]])  # the middle and the ends of 90 % of a normal
 
 
@@ -19,14 +19,14 @@ def excess_variance(errors: Array, expected: Array) -> Array:
     return np.maximum(errors**2 - (OUTLIER + 200 / len(errors)) ** 2 * expected, 0.0)
 
 
-def discount_outliers(process: Process, ordinary: Array) -> Rows:
+def discount_outliers(process: Process, ordinary: Array) -> TrainingSet:
     """The rows, with those that the others contradict given as much noise as explains them."""
     rows = process.rows
     unit = process.kernel.noise(process.parameters, rows) / rows.noise
     return replace(rows, noise=ordinary + excess_variance(*process.left_out(ordinary)) / unit)
 
 
-def discount_glitches(process: Process) -> Rows:
+def discount_outliers_in_turn(process: Process) -> TrainingSet:
     """The same for rows with hardly any noise, where one wrong value makes its neighbours seem so.
 
     Only the worst row is discounted at a time, and at most one in twenty.
@@ -36,7 +36,9 @@ def discount_glitches(process: Process) -> Rows:
         errors, variance = process.left_out(rows.noise)
         sizes = np.abs(errors) / np.sqrt(variance)
         worst = sizes.argmax()
-        if sizes[worst] < GLITCH * max(np.median(sizes) / 0.6745, 1):  # a normal law's median size
+        if sizes[worst] < GROSS_OUTLIER * max(
+            np.median(sizes) / 0.6745, 1
+        ):  # a normal law's median size
             break
         noise = rows.noise.copy()
         noise[worst] += errors[worst] ** 2 / process.noise

@@ -21,7 +21,7 @@ class Drift:
         raise NotImplementedError
 
 
-class Walk(Drift):
+class WalkDrift(Drift):
     """For long periods, each of which shows much by itself.
 
     It is a random walk that forgets, with its own step between each two periods (a long step is a
@@ -65,7 +65,7 @@ class Walk(Drift):
         return steps, places[:, None] - places, variances
 
 
-class Lineage(Drift):
+class TreeDrift(Drift):
     """For short periods, of which each continues an earlier one: the last, or one that returns.
 
     It is a smooth drift in time, plus a random walk along that tree, with the given `distances`.

@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 from scipy.linalg import blas, lapack
 
 from driftopt.core.arrays import Array
-from driftopt.models.gp.kernel import NOISE_FLOOR, Kernel, Rows
+from driftopt.models.gp.kernel import NOISE_FLOOR, Kernel, TrainingSet
 from driftopt.models.gp.loops import sum_sensitivities
 
 
-def tune(kernel: Kernel, theta: Array, rows: Rows, evaluations: int) -> tuple[Array, float]:
+def tune(kernel: Kernel, theta: Array, rows: TrainingSet, evaluations: int) -> tuple[Array, float]:
     """More probable parameters than `theta`, and their loss."""
     from scipy.optimize import minimize
 
@@ -29,7 +29,7 @@ def tune(kernel: Kernel, theta: Array, rows: Rows, evaluations: int) -> tuple[Ar
     return theta + found.x * unit, float(found.fun)
 
 
-def loss(kernel: Kernel, theta: Array, rows: Rows) -> tuple[float, Array]:
+def loss(kernel: Kernel, theta: Array, rows: TrainingSet) -> tuple[float, Array]:
     """Minus the log posterior of the parameters, and its gradient."""
     p, Z = kernel.unpack(theta), np.ascontiguousarray(rows.Z)
     T = kernel.over_time(p)

@@ -24,7 +24,7 @@ NOISE_FLOOR = 1e-7
 
 
 @dataclass(frozen=True)
-class Rows:
+class TrainingSet:
     """Training rows."""
 
     Z: Array
@@ -45,7 +45,7 @@ class Parameters(NamedTuple):
     drift: Array
 
 
-class Known(NamedTuple):
+class KernelRows(NamedTuple):
     """Rows as the compiled loops take them."""
 
     columns: Array
@@ -126,12 +126,12 @@ class Kernel:
         T[1:] *= scales[:, None] * scales
         return T
 
-    def known(self, p: Parameters, Z: Array, factors: Array) -> Known:
+    def known(self, p: Parameters, Z: Array, factors: Array) -> KernelRows:
         sizes, scratch = np.array([p.relevance, p.sharpness]) ** 2, np.empty((5, len(Z)))
         factors = np.ascontiguousarray(factors)
-        return Known(Z.T.copy(), self.bowl(p, Z), sizes, factors, self.rough, scratch)
+        return KernelRows(Z.T.copy(), self.bowl(p, Z), sizes, factors, self.rough, scratch)
 
-    def between(self, p: Parameters, Z: Array, period: Indices | int, known: Known) -> Array:
+    def between(self, p: Parameters, Z: Array, period: Indices | int, known: KernelRows) -> Array:
         """The covariance between the rows of Z, in their periods, and the known ones."""
         K, periods = np.empty((len(Z), len(known.bowls))), np.full(len(Z), period)
         fill_covariance(np.ascontiguousarray(Z), periods, self.bowl(p, Z), False, K, *known)
@@ -142,16 +142,16 @@ class Kernel:
         plane, one = A**2 @ p.relevance**2, np.ones(len(A))
         return np.array([one, plane, plane**2, self.bowl(p, A) ** 2, one])
 
-    def noise(self, p: Parameters, rows: Rows) -> Array:
+    def noise(self, p: Parameters, rows: TrainingSet) -> Array:
         return (p.scales**2 * (p.noises[0] + p.noises[1] * self.merged))[rows.period] * rows.noise
 
-    def disturbance(self, p: Parameters, rows: Rows) -> Array:
+    def disturbance(self, p: Parameters, rows: TrainingSet) -> Array:
         """The lower half of the covariance that the rows' disturbance adds."""
         assert rows.disturbance is not None
         sizes = p.scales[rows.period] * p.noises[2] ** 0.5
         return np.tril(rows.disturbance * sizes * sizes[:, None])
 
-    def factorize(self, p: Parameters, rows: Rows, known: Known) -> Array:
+    def factorize(self, p: Parameters, rows: TrainingSet, known: KernelRows) -> Array:
         """The upper Cholesky factor of the rows' covariance."""
         K = np.zeros((len(rows.y),) * 2)
         fill_covariance(np.ascontiguousarray(rows.Z), rows.period, known.bowls, True, K, *known)

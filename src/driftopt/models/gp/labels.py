@@ -6,14 +6,14 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from driftopt.core.arrays import Array
-from driftopt.models.gp.kernel import Kernel, Rows
+from driftopt.models.gp.kernel import Kernel, TrainingSet
 from driftopt.models.gp.posterior import Process
 
 SWEEPS = 4
 DAMPING = 0.7
 
 
-def as_readings(kernel: Kernel, theta: Array, rows: Rows) -> Rows:
+def as_readings(kernel: Kernel, theta: Array, rows: TrainingSet) -> TrainingSet:
     """Values and noises that stand for the labels `rows.y`, which are 1 or -1.
 
     The kernel's noise must be 1. A label is 1 where the response plus such noise is positive.

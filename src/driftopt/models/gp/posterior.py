@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from driftopt.core.arrays import Array, Indices
-from driftopt.models.gp.kernel import Kernel, Rows
+from driftopt.models.gp.kernel import Kernel, TrainingSet
 from driftopt.models.gp.loops import add_derivatives
 
 BATCH_ROWS = 512
@@ -46,7 +46,7 @@ class Prior:
 class Process(Prior):
     """The posterior, given `rows` and the parameters `theta`."""
 
-    def __init__(self, kernel: Kernel, theta: Array, rows: Rows) -> None:
+    def __init__(self, kernel: Kernel, theta: Array, rows: TrainingSet) -> None:
         super().__init__(kernel, theta, rows.Z, rows.period)
         self.rows = rows
         factor = kernel.factorize(self.parameters, rows, self._known)
@@ -81,14 +81,14 @@ class Process(Prior):
 
     def extended(self, Z: Array, y: Array, period: int) -> Process:
         """The posterior with more rows and the same parameters, in quadratic time."""
-        old, new = self.rows, Rows(Z, y, np.full(len(y), period), np.ones(len(y)))
+        old, new = self.rows, TrainingSet(Z, y, np.full(len(y), period), np.ones(len(y)))
         mean, covariance = self.joint(Z, period)
         noise = np.diag(self.kernel.noise(self.parameters, new))
         corner = np.linalg.inv(root(covariance + noise)).T
         edge = -self._whitener @ (self.cross(Z, period) @ self._whitener).T @ corner
         longer, surprise = copy(self), (y - mean) @ corner
         periods, noises = np.append(old.period, new.period), np.append(old.noise, new.noise)
-        longer.rows = Rows(np.vstack([old.Z, Z]), np.append(old.y, y), periods, noises)
+        longer.rows = TrainingSet(np.vstack([old.Z, Z]), np.append(old.y, y), periods, noises)
         factors = self._T[:, :, longer.rows.period]
         longer._known = self.kernel.known(self.parameters, longer.rows.Z, factors)
         longer._whitener = np.block([[self._whitener, edge], [np.zeros(edge.T.shape), corner]])

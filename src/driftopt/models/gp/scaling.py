@@ -3,7 +3,7 @@
 import numpy as np
 
 from driftopt.core.arrays import Array, Indices, Mask
-from driftopt.models.gp.kernel import Rows
+from driftopt.models.gp.kernel import TrainingSet
 from driftopt.models.gp.priors import for_chunks
 
 WILD = 8.0  # spreads from a period's median
@@ -55,11 +55,11 @@ class Scaled:
         values = values * self.unit + self._base
         return np.exp(np.minimum(values, 300.0)) if self.logged else values
 
-    def rows(self, Z: Array, chosen: Indices, period: Indices) -> Rows:
+    def rows(self, Z: Array, chosen: Indices, period: Indices) -> TrainingSet:
         """Training rows. Wild values start out discounted, or they would steer the first fit."""
         y = self.y[chosen]
         wildness = np.abs(y - self._centres[period]) / np.exp(self.log_scales[period])
-        return Rows(Z, y, period, np.where(wildness > WILD, 100 * wildness**2, 1.0))
+        return TrainingSet(Z, y, period, np.where(wildness > WILD, 100 * wildness**2, 1.0))
 
 
 def spread(y: Array) -> float:

@@ -12,7 +12,7 @@ from driftopt.core.arrays import Array, Indices
 from driftopt.core.points import Points
 from driftopt.models.gp.posterior import joint_samples
 from driftopt.optimizers.trials import Questions
-from driftopt.tracking.bayes.search import SLANT, Search
+from driftopt.tracking.bayes.search import AUGMENTATION, Search
 
 CANDIDATES, SAMPLES = 200, 64
 ANYWHERE = 0.2  # the share of the candidates that lie anywhere
@@ -103,7 +103,7 @@ def _rivals(search: Search, best: Points, draws: Array, held: Indices) -> tuple[
     scores = (1 - SUMMED) * behind.max(axis=2) + SUMMED * behind.mean(axis=2)
     for i in range(m if m > 1 else 0):  # a front can also be outdone at its ends
         at_end = held == best.F[:, i].argmin()
-        scores[at_end] = behind[at_end] @ (np.eye(m)[i] + SLANT)
+        scores[at_end] = behind[at_end] @ (np.eye(m)[i] + AUGMENTATION)
     scores += PRICE * np.maximum(draws[:, :, m:] - surrogate.zeros[m:], 0).sum(axis=2)
     return scores.argmin(axis=1), scores[samples, held] - scores.min(axis=1)
 

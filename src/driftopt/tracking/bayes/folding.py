@@ -6,7 +6,7 @@ import numpy as np
 
 from driftopt.core.arrays import Array
 from driftopt.models.gp.scaling import Compressed
-from driftopt.tracking.bayes.surrogate import Fit, Surrogate
+from driftopt.tracking.bayes.surrogate import Fit, GPSurrogate
 
 ROUNDED = 0.03  # of the result's spread; Newton's steps need a tip with a curvature
 
@@ -30,7 +30,7 @@ class Folded(Compressed):
         return side * first, side * second + (1 - side**2) * first**2 / distance
 
 
-class Folding(Surrogate):
+class Folding(GPSurrogate):
     """Its window has the values as measured. After `refit`, its objectives read as costs."""
 
     def refit(self) -> Fit:
@@ -42,7 +42,7 @@ class Folding(Surrogate):
         return fit
 
     def as_measured(self, values: Array) -> Array:
-        return Surrogate.as_measured(self._unfolded, values)
+        return GPSurrogate.as_measured(self._unfolded, values)
 
     def noise_around(self, outputs: Array) -> Array:
-        return Surrogate.noise_around(self._unfolded, outputs)
+        return GPSurrogate.noise_around(self._unfolded, outputs)

@@ -23,12 +23,12 @@ class KnownParts:
     """`results` are the objectives and constraints that have one. `rest` is what is left."""
 
     def __init__(self, window: Window, inputs: "Inputs") -> None:
-        self.frame, self.inputs, ok = window.frame, inputs, window.points.ok
+        self.transform, self.inputs, ok = window.transform, inputs, window.points.ok
         self.rest = self._told = window.points.values[ok]
         self.results: list[int] = []
-        if not self.frame.reader.computes:
+        if not self.transform.reader.computes:
             return
-        names, formulas = self.frame.results, self.frame.reader.formulas
+        names, formulas = self.transform.results, self.transform.reader.formulas
         self._names = [*names.objectives, *names.constraint_names]
         known, self._whole = self.at(window.points.X[ok], window.context[ok])
         self.rest = self._told.copy()
@@ -42,21 +42,21 @@ class KnownParts:
 
     def at(self, U: Array, context: Array) -> tuple[Array, list[bool]]:
         """Each result's known part, signed as a method sees it, and whether it is all there is."""
-        frame = self.frame
-        columns = np.hstack([frame.space.unrounded(frame.with_fixed(U)), context]).T
-        terms = frame.reader.outputs.known_parts(
-            dict(zip(frame.roles.inputs, columns, strict=True))
+        transform = self.transform
+        columns = np.hstack([transform.space.unrounded(transform.with_fixed(U)), context]).T
+        terms = transform.reader.outputs.known_parts(
+            dict(zip(transform.roles.inputs, columns, strict=True))
         )
-        values = np.empty((len(U), len(frame.results.names)))
-        for i, name in enumerate(frame.results.names):
+        values = np.empty((len(U), len(transform.results.names)))
+        for i, name in enumerate(transform.results.names):
             values[:, i] = terms.get(name, UNKNOWN).value
-        F = values[:, : frame.task.m] * frame.objectives.signs
+        F = values[:, : transform.task.m] * transform.objectives.signs
         wholes = [terms.get(name, UNKNOWN).whole for name in self._names]
-        return np.hstack([F, frame.results.slopes(values)]), wholes
+        return np.hstack([F, transform.results.slopes(values)]), wholes
 
     def variables(self, result: int, names: list[str]) -> list[int]:
         """The places of those `names` that the result comes from."""
-        sources = self.frame.reader.outputs.sources([self._names[result]])
+        sources = self.transform.reader.outputs.sources([self._names[result]])
         return [i for i, name in enumerate(names) if name in sources]
 
     def added(self, result: int, process: Process, scale: Compressed) -> tuple[Any, Compressed]:
@@ -115,8 +115,8 @@ class Sum:
         hessian = first[:, None, None] * hessian + second[:, None, None] * outer
         gradient = first[:, None] * gradient
 
-        inputs, frame = self._parts.inputs, self._parts.frame
-        names = [frame.space.names[i] for i in frame.free[inputs.ordered]]
+        inputs, transform = self._parts.inputs, self._parts.transform
+        names = [transform.space.names[i] for i in transform.free[inputs.ordered]]
         if used := self._parts.variables(self._result, names):
             step, edge = STEP * inputs.unit, (0.5 - 2 * STEP) * inputs.unit
             moves, centre = step * np.eye(Z.shape[1])[used], Z.copy()

@@ -21,7 +21,7 @@ from driftopt.tracking.method import Prediction, Proposer
 from driftopt.tracking.situation import Situation
 
 if TYPE_CHECKING:  # the model loads SciPy, which commands that only read a state need not wait for
-    from driftopt.tracking.bayes.surrogate import Surrogate
+    from driftopt.tracking.bayes.surrogate import GPSurrogate
 
 MAX_VARIABLES, MAX_RESULTS, MAX_COORDINATES = 30, 20, 100
 BATCHES = 5  # in a stretch of the usual length; more gain little and cost time
@@ -96,7 +96,7 @@ class Bayes(Proposer):
             surrogate.refit()
             return Steering(surrogate, situation, self.rng).admits(U)
 
-    def danger(self) -> int | None:
+    def limit_at_risk(self) -> int | None:
         return self.retreat
 
     def notice(self, situation: Situation) -> int | None:
@@ -149,7 +149,7 @@ class Bayes(Proposer):
     def withdraw(self, X: Array) -> None:
         self.checks.withdraw(X)
 
-    def _widening(self, surrogate: "Surrogate") -> Array:
+    def _widening(self, surrogate: "GPSurrogate") -> Array:
         """Of the constraints' deviations. With few rows the model can take noise for signal.
 
         The repeats then know better, though they are few too: this is about Student's factor.
@@ -159,7 +159,7 @@ class Bayes(Proposer):
         few = 1 + 2 / (self.checks.freedom + 1)
         return np.maximum(noise[m:] / (modelled + 1e-300), 1) * np.where(noise[m:], few, 1)
 
-    def _learn(self, situation: Situation) -> tuple["Surrogate", Indices, bool]:
+    def _learn(self, situation: Situation) -> tuple["GPSurrogate", Indices, bool]:
         """The refitted model, the starts of its periods, and whether new rows surprised it."""
         from driftopt.tracking.bayes.tree import is_unchanged
 
@@ -182,7 +182,7 @@ class Bayes(Proposer):
             return opening_move(situation, self.rng)
         surrogate, _, surprised = self._learn(situation)
         steering = Steering(surrogate, situation, self.rng)
-        self.retreat = steering.danger()
+        self.retreat = steering.limit_at_risk()
         self.checks.consider(situation, surprised, steering.admits)
         repeat = self.checks.due(situation, surrogate.noise_at)
         span = surrogate.units[:1]
@@ -218,16 +218,16 @@ class Bayes(Proposer):
         )
         return np.vstack([repeat, trials])
 
-    def _surrogate(self, situation: Situation, context: Any) -> tuple["Surrogate", Indices, bool]:
+    def _surrogate(self, situation: Situation, context: Any) -> tuple["GPSurrogate", Indices, bool]:
         """The model before its refit, the cuts that it uses, and whether new rows surprised it."""
         from driftopt.tracking.bayes.folding import Folding
-        from driftopt.tracking.bayes.surrogate import Surrogate
+        from driftopt.tracking.bayes.surrogate import GPSurrogate
 
-        kind, seen = Surrogate, situation
+        kind, seen = GPSurrogate, situation
         if self.task.goals:
             kind, seen = Folding, replace(situation, folded=False)
 
-        def with_cuts(cuts: Indices) -> Surrogate:
+        def with_cuts(cuts: Indices) -> GPSurrogate:
             starts = period_starts(situation, cuts)
             return kind(self.task, Window(seen, context, starts), context, self.fit)
 

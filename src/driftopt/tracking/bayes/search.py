@@ -9,7 +9,7 @@ from driftopt.core.fronts import choose_front, neighbours
 from driftopt.core.points import Points, join
 from driftopt.core.selection import thin
 from driftopt.optimizers.newton import descend
-from driftopt.tracking.bayes.surrogate import Surrogate
+from driftopt.tracking.bayes.surrogate import GPSurrogate
 from driftopt.tracking.region import Region
 
 CAUTION = 0.2  # deviations that are held against a point's objectives
@@ -19,7 +19,9 @@ MAX_FREE = 50  # variables; with more, the model only chooses among the starts
 KNOWN_STARTS, RANDOM_STARTS = 100, 64
 BASINS = 6  # searched at once, with one objective
 ITERATIONS = 10
-SLANT = 0.02  # weight of the other objectives at a front's end, so that it is a real trade-off
+AUGMENTATION = (
+    0.02  # weight of the other objectives at a front's end, so that it is a real trade-off
+)
 
 
 class Search:
@@ -30,7 +32,7 @@ class Search:
 
     def __init__(
         self,
-        surrogate: Surrogate,
+        surrogate: GPSurrogate,
         confidence: float,
         clearance: float,
         rng: np.random.Generator,
@@ -55,14 +57,14 @@ class Search:
             return self._optima(found)
         return self._front(found, size)
 
-    def compromise(self, starts: Array, span: Array, doubt: Array) -> Array:
+    def compromise(self, starts: Array, span: Array, inflation: Array) -> Array:
         """Points with the least sum of their objectives' shares of the `span`, best first.
 
-        Their margins are wider by the factors `doubt`.
+        Their margins are wider by the factors `inflation`.
         """
         m, U = self.task.m, self._starts(starts).X
         self.span, self.deviations[:m] = span, 0
-        self.deviations[m:] *= doubt
+        self.deviations[m:] *= inflation
 
         def order(points: Points) -> Indices:
             return np.lexsort(((points.F / span).sum(axis=1), points.violation))
@@ -127,8 +129,10 @@ class Search:
             if stage:
                 count = min(size, 2 * count) if stage < 2 else size
                 starts = self.judged(self.other_levels(self._between(front, count), 0.3))
-            ends = front.X[(front.F / self.span @ (np.eye(m) + SLANT)).argmin(axis=0)]
-            weights = np.vstack([np.ones((len(starts), m)) / m, np.eye(m) + SLANT * 0.2**stage])
+            ends = front.X[(front.F / self.span @ (np.eye(m) + AUGMENTATION)).argmin(axis=0)]
+            weights = np.vstack(
+                [np.ones((len(starts), m)) / m, np.eye(m) + AUGMENTATION * 0.2**stage]
+            )
             caps = np.vstack([starts.F / self.span, np.full((m, m), np.inf)])
             found = join(
                 front, self._improved(np.vstack([starts.X, ends]), weights, caps, not stage)

@@ -9,29 +9,29 @@ from scipy.special import log_ndtr, ndtri
 
 from driftopt.core.arrays import Array, Mask
 from driftopt.optimizers.trials import Belief, savings
-from driftopt.tracking.bayes.outlook import outlook
+from driftopt.tracking.bayes.forecast_context import forecast_context
 from driftopt.tracking.bayes.search import Search
-from driftopt.tracking.bayes.surrogate import Surrogate
+from driftopt.tracking.bayes.surrogate import GPSurrogate
 from driftopt.tracking.situation import Situation
 
 CANDIDATES, TARGETS = 100, 50  # of the latter, further away, a trial may teach too
-STRIDE = 0.15  # of a range; the model is not trusted further from the rows that it knows
-SIGHT = 0.3  # of a range, to the targets
+TRUST_RADIUS = 0.15  # of a range; the model is not trusted further from the rows that it knows
+TARGET_RADIUS = 0.3  # of a range, to the targets
 HORIZON = 6  # rows that gain from what a trial teaches
 LATER_MARGIN = 0.3  # the share of a target's margin that is left once the plant is there
 # A search ends where the model errs in its favour, and many readings do not average that away.
-DOUBT, NOISE_SHARE = 1.5, 0.5  # so margins count so much of its deviation, and of the noise
+STD_INFLATION, NOISE_SHARE = 1.5, 0.5  # so margins count so much of its deviation, and of the noise
 # These count in spreads of the cost.
 PRICE = 3.0  # of passing a limit by its own spread
 STILL, CHECK = 1e-3, 0.03  # the worth of not moving, and of a repeat that checks for a change
-HASTE = 0.2  # the weight of the cost while no row is safe
+RETREAT_COST_WEIGHT = 0.2  # the weight of the cost while no row is safe
 
 
 class Steering:
     """Outputs after the objectives are *limits*: the constraints, then failure."""
 
     def __init__(
-        self, surrogate: Surrogate, situation: Situation, rng: np.random.Generator
+        self, surrogate: GPSurrogate, situation: Situation, rng: np.random.Generator
     ) -> None:
         assert situation.reach
         self.surrogate, self.situation, self.rng = surrogate, situation, rng
@@ -41,10 +41,10 @@ class Steering:
         """Which rows are within reach, and meet all limits with enough probability."""
         distinct, rows = np.unique(U, axis=0, return_inverse=True)
         chances = self._log_chances(distinct).sum(axis=1)
-        safe = (chances >= np.log(self.task.confidence)) & self._is_charted(distinct)
+        safe = (chances >= np.log(self.task.confidence)) & self._is_near_data(distinct)
         return (safe & self.reach.allows(distinct))[rows]
 
-    def danger(self) -> int | None:
+    def limit_at_risk(self) -> int | None:
         """The limit that is most at risk, if the row before would now probably break one."""
         chances = self._log_chances(self.here)[0]
         return int(chances.argmin()) if chances.sum() < np.log(0.5) else None
@@ -54,13 +54,13 @@ class Steering:
         confidence, m = self.task.confidence, self.task.m
         search = Search(self.surrogate, confidence, ndtri(confidence), self.rng, self.reach)
         deviation = self.surrogate.belief(self.here)[1][0] + 1e-12
-        doubt = np.minimum(self._widened(deviation) / deviation, 2 * DOUBT)[m:]
-        U = self._candidates(search.compromise(self.here, span, doubt), repeat)
+        inflation = np.minimum(self._widened(deviation) / deviation, 2 * STD_INFLATION)[m:]
+        U = self._candidates(search.compromise(self.here, span, inflation), repeat)
         if not (safe := self.admits(U)).any():
             return self._least_unsafe(U)
         U = U[safe]
-        loss = self._net_costs(U, span, ndtri(confidence) * DOUBT)
-        chance, contexts = outlook(self.situation)
+        loss = self._net_costs(U, span, ndtri(confidence) * STD_INFLATION)
+        chance, contexts = forecast_context(self.situation)
         if chance:
             loss += chance * np.mean([self._cost_after(U, span, each) for each in contexts], axis=0)
         for rows, worth in ((self.here, STILL), (repeat, CHECK)):
@@ -72,7 +72,9 @@ class Steering:
         m, (mean, deviation) = self.task.m, self.surrogate.belief(U)
         bounds = mean + ndtri(self.task.confidence) * self._widened(deviation)
         lack = np.maximum(bounds - self.surrogate.zeros, 0)[:, m:].sum(axis=1)
-        order = np.lexsort((lack + HASTE * mean[:, :m].mean(axis=1), ~self._is_charted(U)))
+        order = np.lexsort(
+            (lack + RETREAT_COST_WEIGHT * mean[:, :m].mean(axis=1), ~self._is_near_data(U))
+        )
         return U[order[:1]]
 
     def _net_costs(self, U: Array, span: Array, deviations: float) -> Array:
@@ -113,19 +115,21 @@ class Steering:
     def _candidates(self, best: Array, repeat: Array) -> Array:
         """Staying, the `best` points, the way there, and others at all distances from them."""
         rng, reach = self.rng, self.reach
-        width = np.minimum(np.ptp(reach.corners, axis=0), 2 * STRIDE) / self.task.n**0.5
+        width = np.minimum(np.ptp(reach.corners, axis=0), 2 * TRUST_RADIUS) / self.task.n**0.5
         moves = self._moves(CANDIDATES) * width * np.geomspace(0.03, 1, CANDIDATES)[:, None]
         redrawn = rng.random(moves.shape) < 0.3 / self.task.n  # which also tries other levels
         others = np.where(redrawn, reach.spread(rng.random(moves.shape)), best[0] + moves)
         way = best[0] - self.here
-        shares = np.array([0.2, 0.4, 0.6, 0.8, 0.99 * STRIDE / max(np.abs(way).max(), STRIDE)])
+        shares = np.array(
+            [0.2, 0.4, 0.6, 0.8, 0.99 * TRUST_RADIUS / max(np.abs(way).max(), TRUST_RADIUS)]
+        )
         U = np.vstack([self.here, repeat, best, self.here + shares[:, None] * way, others])
         return np.unique(reach.nearest(U), axis=0)
 
     def _targets(self) -> Array:
         moves, allowed = self._moves(TARGETS), self.situation.allowed()
         moves /= np.abs(moves).max(axis=1, keepdims=True) + 1e-12
-        moves *= SIGHT * self.rng.random((TARGETS, 1))
+        moves *= TARGET_RADIUS * self.rng.random((TARGETS, 1))
         assert allowed
         return allowed.nearest((self.here + moves).clip(0, 1))
 
@@ -134,19 +138,19 @@ class Steering:
         moves, n = self.rng.standard_normal((count, self.task.n)), self.task.n
         return moves * (self.rng.random(moves.shape) < self.rng.choice([2.5 / n, 1], (count, 1)))
 
-    def _is_charted(self, U: Array) -> Mask:
+    def _is_near_data(self, U: Array) -> Mask:
         known = np.vstack([self.surrogate.window.points.X, self.here])
         widest = self.task.gaps(np.zeros((1, self.task.n)))[0]
         # Another level of a choice, or the next of a coarse integer, is as near as one can go.
-        fine = ~np.array(self.task.unordered) & (widest < STRIDE)
-        return _gaps(U[:, fine], known[:, fine]) <= STRIDE
+        fine = ~np.array(self.task.unordered) & (widest < TRUST_RADIUS)
+        return _gaps(U[:, fine], known[:, fine]) <= TRUST_RADIUS
 
     def _log_chances(self, U: Array) -> Array:
         mean, deviation = self.surrogate.belief(U)
         return log_ndtr((self.surrogate.zeros - mean) / self._widened(deviation))[:, self.task.m :]
 
     def _widened(self, deviation: Array) -> Array:
-        return np.sqrt((DOUBT * deviation) ** 2 + NOISE_SHARE**2 * self.surrogate.noises)
+        return np.sqrt((STD_INFLATION * deviation) ** 2 + NOISE_SHARE**2 * self.surrogate.noises)
 
 
 def _gaps(U: Array, others: Array) -> Array:

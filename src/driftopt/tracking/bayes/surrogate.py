@@ -8,10 +8,10 @@ import numpy as np
 
 from driftopt.core.arrays import Array, Indices
 from driftopt.core.parts import Task
-from driftopt.models.gp.calibration import discount_glitches, widening
-from driftopt.models.gp.drift import Lineage
+from driftopt.models.gp.calibration import discount_outliers_in_turn, widening
+from driftopt.models.gp.drift import TreeDrift
 from driftopt.models.gp.fit import tune
-from driftopt.models.gp.kernel import Kernel, Rows
+from driftopt.models.gp.kernel import Kernel, TrainingSet
 from driftopt.models.gp.labels import as_readings
 from driftopt.models.gp.posterior import Process
 from driftopt.models.gp.priors import Priors
@@ -93,7 +93,7 @@ class Inputs:
         return U, np.where(varied, context, self._context)
 
 
-class Surrogate:
+class GPSurrogate:
     """Outputs run: objectives, constraints and, once a row has failed, the failures.
 
     Each is modelled on its own compressed scale. It starts with the parameters of the fit `before`,
@@ -126,7 +126,7 @@ class Surrogate:
         self.scales = [each[width] for each, width in zip(self._options, self._widths, strict=True)]
         kernel, self.processes = self._kernel(PRIORS), []
         for i, (scale, y) in enumerate(zip(self.scales, self._values, strict=True)):
-            rows = Rows(self._Z[ok], scale.convert(y), window.period[ok], np.ones(len(y)))
+            rows = TrainingSet(self._Z[ok], scale.convert(y), window.period[ok], np.ones(len(y)))
             self.processes.append(Process(kernel, self._resumed(kernel, i), rows))
 
     def refit(self) -> Fit:
@@ -143,7 +143,9 @@ class Surrogate:
         steps = PLANT_STEPS if window.is_plant else LATER_STEPS
         for i, each in enumerate(self.processes):
             rows = (
-                each.rows if is_first else discount_glitches(Process(kernel, each.theta, each.rows))
+                each.rows
+                if is_first
+                else discount_outliers_in_turn(Process(kernel, each.theta, each.rows))
             )
             if window.is_plant and i >= self.task.m:  # an alarm stands until a later row belies it
                 rows = replace(rows, noise=np.append(rows.noise[:-1], 1.0))
@@ -154,7 +156,9 @@ class Surrogate:
         if not window.points.ok.all():
             kernel, labels = self._kernel(FAILURE_PRIORS), np.where(window.points.ok, -1.0, 1.0)
             theta = self._resumed(kernel, self.results)
-            rows = as_readings(kernel, theta, Rows(self._Z, labels, window.period, labels**2))
+            rows = as_readings(
+                kernel, theta, TrainingSet(self._Z, labels, window.period, labels**2)
+            )
             self.processes.append(
                 Process(kernel, tune(kernel, theta, rows, FAILURE_STEPS)[0], rows)
             )
@@ -240,7 +244,7 @@ class Surrogate:
 
     def _kernel(self, priors: Priors) -> Kernel:
         kept, inputs = self.window.kept, self.inputs
-        drift = Lineage(kept.astype(float), self._tree.distances(kept))
+        drift = TreeDrift(kept.astype(float), self._tree.distances(kept))
         return Kernel(
             inputs.groups, inputs.curved, drift, np.zeros(len(kept), dtype=bool), priors, rough=True
         )

@@ -3,11 +3,11 @@
 import numpy as np
 
 from driftopt.core.arrays import Array, Indices
-from driftopt.models.gp.drift import Lineage
+from driftopt.models.gp.drift import TreeDrift
 from driftopt.models.gp.posterior import Process
 
 STEPS = np.array([1e-4, 1e-3, 0.01, 0.05, 0.25, 1.0, 4.0])  # from no change to a jump
-HABIT = 30  # periods that suggest what the next will do
+RECENT_PERIODS = 30  # periods that suggest what the next will do
 RETURN_STEPS = np.array([0, 0, 0.5, 0.5, 0, 0, 0])  # their chances: a state never quite returns
 USUAL = 0.7  # the quantile of the latest steps that a period starts with
 TEMPER = 0.6  # of the likelihoods, which take the fitted parameters as certain
@@ -32,7 +32,9 @@ class Tree:
         self.parents, self.steps = np.maximum(np.arange(len(starts)) - 1, 0), np.zeros(len(starts))
         self.parents[linked] = (starts.searchsorted(links[:, 1], side="right") - 1).clip(0)
         # A return is a jump too, as seen from the period before.
-        moves = np.where(self.parents[linked] < linked - 1, STEPS[-1], links[:, 2])[-HABIT:]
+        moves = np.where(self.parents[linked] < linked - 1, STEPS[-1], links[:, 2])[
+            -RECENT_PERIODS:
+        ]
         counts = (moves[:, None] == STEPS).sum(axis=0) + 3 / len(STEPS)
         self._chances = counts / counts.sum()
         self.steps[:] = STEPS[self._chances.cumsum().searchsorted(USUAL)]
@@ -58,7 +60,7 @@ class Tree:
         scores[:-1] = np.log(returns * RETURN_STEPS + 1e-300)
         for each in processes:
             drift, parameters = each.kernel.drift, each.parameters.drift
-            assert isinstance(drift, Lineage)
+            assert isinstance(drift, TreeDrift)
             walk, rate = drift.parts(parameters)[1], np.exp(parameters[2])
             scores += TEMPER * each.log_likelihoods(walk[-2], walk[:-2], np.exp(-rate * STEPS))
         parent, step = np.unravel_index(scores.argmax(), scores.shape)

@@ -16,7 +16,7 @@ class Window:
 
     def __init__(self, situation: Situation, context: Array, starts: Indices) -> None:
         measured, self.starts = situation.measured, starts
-        self.frame, self.is_plant = situation.frame, situation.operation.safe
+        self.transform, self.is_plant = situation.transform, situation.operation.safe
         period = self.starts.searchsorted(measured.number, side="right") - 1
         points = as_failed(situation.points, penalized(situation.points, period, least=-np.inf))
         seen = measured.context if np.ptp(measured.context, axis=0).any() else [context]

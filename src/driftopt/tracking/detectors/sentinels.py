@@ -32,7 +32,9 @@ class Sentinels(Detector):
         """Choose new sentinels, as the environment is new. The noise estimate stays."""
         self.X = np.zeros((0, self.task.n))
         self.readings: list[Array] = []  # for each sentinel, its first measurements
-        self.turn = self.dark = 0  # checks so far, and in a row at which only the sentinels failed
+        self.turn = self.failed_checks = (
+            0  # checks so far, and in a row at which only the sentinels failed
+        )
         self.age = self.calm = 0  # rows watched so far, and up to the last check without suspicion
 
     def adopt(self, points: Points) -> None:
@@ -72,8 +74,8 @@ class Sentinels(Detector):
         if not probes.ok.any():
             probed = np.arange(len(self.X))
             probes = yield from _measure(self.X, members)
-        self.dark = 0 if probes.ok.any() else self.dark + bool(points.ok.any())
-        if self.dark >= 3:  # the region in which evaluations work has moved
+        self.failed_checks = 0 if probes.ok.any() else self.failed_checks + bool(points.ok.any())
+        if self.failed_checks >= 3:  # the region in which evaluations work has moved
             self._report(probed[:0], probes.values[:0])
         yield from self._judge(probed[probes.ok], probes.values[probes.ok], members)
         if len(newcomer) and points.ok[len(X)]:

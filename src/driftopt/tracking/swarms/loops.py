@@ -63,7 +63,7 @@ def species(X: Array, order: Indices, size: int, radius: float) -> tuple[Indices
     """
     count = len(X) // size
     members, spreads = np.empty((count, size), np.intp), np.empty(count)
-    condemned, squares = np.empty(count, np.bool_), np.empty(len(X))
+    excluded, squares = np.empty(count, np.bool_), np.empty(len(X))
     free, left = order.copy(), len(X)
     for s in range(count):
         head = free[0]
@@ -78,11 +78,11 @@ def species(X: Array, order: Indices, size: int, radius: float) -> tuple[Indices
             left -= 1
             for k in range(nearest, left):
                 free[k], squares[k] = free[k + 1], squares[k + 1]
-        condemned[s] = False
+        excluded[s] = False
         for better in range(s):
             if _square(X, head, members[better, 0]) < radius * radius:
-                condemned[s] = True
-    return members, spreads, condemned
+                excluded[s] = True
+    return members, spreads, excluded
 
 
 @helper

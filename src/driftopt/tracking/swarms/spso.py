@@ -43,13 +43,13 @@ class SPSOAPAD(Swarms):
 
     def step(self) -> Steps[None]:
         yield from self.detect()
-        members, spreads, condemned = self._species()
+        members, spreads, excluded = self._species()
         tracking = spreads < self.estimate
         exempt = tracking.argmax()  # the best tracker, if there is one
-        awake = ~(condemned | tracking & (spreads <= self._sleep_below(spreads, condemned)))
-        awake[exempt] = not condemned[exempt]
+        awake = ~(excluded | tracking & (spreads <= self._sleep_below(spreads, excluded)))
+        awake[exempt] = not excluded[exempt]
 
-        left = (~condemned).nonzero()[0]
+        left = (~excluded).nonzero()[0]
         self.exclusion = self.radius(len(left))
         settled = max(spreads[left].tolist()) <= SETTLED * self.exclusion
         if settled and len(left) >= self.max_species:
@@ -69,8 +69,8 @@ class SPSOAPAD(Swarms):
             self.keep(rows, (yield self.x[rows]), always=True)
 
     def adapt(self) -> None:
-        members, _, condemned = self._species()  # those of the iteration that the change cut short
-        self._retain(members[~condemned])
+        members, _, excluded = self._species()  # those of the iteration that the change cut short
+        self._retain(members[~excluded])
         members, spreads, _ = self._species()
         trackers = members[(spreads < self.estimate) & self.best.ok[members[:, 0]]]
         heads, others = trackers[:, 0], trackers[:, 1:].ravel()
@@ -86,9 +86,9 @@ class SPSOAPAD(Swarms):
     def _species(self) -> tuple[Indices, Array, Mask]:
         return loops.species(self.best.X, ranked(self.best), SIZE, self.exclusion)
 
-    def _sleep_below(self, spreads: Array, condemned: Mask) -> float:
+    def _sleep_below(self, spreads: Array, excluded: Mask) -> float:
         """This iteration's d. Once all trackers are that tight, the next one's is smaller."""
-        trackers = [each for each in spreads[~condemned].tolist() if each < self.estimate]
+        trackers = [each for each in spreads[~excluded].tolist() if each < self.estimate]
         most, least = SLEEP_FROM * self.estimate, SLEEP_DOWN_TO * math.sqrt(self.task.n)
         self.sleep = now = most if len(trackers) > self.trackers else self.sleep
         self.trackers = len(trackers)

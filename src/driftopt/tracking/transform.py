@@ -19,7 +19,7 @@ from driftopt.tracking.front import Front
 from driftopt.tracking.record import Rows
 
 
-class Frame:
+class Transform:
     """Variables with equal bounds are no part of the cube."""
 
     def __init__(

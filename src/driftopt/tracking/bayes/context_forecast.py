@@ -11,7 +11,7 @@ SCENARIOS = 5
 RIDGE = 0.3
 
 
-def outlook(situation: Situation) -> tuple[float, Array]:
+def forecast_context(situation: Situation) -> tuple[float, Array]:
     """The chance that the next row is the last in this context, and some likely next contexts."""
     assert situation.record.context is not None
     coming = [situation.record.context] * (len(situation.awaited) + 1)
