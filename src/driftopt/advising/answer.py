@@ -43,7 +43,7 @@ def write_advice(
         delays=dict(model.delays),
         weights=model.weights.tolist(),
         method=method,
-        warnings=[*record.screening.warnings, *_doubts(request), *decision.warnings],
+        warnings=[*record.screening.warnings, *_warnings(request), *decision.warnings],
         notes=[*_assumed(request, given), *model.notes],
         reviews=list(decision.reviews),
     )
@@ -72,22 +72,24 @@ def _assumed(request: Request, given: Collection[str]) -> list[str]:
     return notes
 
 
-def _doubts(request: Request) -> list[str]:
-    record, doubts = request.record, []
+def _warnings(request: Request) -> list[str]:
+    record, warnings = request.record, []
     seen = dict(zip(record.names, record.usable_extent().T.tolist(), strict=True))
     for name, value in zip(record.context, request.context, strict=True):
         low, high = seen[name]
         if name not in record.levels and not low <= value <= high:
-            doubts.append(
+            warnings.append(
                 f"The context {name} = {value:g} lies outside the data ({low:g} to {high:g})."
             )
     for name in record.outputs.sources(record.objectives.names):
         if name in record.targets and seen[name][0] == seen[name][1]:
-            doubts.append(f"{name} is constant in the data, so they cannot show what improves it.")
+            warnings.append(
+                f"{name} is constant in the data, so they cannot show what improves it."
+            )
     rows = int(record.screening.usable.sum())
     if rows <= len(record.inputs) + 1:
-        return [*doubts, f"Too few rows ({rows}) to tell the effects of the columns apart."]
-    return doubts + [
+        return [*warnings, f"Too few rows ({rows}) to tell the effects of the columns apart."]
+    return warnings + [
         f"Too few readings of {name} ({count}) to tell the effects of the columns apart."
         for name, count in record.readings().items()
         if count <= len(record.inputs) + 1

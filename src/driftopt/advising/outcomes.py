@@ -1,6 +1,6 @@
 """From a model of the measured columns to `Record.outputs`: the known part is computed.
 
-The model's doubt passes through a formula on a fixed set of draws, in which the measured columns
+The model's error passes through a formula on a fixed set of draws, in which the measured columns
 err independently.
 """
 
@@ -73,7 +73,7 @@ def gains(
 
 
 def spread(function: Callable[..., Array], inputs: Array, *bands: Band) -> Spread:
-    """Of `function(inputs, *values)`, where each band has the doubt about one of the values."""
+    """Of `function(inputs, *values)`, where each band has the interval of one of the values."""
     parts = []
     for rows in np.array_split(np.arange(len(inputs)), 1 + len(inputs) // BATCH_ROWS):
         normal = _normal(len(bands) * bands[0].value.shape[1])
@@ -105,7 +105,7 @@ def check_defined(model: Surrogate, request: Request) -> None:
             )
 
 
-def leanings(record: Record) -> tuple[Array, list[set[float]]]:
+def preferred_directions(record: Record) -> tuple[Array, list[set[float]]]:
     """For each target: 1 if the objectives always want less of it, -1 if more, and else 0; and
     all such directions that some objective or limit may want.
     """

@@ -5,7 +5,7 @@ from typing import Any
 
 from driftopt.advising.auto.search import cautious_search
 from driftopt.advising.auto.surrogate import DriftingProcess
-from driftopt.advising.auto.verdict import weigh
+from driftopt.advising.auto.verdict import cautious_pick
 from driftopt.advising.ddea import Bagging, SelectiveSearch
 from driftopt.advising.ktspi import Evolution, TopAverage, TransferEnsemble, newest_only
 from driftopt.advising.parts import Recipe, Surrogate
@@ -16,7 +16,7 @@ _AUTO = Recipe(
     name="auto",
     surrogate=DriftingProcess,
     search=cautious_search,
-    pick=weigh,
+    pick=cautious_pick,
     several_objectives=True,
 )
 _SS = Recipe(name="ss", surrogate=newest_only, search=Evolution(), pick=TopAverage(share=0))

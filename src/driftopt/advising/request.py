@@ -37,15 +37,15 @@ class Request:
         space, latest = record.space, record.latest()
         self.current = self._filled("control", space.names, current, latest)
         self.context = self._filled("context column", record.context, context, latest[len(space) :])
-        self.usual, self.habits = self._take_usual(context or {}, current or {})
+        self.usual, self.usual_settings = self._take_usual(context or {}, current or {})
         """The columns, not given, that follow the given context and took their usual values;
         and all the settings that the plant might be at, the current ones first.
         """
         # A logged setting scatters around the step that was dialled.
         dialled = ~space.discrete & np.array([name not in (current or {}) for name in space.names])
-        self.current, self.habits = (
+        self.current, self.usual_settings = (
             np.where(dialled, space.nearest(X), space.tidied(X))
-            for X in (self.current, self.habits)
+            for X in (self.current, self.usual_settings)
         )
         for name in (name for name in rules.context if name in record.levels):
             raise InputError(f"A rule names {name}, which holds levels; rules are for numbers.")

@@ -32,14 +32,16 @@ def command(
     **options: Any,
 ) -> None:
     """Suggest trials, from logs or from no data at all."""
+    from driftopt.advising.logs.empty import EmptyLogbook
     from driftopt.advising.logs.logbook import Logbook
-    from driftopt.advising.logs.opening import Opening
     from driftopt.advising.logs.question import Question
     from driftopt.advising.logs.sheet import is_blank_sheet, sheet_text
 
     question, files = Question.of(options | {"next_chunk": next_chunk}), options["files"] or []
     book = (
-        Logbook(files, options, question, state) if files or state else Opening(options, question)
+        Logbook(files, options, question, state)
+        if files or state
+        else EmptyLogbook(options, question)
     )
     if isinstance(book, Logbook):
         check_not_an_input(out, book.paths)

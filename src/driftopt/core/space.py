@@ -133,7 +133,7 @@ class Space:
         return (self.log_scaled(X) - self._origin) / np.where(self._width > 0, self._width, 1.0)
 
     def log_scaled(self, X: Array) -> Array:
-        """With the logarithms of the `log_columns`. A value that has none counts as the lower bound."""
+        """With the logarithms of the `log_columns`. A value without one counts as the lower end."""
         if not len(self.log_columns):
             return X
         X, values = X.astype(float), X[..., self.log_columns]

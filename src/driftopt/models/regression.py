@@ -68,7 +68,7 @@ class Regression(Weights):
 
     @cached_property
     def _smoothed(self) -> tuple[Array, Array, Array]:
-        """As `Disturbance.smooth`. The doubt about the weights counts like more residuals."""
+        """As `Disturbance.smooth`. The weights' variance counts like more residuals."""
         columns = np.column_stack([self.errors, self.spread(self.filtered.errors[:, 1:])])
         columns, precisions, slopes = self.disturbance.smooth(self.filtered, columns)
         precisions -= np.einsum("ij,ij->i", columns[:, 1:], columns[:, 1:])

@@ -31,19 +31,19 @@ class Aims:
         self._direct = [model.named[n] if self._record.is_direct(n) else None for n in names]
 
     def cost(self, i: int) -> tuple[Array, Array, Array]:
-        """The objective as something to minimize: at the model's values, its mean, its doubt."""
+        """The objective as something to minimize: at the model's values, its mean, its std."""
         if target := self._direct[i]:
-            mean, doubt = target.belief(self.Z)
+            mean, std = target.belief(self.Z)
             mean = self._record.objectives.signs[i] * mean
-            return mean, mean, doubt
+            return mean, mean, std
         costs, record, request = self._costs, self._record, self._request
-        doubt, sources = costs.deviation[:, i], record.outputs.sources([record.objectives.names[i]])
+        std, sources = costs.deviation[:, i], record.outputs.sources([record.objectives.names[i]])
         if not set(sources) & set(record.targets):
             # Nothing is in doubt, so the controls that it does not name would wander at no cost.
             named = np.isin(record.space.names, sources)
             X = np.where(named, request.current, self._inputs[:, : len(named)])
-            doubt = STILL * request.spans[i] * request.moves(X)
-        return costs.value[:, i], costs.mean[:, i], doubt
+            std = STILL * request.spans[i] * request.moves(X)
+        return costs.value[:, i], costs.mean[:, i], std
 
     def margins(self, i: int) -> tuple[Array, Array, Array]:
         """How many deviations a new reading lies above and below its limits, and their size."""
@@ -68,9 +68,9 @@ class Aims:
         found = np.empty((3, len(self.Z), len(self._direct)))
         if not all(self._direct):
             found[:] = outcomes.gains(model, record, self._inputs, start)
-            blind = np.array([proven and not each.trust.skill.shown for each in model.targets])
-            if blind.any():
-                without = np.array(outcomes.gains(model, record, self._inputs, start, blind))
+            unskilled = np.array([proven and not each.trust.skill.shown for each in model.targets])
+            if unskilled.any():
+                without = np.array(outcomes.gains(model, record, self._inputs, start, unskilled))
                 found = np.minimum(found, without)
         for i, target in enumerate(self._direct):
             if target:

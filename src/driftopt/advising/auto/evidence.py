@@ -13,7 +13,7 @@ FEWEST_HOLDS = 20  # for each column; fewer leave wide gaps, however they were c
 
 
 class Evidence:
-    """Rows whose columns move together fill a thin sheet, and advice must stay on it.
+    """Rows whose columns move together lie near a subspace, and advice must stay near it.
 
     Where the columns vary freely the reach is much longer, and the model's uncertainty decides.
     """
@@ -26,7 +26,7 @@ class Evidence:
         self._standardize = history.standardize
         self._columns = history.numbers.searchsorted(columns)
         rows = history.standardize(history.sample(KEPT_ROWS, rng))[:, self._columns]
-        self.is_sheet, self.reach, self._context_reach = False, np.inf, np.inf
+        self.is_collinear, self.reach, self._context_reach = False, np.inf, np.inf
         self._centre, self._whitening = rows.mean(axis=0), np.zeros((len(columns),) * 2)
         self._sites = np.zeros((1, len(columns)))
         if not len(columns):
@@ -39,14 +39,14 @@ class Evidence:
         self._sites = self._whiten(np.unique(rows, axis=0))
         usual = _spacing(self._sites, rng)
         shuffled = self._whiten(rng.permuted(rows, axis=0)[:PROBES])
-        self.is_sheet = _are_apart(shuffled, self._sites, usual)
+        self.is_collinear = _are_apart(shuffled, self._sites, usual)
         # The rows of one hold are each other's neighbours, which makes any such log look thin.
         hold = len(rows) / (1 + (np.diff(rows[:, self._contexts :], axis=0) != 0).sum(axis=0))
         stride = round(2 * hold.min()) if len(hold) else 0
-        if self.is_sheet and 2 * HELD <= stride <= len(rows) / (FEWEST_HOLDS * len(columns)):
+        if self.is_collinear and 2 * HELD <= stride <= len(rows) / (FEWEST_HOLDS * len(columns)):
             sites = self._whiten(np.unique(rows[::stride], axis=0))
-            self.is_sheet = _are_apart(shuffled, sites, _spacing(sites, rng))
-        self.reach = usual if self.is_sheet else max(3 * usual, 2.0)
+            self.is_collinear = _are_apart(shuffled, sites, _spacing(sites, rng))
+        self.reach = usual if self.is_collinear else max(3 * usual, 2.0)
         contexts = np.unique(self._sites[:, : self._contexts].round(9), axis=0)
         self._context_reach = max(2 * _spacing(contexts, rng), 1.0)
 

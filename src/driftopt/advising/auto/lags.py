@@ -10,7 +10,7 @@ from driftopt.core.compiled import compiled
 MOST_PAIRED = 8  # with more columns, products of two are left out
 
 
-class Lag(NamedTuple):
+class LagFilter(NamedTuple):
     """In steps of the clock. `settling` is the time constant of a first-order response."""
 
     delay: float = 0.0
@@ -18,7 +18,7 @@ class Lag(NamedTuple):
     of_context: bool = True
     """Whether the context is felt as late as the controls, or at once."""
 
-    def felt(self, clock: Array, Z: Array, controls: Mask, rows: Indices) -> tuple[Array, Array]:
+    def lagged(self, clock: Array, Z: Array, controls: Mask, rows: Indices) -> tuple[Array, Array]:
         """The inputs `Z` as felt at these rows, and their covariances over the time felt.
 
         A curved response that settles is not the response to settled inputs. For a quadratic, the
@@ -26,15 +26,15 @@ class Lag(NamedTuple):
         """
         late = np.flatnonzero(controls | self.of_context)
         causes = clock.searchsorted(clock[rows] - self.delay + 0.25, side="right") - 1
-        causes, felt = np.clip(causes, 0, rows), Z[rows]
+        causes, lagged = np.clip(causes, 0, rows), Z[rows]
         if not self.settling:
-            felt[:, late] = Z[causes][:, late]
-            return felt, np.empty((len(rows), 0))
+            lagged[:, late] = Z[causes][:, late]
+            return lagged, np.empty((len(rows), 0))
         first, second = pairs(len(late))
         means, products = np.empty((len(rows), len(late))), np.empty((len(rows), len(first)))
         _settle(clock, Z, late, first, second, causes, self.settling, means, products)
-        felt[:, late] = means
-        return felt, products - means[:, first] * means[:, second]
+        lagged[:, late] = means
+        return lagged, products - means[:, first] * means[:, second]
 
 
 def pairs(count: int) -> tuple[Indices, Indices]:

@@ -7,7 +7,7 @@ import numpy as np
 from driftopt.advising import outcomes
 from driftopt.advising.advice import Grounds
 from driftopt.advising.auto.aims import Aims
-from driftopt.advising.auto.outlook import Outlook
+from driftopt.advising.auto.assessment import Assessment
 from driftopt.advising.auto.search import starts
 from driftopt.advising.auto.surrogate import DriftingProcess
 from driftopt.advising.request import Request
@@ -31,34 +31,34 @@ def for_keeping(model: DriftingProcess, request: Request, X: Array) -> tuple[Gro
         )
     if request.candidates is None:
         X = np.vstack([X, request.settings(starts(model, request, np.random.default_rng(0)))])
-    outlook = Outlook(model, request, np.vstack([request.current, X]))
-    supported = outlook.expected[outlook.excess <= outlook.excess[0]]
-    near = np.maximum(NEAR_NOISE * outlook.aims.noises, NEAR_EFFECT * np.ptp(supported, axis=0))
-    hopeful = (outlook.gains[2] > near).any(axis=1) & ~outlook.worsens.any(axis=1)
-    if len(request.habits) > 1 and (outlook.gains[1] > near).any():
+    assessment = Assessment(model, request, np.vstack([request.current, X]))
+    supported = assessment.expected[assessment.excess <= assessment.excess[0]]
+    near = np.maximum(NEAR_NOISE * assessment.aims.noises, NEAR_EFFECT * np.ptp(supported, axis=0))
+    hopeful = (assessment.gains[2] > near).any(axis=1) & ~assessment.worsens.any(axis=1)
+    if len(request.usual_settings) > 1 and (assessment.gains[1] > near).any():
         return "cannot_tell", (
             f"{CANNOT_TELL}: the gain depends on which of the usual settings for this "
             "context are in use. State the current settings."
         )
-    if (hopeful & (outlook.shortfall == 0) & request.allows(outlook.X)).any():
-        doubt = "other settings may be better, but none is likely to be"
-        return "cannot_tell", f"{CANNOT_TELL}: {doubt}."
+    if (hopeful & (assessment.shortfall == 0) & request.allows(assessment.X)).any():
+        std = "other settings may be better, but none is likely to be"
+        return "cannot_tell", f"{CANNOT_TELL}: {std}."
     why = ": a gain in one objective costs another" if len(names) > 1 else ""
     return "near_best", f"The current settings are already near the best{why}."
 
 
-def too_small(outlook: Outlook, row: int, likely: Mask) -> str:
-    record = outlook.request.record
+def too_small(assessment: Assessment, row: int, likely: Mask) -> str:
+    record = assessment.request.record
     gains = [
         f"{gain:.3g} in {name}, less than the {record.min_gain[name]:g} that is worth a move"
         for name, gain in compress(
-            zip(record.objectives.names, outlook.worth[row], strict=True), likely
+            zip(record.objectives.names, assessment.worth[row], strict=True), likely
         )
     ]
     return f"The best move is expected to gain {', and '.join(gains)}."
 
 
-def broken_limits(model: DriftingProcess, request: Request, now: Outlook) -> str:
+def broken_limits(model: DriftingProcess, request: Request, now: Assessment) -> str:
     record, found = request.record, []
     values = outcomes.readings(model, record, request.inputs(now.X)).value[0]
     for i in np.flatnonzero(now.chances[0] < min(request.confidence, 0.5)):
@@ -71,16 +71,19 @@ def broken_limits(model: DriftingProcess, request: Request, now: Outlook) -> str
     return " ".join(found)
 
 
-def price(outlook: Outlook, row: int) -> str:
+def price(assessment: Assessment, row: int) -> str:
     """What a move is expected to cost in any objective, as a sentence to append."""
-    request, costly = outlook.request, np.flatnonzero(outlook.gains[0, row] < -outlook.slight)
-    record, inputs = request.record, request.inputs(np.array([outlook.X[row], request.current]))
-    there, here = record.costs(inputs, outlook.model.predict(inputs))
+    request, costly = (
+        assessment.request,
+        np.flatnonzero(assessment.gains[0, row] < -assessment.slight),
+    )
+    record, inputs = request.record, request.inputs(np.array([assessment.X[row], request.current]))
+    there, here = record.costs(inputs, assessment.model.predict(inputs))
     costs = [f"{record.objectives.names[i]} by {abs(there[i] - here[i]):.3g}" for i in costly]
     return f" It is expected to worsen {' and '.join(costs)}." if costs else ""
 
 
-def warnings(model: DriftingProcess, request: Request, there: Outlook) -> tuple[str, ...]:
+def warnings(model: DriftingProcess, request: Request, there: Assessment) -> tuple[str, ...]:
     record, found = request.record, []
     if not model.evidence.knows_context(request.inputs(request.current[None])):
         found.append("No logged row has a context like this one: it lies outside the data.")

@@ -24,7 +24,7 @@ MOST_READINGS = 30_000  # fewer with many results, to bound the memory
 INDUCING_ROWS, WORK = 1_200, 8e9  # readings times the square of the features is kept below WORK
 
 
-class Response:
+class ResponseFit:
     """A pilot finds the kernel's parameters on some readings; then all of them give the weights."""
 
     def __init__(
@@ -36,7 +36,7 @@ class Response:
         delay: float | None,
         rng: np.random.Generator,
     ) -> None:
-        self._history, self._rng = history, rng.spawn(1)[0]  # `blind` may draw at any time
+        self._history, self._rng = history, rng.spawn(1)[0]  # `null_fit` may draw at any time
         chunks = np.unique(history.chunks[rows], return_inverse=True)[1]
         self.is_skewed = is_skewed = bool(y.min() > 0) and may_be_logged(y, chunks)
         self.timing = timing = Timing(history, Z, rows, np.log(y) if is_skewed else y, delay)
@@ -72,7 +72,7 @@ class Response:
         self.fit, self.left_out = Regression(disturbance, known, self.scaled.y), left_out
         self.outlier_share = float(np.mean(left_out[0] ** 2 > 19 * left_out[1]))
 
-    def blind(self) -> Regression:
+    def null_fit(self) -> Regression:
         """The same model without the controls, and with the disturbance that it then needs."""
         Z = self.Z * ~self._history.controls
         known, disturbance = self._features(Z)(Z, self.period), self.fit.disturbance

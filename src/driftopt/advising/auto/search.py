@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from driftopt.advising.auto.outlook import Outlook
+from driftopt.advising.auto.assessment import Assessment
 from driftopt.advising.auto.surrogate import DriftingProcess
 from driftopt.advising.request import Request
 from driftopt.core.arrays import Array
@@ -27,8 +27,8 @@ def cautious_search(
 
     def evaluate(U: Array) -> Points:
         U = np.clip(U, low, high)
-        outlook = Outlook(model, request, request.settings(U))
-        return Points(U, outlook.cautious, np.empty((len(U), 0)), outlook.violation)
+        assessment = Assessment(model, request, request.settings(U))
+        return Points(U, assessment.cautious, np.empty((len(U), 0)), assessment.violation)
 
     def score(U: Array) -> tuple[Array, Array]:
         points = evaluate(U)

@@ -1,4 +1,4 @@
-"""A plant that holds its settings leaves a log that goes blind."""
+"""A plant that holds its settings leaves a log that shows no effect of them."""
 
 import numpy as np
 

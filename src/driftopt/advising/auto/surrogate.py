@@ -8,8 +8,8 @@ from driftopt.advising.advice import Lag
 from driftopt.advising.auto.evidence import Evidence
 from driftopt.advising.auto.history import History
 from driftopt.advising.auto.periods import RECENT_CHUNKS
-from driftopt.advising.auto.target import Target
-from driftopt.advising.outcomes import leanings
+from driftopt.advising.auto.target import ResultModel
+from driftopt.advising.outcomes import preferred_directions
 from driftopt.advising.parts import Band, Surrogate
 from driftopt.advising.record import Chunk, Record
 from driftopt.advising.request import Request
@@ -24,11 +24,11 @@ class DriftingProcess(Surrogate):
         self._record = record
         self.history = history = History(record)
         self.evidence = Evidence(history, len(record.space), rng)
-        signs, self._wanted = leanings(record)
+        signs, self._wanted = preferred_directions(record)
         Z = history.standardize(history.inputs)
         given = {name: delay / history.step for name, delay in record.delays.items()}
         self.targets = [
-            Target(history, Z, i, signs[i], given.get(name), rng)
+            ResultModel(history, Z, i, signs[i], given.get(name), rng)
             for i, name in enumerate(record.targets)
         ]
         self.named = dict(zip(record.targets, self.targets, strict=True))
@@ -66,8 +66,8 @@ class DriftingProcess(Surrogate):
         Z = history.standardize(np.vstack([lead, later.values]))
         clock = np.append(history.clock[-LEAD_ROWS:], history.continued(later))
         for target in self.targets:
-            felt = target.lag.felt(clock, Z, history.controls, len(lead) + rows)
-            bands.append(target.forecast(*felt, clock[len(lead) + rows]))
+            lagged = target.lag.lagged(clock, Z, history.controls, len(lead) + rows)
+            bands.append(target.forecast(*lagged, clock[len(lead) + rows]))
         return Band(*np.stack(bands, axis=2))
 
     def change(self, inputs: Array, start: Array) -> Band:
@@ -121,6 +121,6 @@ class DriftingProcess(Surrogate):
             notes.append(f"Chunks before the latest {RECENT_CHUNKS} were merged into periods.")
         if history.logged:
             notes.append(f"Taken by logarithm, for spanning decades: {', '.join(history.logged)}.")
-        if self.evidence.is_sheet:
+        if self.evidence.is_collinear:
             notes.append("The columns move together in the log, so advice stays near logged rows.")
         return notes

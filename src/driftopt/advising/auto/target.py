@@ -7,7 +7,7 @@ import numpy as np
 from driftopt.advising.auto.feedback import reactions
 from driftopt.advising.auto.history import History
 from driftopt.advising.auto.pooled import pooled_correction
-from driftopt.advising.auto.response import Response
+from driftopt.advising.auto.response import ResponseFit
 from driftopt.advising.auto.trust import AHEAD, Trust
 from driftopt.core.arrays import Array
 from driftopt.models.gp.calibration import INTERVAL
@@ -17,7 +17,7 @@ BATCH_ROWS, POOLED_ROWS = 2_000, 6_000
 ABSURD = 30  # spreads from the median
 
 
-class Target:
+class ResultModel:
     """Settings `Z` are standardized, and taken to have been held until the result has settled."""
 
     def __init__(
@@ -31,7 +31,7 @@ class Target:
     ) -> None:
         rows, column = history.readings(index), history.values[:, history.inputs.shape[1] + index]
         self.readings, self.held = len(rows), len(rows) < 0.9 * np.isfinite(column).sum()
-        self.response = response = Response(history, Z, rows, column[rows], delay, rng)
+        self.response = response = ResponseFit(history, Z, rows, column[rows], delay, rng)
         self.scaled, self.lag = response.scaled, response.timing.lag
         self.trust = Trust(response, sign)
         self.reactions = reactions(history, Z, rows, self.scaled.convert(column[rows]))
@@ -89,15 +89,15 @@ class Target:
         base, (mean, deviation) = self.reading(start)[0], self.shift(Z, start)
         return self.scaled.restore(base + mean + INTERVAL * deviation) - self.scaled.restore(base)
 
-    def forecast(self, Z: Array, unrest: Array, clock: Array) -> Array:
-        """The same for readings in the next chunk, given what `Lag.felt` gives for them."""
+    def forecast(self, Z: Array, covariances: Array, clock: Array) -> Array:
+        """The same for readings in the next chunk, given what `Lag.lagged` gives for them."""
         response, (seen, noise) = self.response, self._ahead(clock)
         mean, variance, _ = self._level(Z, self._latest + 1, seen)
         variance = np.maximum(variance, self._level_variance)
         band = self._band(mean, self.trust.widening * np.sqrt(variance + noise), variance**0.5)
         # The mean of two unlike forecasts is seldom far behind the better, and often ahead.
         band[0] = np.clip((band[0] + self._pooled(Z)) / 2, band[1], band[2])
-        added = response.timing.unsettled(unrest)
+        added = response.timing.unsettled(covariances)
         return band * np.exp(added) if response.is_skewed else band + added
 
     def _level(self, Z: Array, period: int, seen: Array) -> tuple[Array, Array, Array]:
@@ -112,11 +112,11 @@ class Target:
         seen, variances = self._fit.disturbance.ahead(clock, found.covariance)
         return seen @ found.state, variances
 
-    def _band(self, mean: Array, scatter: Array, doubt: Array) -> Array:
+    def _band(self, mean: Array, scatter: Array, std: Array) -> Array:
         value, low, high = mean + INTERVAL * scatter
-        # Far from the data a polynomial runs wild. Once its doubt exceeds the target's whole
+        # Far from the data a polynomial runs wild. Once its error exceeds the target's whole
         # spread, the value falls back towards the latest median, which is 0 on this scale.
-        value /= np.maximum(doubt / np.exp(self.scaled.log_scales[-1]), 1.0) ** 2
+        value /= np.maximum(std / np.exp(self.scaled.log_scales[-1]), 1.0) ** 2
         return self.scaled.restore(np.array([value, np.fmin(low, value), np.fmax(high, value)]))
 
     def _pooled(self, Z: Array) -> Array:
@@ -131,7 +131,7 @@ class Target:
 
     @cached_property
     def _level_variance(self) -> float:
-        """The least doubt about the next chunk's level: fitted seasons can seem to foretell it."""
+        """The least variance of the next chunk's level: fitted seasons can seem to foretell it."""
         middles = np.tile(self.response.Z.mean(axis=0), (self._latest + 1, 1))
         levels = self._features(middles, np.arange(len(middles))) @ self._fit.mean
         return float(np.sum(np.diff(levels) ** 2) / max(2 * self._latest, 1))

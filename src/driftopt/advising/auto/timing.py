@@ -11,7 +11,7 @@ from scipy import fft
 
 from driftopt.advising.auto.history import History
 from driftopt.advising.auto.jumps import find_jumps
-from driftopt.advising.auto.lags import Lag, pairs
+from driftopt.advising.auto.lags import LagFilter, pairs
 from driftopt.advising.auto.periods import RECENT_CHUNKS, thinned
 from driftopt.core.arrays import Array, Indices, Mask
 from driftopt.models.disturbance import Disturbance
@@ -34,7 +34,7 @@ class Timing:
         self._chunks = np.unique(history.chunks[rows], return_inverse=True)[1]
         first = self._chunks.searchsorted(self._chunks[-1] - RECENT_CHUNKS + 1)
         self._studied = first + thinned(len(rows) - first, STUDIED)
-        self.lag, self._is_free = Lag(delay or 0.0), delay is None
+        self.lag, self._is_free = LagFilter(delay or 0.0), delay is None
         self.jumps, self.jump_sizes = np.zeros(0, np.intp), np.zeros(0)
         """The readings at which the level jumps, and by about how much in `settled`."""
         self._fit = self._fitted(None)
@@ -58,30 +58,30 @@ class Timing:
 
     def settled(self, readings: Indices) -> tuple[Array, Array]:
         """The inputs that these readings felt, and what they would read at rest."""
-        felt, unrest = self._felt(self.lag, readings)
-        return felt, self._y[readings] - self.unsettled(unrest)
+        lagged, covariances = self._lagged(self.lag, readings)
+        return lagged, self._y[readings] - self.unsettled(covariances)
 
-    def unsettled(self, unrest: Array) -> Array:
-        """What is added to a reading by the covariances that `Lag.felt` gives."""
-        return unrest @ self._fit.mean[: unrest.shape[1]] * self.unit / self._Z.shape[1]
+    def unsettled(self, covariances: Array) -> Array:
+        """What is added to a reading by the covariances that `LagFilter.lagged` gives."""
+        return covariances @ self._fit.mean[: covariances.shape[1]] * self.unit / self._Z.shape[1]
 
-    def _felt(self, lag: Lag, readings: Indices) -> tuple[Array, Array]:
+    def _lagged(self, lag: LagFilter, readings: Indices) -> tuple[Array, Array]:
         history = self._history
-        return lag.felt(history.clock, self._Z, history.controls, self._rows[readings])
+        return lag.lagged(history.clock, self._Z, history.controls, self._rows[readings])
 
-    def _quadratic(self, lag: Lag, readings: Indices, seen: Mask | bool = True) -> Array:
+    def _quadratic(self, lag: LagFilter, readings: Indices, seen: Mask | bool = True) -> Array:
         """Features that together have about the variance of the result."""
-        felt, unrest = self._felt(lag, readings)
-        felt *= seen
-        numbers, count = felt[:, : len(self._history.numbers)], felt.shape[1]
+        lagged, covariances = self._lagged(lag, readings)
+        lagged *= seen
+        numbers, count = lagged[:, : len(self._history.numbers)], lagged.shape[1]
         first, second = pairs(numbers.shape[1])
         products = numbers[:, first] * numbers[:, second] - (first == second)
-        return np.hstack([unrest / count, felt / count**0.5, products / count])
+        return np.hstack([covariances / count, lagged / count**0.5, products / count])
 
-    def _trends(self, lag: Lag, readings: Indices) -> Array:
+    def _trends(self, lag: LagFilter, readings: Indices) -> Array:
         """Features that let the slope of each control change steadily over these readings."""
-        felt = self._felt(lag, readings)[0][:, self._history.controls]
-        return felt * np.linspace(-2, 2, len(readings))[:, None] / felt.shape[1] ** 0.5
+        lagged = self._lagged(lag, readings)[0][:, self._history.controls]
+        return lagged * np.linspace(-2, 2, len(readings))[:, None] / lagged.shape[1] ** 0.5
 
     def _fitted(self, start: Disturbance | None) -> Regression:
         studied = self._studied
@@ -101,7 +101,7 @@ class Timing:
             fit = fit.with_extra(excess_variance(*fit.left_out()))
         return fit
 
-    def _best_lag(self) -> Lag:
+    def _best_lag(self) -> LagFilter:
         fit, clock = self._fit, self._history.clock
         longest = len(clock) / 8
 
@@ -111,22 +111,22 @@ class Timing:
             return other.evidence + other.misfit / 2 - len(fit.y) / 2 * np.log(other.misfit + 1e-9)
 
         @cache
-        def evidence(lag: Lag) -> float:
+        def evidence(lag: LagFilter) -> float:
             return fitness(self._quadratic(lag, self._studied))
 
-        def price(lag: Lag) -> float:
+        def price(lag: LagFilter) -> float:
             simple = LAG_EVIDENCE * (self._is_free * bool(lag.delay) + bool(lag.settling))
             return simple * len(fit.y) ** 0.5 / 30 + simple
 
-        def score(lag: Lag) -> float:
+        def score(lag: LagFilter) -> float:
             # Held readings can leave delays tied. The longest is when the setting was made.
             return evidence(lag) - price(lag) + 1e-7 * lag.delay
 
-        def drifting(lag: Lag) -> float:
+        def drifting(lag: LagFilter) -> float:
             features = [self._quadratic(lag, self._studied), self._trends(lag, self._studied)]
             return fitness(np.hstack(features)) - price(lag)
 
-        def neighbours(lag: Lag) -> list[Lag]:
+        def neighbours(lag: LagFilter) -> list[LagFilter]:
             delay, settling, _ = lag
             moves = {1, max(round(delay / 8), 1), max(round((delay + settling) / 3), 1)}
             found = [lag._replace(settling=settling * f or 1.0) for f in (0.5, 0.8, 1.25, 2)]
@@ -144,17 +144,20 @@ class Timing:
         scales = 3.0 ** np.arange(int(np.log(longest) / np.log(3)) + 1)
         starts = [self.lag._replace(settling=each) for each in scales]
         if self._is_free:
-            starts += [Lag(each) for each in self._echoes(longest)]
+            starts += [LagFilter(each) for each in self._correlation_peaks(longest)]
         if not self._history.controls.all():
             starts += [each._replace(of_context=False) for each in starts]
         best = max([each for each in [self.lag, *starts] if any(each[:2])], key=evidence)
         if evidence(best) > evidence(self.lag) + 2 or any(self.lag[:2]):
             while (better := max([best, *neighbours(best)], key=score)) != best:
                 best = better
-        best, none = max(self.lag, best, key=score), Lag(0.0 if self._is_free else self.lag.delay)
+        best, none = (
+            max(self.lag, best, key=score),
+            LagFilter(0.0 if self._is_free else self.lag.delay),
+        )
         # A very slow response is no response, and wins wherever the controls do nothing.
-        blind = fitness(self._quadratic(none, self._studied, ~self._history.controls))
-        if not any(best[:2]) or score(best) <= blind:
+        null_fit = fitness(self._quadratic(none, self._studied, ~self._history.controls))
+        if not any(best[:2]) or score(best) <= null_fit:
             return none
         # The extra terms of a settling time can also stand in for an optimum that moves.
         at_once = best._replace(settling=0.0)
@@ -162,15 +165,15 @@ class Timing:
             return max(none, at_once, key=score)
         return best
 
-    def _echoes(self, longest: float) -> list[float]:
+    def _correlation_peaks(self, longest: float) -> list[float]:
         """The delays at which moves of the controls correlate most with surprises in the result."""
         history, fit = self._history, self._fit
         rows = self._rows[self._studied]
         first = max(0, rows[-1] - 100_000)
         Z = self._Z[first : rows[-1] + 1, history.controls][:, :20]
-        blind = Regression(fit.disturbance, self._offsets, fit.y)
+        null_fit = Regression(fit.disturbance, self._offsets, fit.y)
         surprises = np.zeros(len(Z))
-        surprises[rows[rows >= first] - first] = blind.mean_gradient()[rows >= first]
+        surprises[rows[rows >= first] - first] = null_fit.mean_gradient()[rows >= first]
         size, count = fft.next_fast_len(2 * len(Z)), int(min(longest, len(Z) - 1)) + 1
         spectra = fft.rfft(np.hstack([Z, Z**2 - np.mean(Z**2, axis=0)]), size, axis=0).conj()
         products = fft.irfft(spectra * fft.rfft(surprises, size)[:, None], size, axis=0)[:count]

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from driftopt.advising.auto.response import Response
+from driftopt.advising.auto.response import ResponseFit
 from driftopt.advising.skill import Skill
 from driftopt.core.arrays import Array
 from driftopt.models.gp.calibration import widening
@@ -22,7 +22,7 @@ BEYOND = 1.5  # advice lies beyond the best readings, so it errs by more than th
 class Trust:
     """`sign` is 1 for an objective to minimize, -1 to maximize, and 0 for a mere limit."""
 
-    def __init__(self, response: Response, sign: float) -> None:
+    def __init__(self, response: ResponseFit, sign: float) -> None:
         self._response, self._sign = response, sign
         count = len(response.rows)
         self._stretches = np.array_split(np.arange(count), min(STRETCHES, count))
@@ -30,11 +30,11 @@ class Trust:
     @cached_property
     def skill(self) -> Skill:
         """Whether held-out stretches of the log are foretold better with the controls."""
-        fit, blind = self._response.fit, self._response.blind()
-        without = [blind.evidence - blind.without(rows).evidence for rows in self._stretches]
+        fit, null_fit = self._response.fit, self._response.null_fit()
+        without = [null_fit.evidence - null_fit.without(rows).evidence for rows in self._stretches]
         better = fit.evidence - self._held_out[0] - without
         error = better.std() * len(better) / max(len(better) - 1, 1) ** 0.5
-        odds = min(better.sum(), fit.evidence - blind.evidence)
+        odds = min(better.sum(), fit.evidence - null_fit.evidence)
         shown = len(better) > 2 and better.sum() > error and odds > LEAST_ODDS
         reduction = -np.expm1(-better.sum() / len(fit.y))
         return Skill(bool(shown), float(reduction), int((better > 0).sum()), len(better))

@@ -4,8 +4,8 @@ import numpy as np
 
 from driftopt.advising.advice import Grounds, Verdict
 from driftopt.advising.auto import reasons
+from driftopt.advising.auto.assessment import Assessment
 from driftopt.advising.auto.experiments import best_experiment
-from driftopt.advising.auto.outlook import Outlook
 from driftopt.advising.auto.reasons import CANNOT_TELL
 from driftopt.advising.auto.review import reviews
 from driftopt.advising.auto.stalling import TRY, stalled
@@ -20,20 +20,23 @@ from driftopt.core.selection import thin
 MAX_OPTIONS = 12
 
 
-def weigh(model: DriftingProcess, request: Request, X: Array) -> Decision:
-    outlook, now = Outlook(model, request, X), Outlook(model, request, request.current[None])
-    best, options = outlook.order()[0], None
+def cautious_pick(model: DriftingProcess, request: Request, X: Array) -> Decision:
+    assessment, now = (
+        Assessment(model, request, X),
+        Assessment(model, request, request.current[None]),
+    )
+    best, options = assessment.order()[0], None
     if len(request.record.objectives) > 1:
-        front = _trade_offs(outlook)
-        costs = outlook.worsens[front].any(axis=1)
+        front = _trade_offs(assessment)
+        costs = assessment.worsens[front].any(axis=1)
         small = np.zeros(len(front), dtype=bool)
         if request.record.min_gain:
-            small[:] = ~(outlook.improves & outlook.repays)[front].any(axis=1)
-        best = front[np.lexsort((imbalance(outlook.cautious[front]), small, costs))[0]]
-        options = X[_spread_out(outlook, front, best)]
+            small[:] = ~(assessment.improves & assessment.repays)[front].any(axis=1)
+        best = front[np.lexsort((imbalance(assessment.cautious[front]), small, costs))[0]]
+        options = X[_spread_out(assessment, front, best)]
 
     def decide(verdict: Verdict, x: Array, grounds: Grounds, reason: str) -> Decision:
-        there = Outlook(model, request, x[None])
+        there = Assessment(model, request, x[None])
         warnings = reasons.warnings(model, request, there) + stalled(model, request)
         if grounds in ("cannot_tell", "limits_unexplained"):
             reason += f" {TRY}"
@@ -47,32 +50,32 @@ def weigh(model: DriftingProcess, request: Request, X: Array) -> Decision:
         if not can_mend and request.allows(now.X)[0]:
             reason = f"{CANNOT_TELL} which settings would: it shows no effect of the controls."
             return decide("infeasible", request.current, "limits_unexplained", f"{broken} {reason}")
-        if outlook.shortfall[best] > 0:
+        if assessment.shortfall[best] > 0:
             reason = f"No setting that the data support meets the limits with {sure} probability."
             return decide(
                 "infeasible", X[best], "limits", f"{broken} {reason} This one comes closest."
             )
         return decide(
-            "move", X[best], "limits", f"{broken} This move does.{reasons.price(outlook, best)}"
+            "move", X[best], "limits", f"{broken} This move does.{reasons.price(assessment, best)}"
         )
     if obstacle := _obstacle(model, request, X[[best]]):
-        if outlook.shortfall[best] == 0:
-            reason = f"The current settings {obstacle}.{reasons.price(outlook, best)}"
+        if assessment.shortfall[best] == 0:
+            reason = f"The current settings {obstacle}.{reasons.price(assessment, best)}"
             return decide("move", X[best], "not_allowed", reason)
         reason = f"The current settings {obstacle}, and no others are likely to meet the limits."
         return decide("infeasible", X[best], "not_allowed", f"{reason} This one comes closest.")
-    if options is None and (tried := best_experiment(model, request, outlook)) is not None:
+    if options is None and (tried := best_experiment(model, request, assessment)) is not None:
         best = tried
-    likely, repays = outlook.improves[best], outlook.repays[best]
+    likely, repays = assessment.improves[best], assessment.repays[best]
     gains = likely & repays
-    if outlook.violation[best] <= now.violation[0] and outlook.shortfall[best] == 0:
-        if gains.any() and not outlook.worsens[best].any():
+    if assessment.violation[best] <= now.violation[0] and assessment.shortfall[best] == 0:
+        if gains.any() and not assessment.worsens[best].any():
             names = " and ".join(np.array(request.record.objectives.names)[gains])
-            reason = f"This move is likely to improve {names}.{reasons.price(outlook, best)}"
+            reason = f"This move is likely to improve {names}.{reasons.price(assessment, best)}"
             return decide("move", X[best], "gain", reason)
         if likely.any() and not gains.any():
             return decide(
-                "keep", request.current, "small_gain", reasons.too_small(outlook, best, likely)
+                "keep", request.current, "small_gain", reasons.too_small(assessment, best, likely)
             )
         is_tried = options is None and tried is not None and repays.all()
         if is_tried and (X[best] != request.current).any():
@@ -93,30 +96,30 @@ def _obstacle(model: DriftingProcess, request: Request, advised: Array) -> str |
         return "are not among the candidates; this is the most promising one"
     # One logged row in ten is beyond reach too, so it takes twice that distance.
     here, there = (evidence.excess(request.inputs(X))[0] for X in (current, advised))
-    is_known = evidence.is_sheet and evidence.knows_context(request.inputs(current))
-    is_usual = np.ptp(request.habits, axis=0).any()
+    is_known = evidence.is_collinear and evidence.knows_context(request.inputs(current))
+    is_usual = np.ptp(request.usual_settings, axis=0).any()
     if is_known and not is_usual and here > evidence.reach + there:
         return "do not go with this context: the log has nothing like them there"
     return None
 
 
-def _trade_offs(outlook: Outlook) -> Indices:
+def _trade_offs(assessment: Assessment) -> Indices:
     """The rows that no other beats in every objective, with caution or as predicted."""
-    rows = np.arange(len(outlook.violation))
-    for F in (outlook.cautious, outlook.expected):
-        rows = non_dominated(_numbered(outlook, F, rows)).X[:, 0].astype(np.intp)
+    rows = np.arange(len(assessment.violation))
+    for F in (assessment.cautious, assessment.expected):
+        rows = non_dominated(_numbered(assessment, F, rows)).X[:, 0].astype(np.intp)
     return rows
 
 
-def _spread_out(outlook: Outlook, front: Indices, best: int) -> Indices:
-    some = thin(_numbered(outlook, outlook.expected, front), MAX_OPTIONS - 1).X[:, 0]
+def _spread_out(assessment: Assessment, front: Indices, best: int) -> Indices:
+    some = thin(_numbered(assessment, assessment.expected, front), MAX_OPTIONS - 1).X[:, 0]
     rows = np.union1d(some.astype(np.intp), [best])
-    return rows[outlook.expected[rows, 0].argsort()]
+    return rows[assessment.expected[rows, 0].argsort()]
 
 
-def _numbered(outlook: Outlook, F: Array, rows: Indices) -> Points:
+def _numbered(assessment: Assessment, F: Array, rows: Indices) -> Points:
     none = np.empty((len(rows), 0))
-    return Points(rows[:, None].astype(float), F[rows], none, outlook.violation[rows])
+    return Points(rows[:, None].astype(float), F[rows], none, assessment.violation[rows])
 
 
 def imbalance(F: Array) -> Array:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from driftopt.advising.logs.plan import Plan
+from driftopt.advising.logs.plan import LogPlan
 from driftopt.advising.logs.sheet import sheet_kind
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.errors import InputError
@@ -120,7 +120,7 @@ def as_times(column: pl.Series) -> Array:
     return as_seconds(column.to_numpy()) if column.dtype == pl.Datetime else column.to_numpy()
 
 
-def find_categories(plan: Plan, sources: list[Source], saved: list[pl.DataFrame]) -> set[str]:
+def find_categories(plan: LogPlan, sources: list[Source], saved: list[pl.DataFrame]) -> set[str]:
     """The inputs that hold levels, judged over all files so that their order does not matter."""
     declared = plan.kinds
     categories = {name for name, kind in declared.items() if kind == "choice"}
@@ -141,7 +141,7 @@ def find_categories(plan: Plan, sources: list[Source], saved: list[pl.DataFrame]
 
 
 def usable_rows(
-    source: Source, plan: Plan, categories: set[str], remarks: Remarks
+    source: Source, plan: LogPlan, categories: set[str], remarks: Remarks
 ) -> tuple[pl.DataFrame, Splitter]:
     """The rows to learn from, oldest first, and how to split them."""
     table, dropped, frame = source.table, remarks.dropped, source.frame(categories)

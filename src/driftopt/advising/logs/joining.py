@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from driftopt.advising.logs.archive import SOURCE, Chunks
+from driftopt.advising.logs.chunk_store import SOURCE, Chunks
 from driftopt.advising.logs.intake import ROW, Remarks, as_times
-from driftopt.advising.logs.plan import Plan
+from driftopt.advising.logs.plan import LogPlan
 from driftopt.advising.record import ADDED_ROW
 from driftopt.advising.screening import find_faults
 from driftopt.core.arrays import Array, Indices
@@ -28,7 +28,7 @@ _CHUNK, _PLACE, _SAMPLE = "\tchunk", "\tplace", "\tsample"
 class Join:
     """Of the process `chunks`, which cover the stretches of time that are `known`."""
 
-    def __init__(self, chunks: Chunks, known: Array, plan: Plan, remarks: Remarks) -> None:
+    def __init__(self, chunks: Chunks, known: Array, plan: LogPlan, remarks: Remarks) -> None:
         self._plan, self._remarks, self._known = plan, remarks, known
         self._labels, self._time = [label for label, _ in chunks], plan.time or ""
         frames = [each.with_columns(pl.lit(i).alias(_CHUNK)) for i, (_, each) in enumerate(chunks)]

@@ -4,14 +4,14 @@ import numpy as np
 import polars as pl
 
 from driftopt.advising.logs.intake import as_times
-from driftopt.advising.logs.plan import Plan
+from driftopt.advising.logs.plan import LogPlan
 from driftopt.core.arrays import Array, Mask
 from driftopt.files.periods import within
 from driftopt.files.repeats import origins, repeated_rows, row_marks
 
 
 def with_late_results(
-    log: pl.DataFrame, marks: list[np.ndarray], new: pl.DataFrame, plan: Plan
+    log: pl.DataFrame, marks: list[np.ndarray], new: pl.DataFrame, plan: LogPlan
 ) -> tuple[pl.DataFrame, list[np.ndarray]] | None:
     """The log and its files' `marks` with the blanks filled, if `new` begins with its last rows."""
     if not any(log[name].has_nulls() for name in plan.targets):
@@ -35,7 +35,7 @@ def with_late_results(
 
 
 def without_known(
-    new: pl.DataFrame, log: pl.DataFrame, covered: Array, plan: Plan
+    new: pl.DataFrame, log: pl.DataFrame, covered: Array, plan: LogPlan
 ) -> tuple[pl.DataFrame, Mask]:
     """`new` without the readings that the log has, and which of its rows then tell nothing new."""
     time = plan.time or ""

@@ -16,7 +16,7 @@ import polars as pl
 
 from driftopt.advising.advice import Advice, Lag
 from driftopt.advising.advisor import Advisor
-from driftopt.advising.logs.archive import SOURCE, Archive, Chunks, labelled
+from driftopt.advising.logs.chunk_store import SOURCE, Chunks, ChunkStore, labelled
 from driftopt.advising.logs.intake import (
     ROW,
     Remarks,
@@ -25,10 +25,10 @@ from driftopt.advising.logs.intake import (
     note_suspects,
 )
 from driftopt.advising.logs.joining import Join
-from driftopt.advising.logs.plan import Plan
+from driftopt.advising.logs.plan import LogPlan
 from driftopt.advising.logs.question import Arguments, Question, as_table
 from driftopt.advising.logs.samples import Samples, zones_differ
-from driftopt.advising.logs.sources import Reader, matching
+from driftopt.advising.logs.sources import LogReader, matching
 from driftopt.advising.logs.variables import level_values, settle_space
 from driftopt.advising.record import ADDED_ROW
 from driftopt.advising.screening import Faults, find_faults
@@ -42,7 +42,7 @@ from driftopt.files.typed import assignments
 
 
 class Logbook:
-    """`options` has the fields of `Plan` and `Dialect`; None stands for "as before".
+    """`options` has the fields of `LogPlan` and `Dialect`; None stands for "as before".
 
     Its entry `join` lists laboratory files, and `past` the values that new columns had.
     """
@@ -68,13 +68,13 @@ class Logbook:
             self.plan = plan = (
                 self._resume(saved, options, past)
                 if saved
-                else Plan().updated(options).with_default_time()
+                else LogPlan().updated(options).with_default_time()
             )
             samples = Samples.restored(kept["samples"], plan) if "samples" in kept else Samples()
-            archive = Archive(plan, self.remarks)
+            store = ChunkStore(plan, self.remarks)
             if saved:
                 joined = [name for name in plan.targets if name in samples.readings]
-                archive.restore(saved, joined, past)
+                store.restore(saved, joined, past)
             endings, self._read_units = kept.get("endings", []), kept.get("units", {})
 
         written = {name: options.get(name) for name in ("sheet", "encoding", "decimal", "dates")}
@@ -94,14 +94,14 @@ class Logbook:
             raise InputError(f"{option} needs the column of times. Name it with --time.")
         by_period = bool(plan.period) and name_key(plan.time or "") == name_key(plan.chunk_by[0])
         dated = by_period or bool(saved and saved.record.dated)
-        reader, earlier = Reader(plan, dialect, self.remarks, dated=dated), set(samples.readings)
+        reader, earlier = LogReader(plan, dialect, self.remarks, dated=dated), set(samples.readings)
         for path in labs:
             source = reader.laboratory(path)
             samples.add(source, plan.join_time or plan.time or "", self.remarks)
             self._note_units([source])
         sources = reader.logs(logs, endings, [*samples.readings], samples.held, whole=not saved)
         self._note_units(sources)
-        samples.settle_origins(earlier, sources, archive.chunks, plan, self.remarks)
+        samples.settle_origins(earlier, sources, store.chunks, plan, self.remarks)
         self.units: dict[str, str] = {
             name: unit
             for name in [*plan.columns, *plan.formulas]
@@ -111,15 +111,15 @@ class Logbook:
         if question.candidates:
             table = read_table(question.candidates, plan.control, replace(dialect, sheet=None))
             candidates = Source(table, plan.control)
-        frames = [frame for _, frame in archive.chunks]
+        frames = [frame for _, frame in store.chunks]
         categories = find_categories(
             plan, [*sources, candidates] if candidates else sources, frames
         )
-        archive.chunks = [(name, labelled(frame, categories)) for name, frame in archive.chunks]
-        usable = [archive.take(source, i, categories) for i, source in enumerate(sources)]
-        if not (any(usable) if usable else archive.chunks):
+        store.chunks = [(name, labelled(frame, categories)) for name, frame in store.chunks]
+        usable = [store.take(source, i, categories) for i, source in enumerate(sources)]
+        if not (any(usable) if usable else store.chunks):
             raise InputError(f"No row can be used. Left out: {self.remarks.dropped}.")
-        chunks, self._joined_delays = self._joined(archive, samples)
+        chunks, self._joined_delays = self._joined(store, samples)
 
         log = pl.concat([frame for _, frame in chunks])
         faults = self._screen(log, sources, categories)
@@ -148,7 +148,7 @@ class Logbook:
                 self.advisor.add(columns, name, row_numbers=frame[ROW].to_numpy())
         self.remarks.warnings += [str(each.message) for each in repeats]
         record = self.advisor.record
-        record.trials = archive.trials
+        record.trials = store.trials
         for name, count in record.readings().items():
             if not count and (unread := self.remarks.unread.entries):
                 cells = [each.examples[0] for each in unread if repr(name) in each.examples[0]]
@@ -158,7 +158,7 @@ class Logbook:
             for name, delay in record.given_delays().items()
             if record.dated and not isinstance(delay, str) and delay
         ]
-        kept = {"plan": asdict(plan), "files": archive.files, "units": self._read_units}
+        kept = {"plan": asdict(plan), "files": store.files, "units": self._read_units}
         kept |= {"endings": endings, "samples": vars(samples)}
         self.advisor.metadata = (saved.metadata if saved else {}) | {"logbook": kept}
 
@@ -194,9 +194,9 @@ class Logbook:
                     )
                 self._read_units[name_key(name)] = unit
 
-    def _joined(self, archive: Archive, samples: Samples) -> tuple[Chunks, dict[str, float]]:
+    def _joined(self, store: ChunkStore, samples: Samples) -> tuple[Chunks, dict[str, float]]:
         """The chunks with the laboratory's results, and the delays that placed them."""
-        clocks = archive.clocks
+        clocks = store.clocks
         samples.check_clocks(clocks)
         zones = {zoned: file for file, (dated, zoned) in clocks.items() if dated}
         if len(zones) > 1:
@@ -205,8 +205,8 @@ class Logbook:
         if not results:
             if self.plan.samples:
                 self.remarks.warnings.append("--sample applies only to results from --join.")
-            return archive.chunks, {}
-        join = Join(archive.chunks, archive.covered(), self.plan, self.remarks)
+            return store.chunks, {}
+        join = Join(store.chunks, store.covered(), self.plan, self.remarks)
         for name in results:
             join.place(name, *samples.readings[name])
         return join.chunks(), join.delays
@@ -227,10 +227,10 @@ class Logbook:
                 note_suspects(source, name, kept, plan.ranges.get(name), found)
         return faults
 
-    def _resume(self, saved: Advisor, options: dict[str, Any], past: dict[str, str]) -> Plan:
+    def _resume(self, saved: Advisor, options: dict[str, Any], past: dict[str, str]) -> LogPlan:
         """The saved plan, updated by the options."""
         kept = saved.metadata.get("logbook")
-        before = Plan(**kept["plan"]) if kept else Plan.of(saved)
+        before = LogPlan(**kept["plan"]) if kept else LogPlan.of(saved)
         for role in ("control", "context"):  # a list of only new columns adds to the saved one
             if options.get(role) and {*map(name_key, options[role])} <= {*map(name_key, past)}:
                 held = {name_key(name): name for name in [*getattr(before, role), *options[role]]}

@@ -20,7 +20,7 @@ from driftopt.files.typed import assignments, typed_levels, typed_number
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan(Declared):
+class LogPlan(Declared):
     rule: list[str] = field(default_factory=list)
     min_gain: list[str] = field(default_factory=list)
     where: list[str] = field(default_factory=list)
@@ -41,7 +41,7 @@ class Plan(Declared):
     confidence: float = 0.9
 
     @classmethod
-    def of(cls, advisor: Advisor) -> Plan:
+    def of(cls, advisor: Advisor) -> LogPlan:
         """The plan of an advisor that was set up in Python."""
         record, variables = advisor.record, advisor.space.variables
         ranges = zip(
@@ -81,7 +81,7 @@ class Plan(Declared):
             confidence=advisor.confidence,
         )
 
-    def updated(self, options: dict[str, Any]) -> Plan:
+    def updated(self, options: dict[str, Any]) -> LogPlan:
         """With the options that were given. An empty text clears a list; bounds go by name."""
         given = {each.name: options.get(each.name) for each in fields(self)}
         changes: dict[str, Any] = {
@@ -162,7 +162,7 @@ class Plan(Declared):
         spelt = {name_key(name): name for name in columns}
         return {n: n if n in columns else spelt.get(name_key(n), n) for n in names}
 
-    def with_default_time(self) -> Plan:
+    def with_default_time(self) -> LogPlan:
         """The date that splits the log into periods is its time, unless another is named."""
         if self.time is None and self.period and self.chunk_by[0] not in self.columns:
             return replace(self, time=self.chunk_by[0])

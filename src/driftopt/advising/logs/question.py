@@ -10,7 +10,7 @@ import polars as pl
 
 from driftopt.advising.grid import MAX_CONTEXTS
 from driftopt.advising.logs.intake import Source
-from driftopt.advising.logs.plan import Plan
+from driftopt.advising.logs.plan import LogPlan
 from driftopt.core.errors import InputError
 from driftopt.files.header import match_name, name_key
 from driftopt.files.labels import label
@@ -41,7 +41,7 @@ class Arguments:
     def __init__(
         self,
         question: Question,
-        plan: Plan,
+        plan: LogPlan,
         log: pl.DataFrame,
         latest: int | None,
         candidates: Source | None,

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from driftopt.advising.logs.archive import Chunks
+from driftopt.advising.logs.chunk_store import Chunks
 from driftopt.advising.logs.intake import Remarks, Source
-from driftopt.advising.logs.plan import Plan
+from driftopt.advising.logs.plan import LogPlan
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
 from driftopt.data.columns import LARGEST_VALUE
@@ -26,7 +26,7 @@ class Samples:
     """By file: whether its times are dates, and whether they have a zone."""
 
     @classmethod
-    def restored(cls, saved: dict[str, Any], plan: Plan) -> "Samples":
+    def restored(cls, saved: dict[str, Any], plan: LogPlan) -> "Samples":
         names = plan.respelt(saved["readings"])
         readings = {names[name]: each for name, each in saved["readings"].items()}
         return cls(readings, saved["clocks"])
@@ -53,7 +53,12 @@ class Samples:
         return np.append(np.nan, values)[known.searchsorted(times, side="right")]
 
     def settle_origins(
-        self, joined: set[str], sources: list[Source], chunks: Chunks, plan: Plan, remarks: Remarks
+        self,
+        joined: set[str],
+        sources: list[Source],
+        chunks: Chunks,
+        plan: LogPlan,
+        remarks: Remarks,
     ) -> None:
         """A column comes from the log or from the laboratory: from whichever had it first.
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from driftopt.advising.advice import Trial
-from driftopt.advising.logs.plan import Plan
+from driftopt.advising.logs.plan import LogPlan
 from driftopt.core.files import csv_text
 from driftopt.files.header import name_key
 
@@ -20,7 +20,7 @@ def sheet_kind(header: Sequence[str]) -> str | None:
     return next((each for each in (GOES_ON, OPENS) if each in header), None)
 
 
-def sheet_text(plan: Plan, trials: Sequence[Trial], next_chunk: bool) -> str:
+def sheet_text(plan: LogPlan, trials: Sequence[Trial], next_chunk: bool) -> str:
     """It has every column that reading it back needs. What is not planned is left blank."""
     tested = [column for each in plan.conditions for column in each.columns]
     names: dict[str, str] = {}
@@ -34,7 +34,7 @@ def sheet_text(plan: Plan, trials: Sequence[Trial], next_chunk: bool) -> str:
     return csv_text(columns | {OPENS if next_chunk else GOES_ON: [each.purpose for each in trials]})
 
 
-def is_blank_sheet(plan: Plan, file: Path) -> bool:
+def is_blank_sheet(plan: LogPlan, file: Path) -> bool:
     """Whether it is a sheet in which no result has been entered, and nothing added."""
     if file.stat().st_size > _LARGEST:
         return False

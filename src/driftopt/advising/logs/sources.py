@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from driftopt.advising.logs.intake import Remarks, Source
-from driftopt.advising.logs.plan import Plan
+from driftopt.advising.logs.plan import LogPlan
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
 from driftopt.data.times import date_text
@@ -23,10 +23,10 @@ from driftopt.files.table import Dialect, RawTable, check_size
 from driftopt.files.tags import TagReader, Tags, has_own_times, pooled, read_long
 
 
-class Reader:
+class LogReader:
     """With `dated`, numbers in the time column stand for dates."""
 
-    def __init__(self, plan: Plan, dialect: Dialect, remarks: Remarks, *, dated: bool) -> None:
+    def __init__(self, plan: LogPlan, dialect: Dialect, remarks: Remarks, *, dated: bool) -> None:
         self.plan, self.dialect, self.remarks, self.dated = plan, dialect, remarks, dated
 
     def logs(

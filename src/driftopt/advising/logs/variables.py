@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from driftopt.advising.logs.intake import Remarks
-from driftopt.advising.logs.plan import Plan
+from driftopt.advising.logs.plan import LogPlan
 from driftopt.advising.record import MAX_LEVELS
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.errors import InputError
@@ -18,7 +18,7 @@ from driftopt.files.suspects import far_from_rest, of_another_size
 
 
 def level_values(
-    plan: Plan, log: pl.DataFrame, named: Mapping[str, list[Any]], remarks: Remarks
+    plan: LogPlan, log: pl.DataFrame, named: Mapping[str, list[Any]], remarks: Remarks
 ) -> dict[str, dict[str, Any]]:
     """For each column of levels, the level that each label stands for."""
     levels = {}
@@ -50,7 +50,7 @@ def level_values(
 
 
 def settle_space(
-    plan: Plan,
+    plan: LogPlan,
     log: pl.DataFrame,
     usable: Mask,
     levels: dict[str, dict[str, Any]],

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 STEP = 1e-4  # of a range, for the known part's derivatives
 UNDEFINED = 100.0  # spreads above the mean, where a formula has no value
-NO_REST = 1e-6  # of the spread; the doubt of a result that is all known, as none may be 0
+NO_REST = 1e-6  # of the spread; the error of a result that is all known, as none may be 0
 
 
 class KnownParts:

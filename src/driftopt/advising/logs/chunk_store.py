@@ -9,7 +9,7 @@ import polars as pl
 from driftopt.advising.advisor import Advisor
 from driftopt.advising.logs.intake import ROW, Remarks, Source, as_times, usable_rows
 from driftopt.advising.logs.late import with_late_results, without_known
-from driftopt.advising.logs.plan import Plan
+from driftopt.advising.logs.plan import LogPlan
 from driftopt.advising.logs.sheet import GOES_ON, sheet_kind
 from driftopt.advising.record import ADDED_ROW
 from driftopt.core.arrays import Array
@@ -25,8 +25,8 @@ SOURCE = "\tsource"  # a column of each row's place among this run's files; -1 i
 Chunks = list[tuple[str, pl.DataFrame]]
 
 
-class Archive:
-    def __init__(self, plan: Plan, remarks: Remarks) -> None:
+class ChunkStore:
+    def __init__(self, plan: LogPlan, remarks: Remarks) -> None:
         self.plan, self.remarks = plan, remarks
         self.chunks: Chunks = []
         self.files: list[dict[str, Any]] = []
@@ -107,10 +107,10 @@ class Archive:
         repeated, index = self._repeated(frame, marks)
         later_files: list[dict[str, Any]] = []
         later_chunks: Chunks = []
-        if selves := self._old_selves(entry | {"marks": marks[repeated:]}):
-            name = self.files[selves[0]]["name"]
+        if versions := self._earlier_versions(entry | {"marks": marks[repeated:]}):
+            name = self.files[versions[0]]["name"]
             self.remarks.warnings.append(f"{table.name} replaces the earlier version of {name}.")
-            later_files, later_chunks = self._take_out(selves, entry)
+            later_files, later_chunks = self._take_out(versions, entry)
             repeated, index = self._repeated(frame, marks)
         if source.of_tags and self.files and not repeated:
             # Its rows need not be those of an earlier export of the same time.
@@ -172,7 +172,7 @@ class Archive:
             return (int(complete[count - 1]) + 1, index) if count else found
         return found
 
-    def _old_selves(self, entry: dict[str, Any]) -> list[int]:
+    def _earlier_versions(self, entry: dict[str, Any]) -> list[int]:
         """The files of which this one is a corrected version."""
 
         def is_version(old: dict[str, Any]) -> bool:
@@ -186,10 +186,10 @@ class Archive:
         return [i for i, old in enumerate(self.files) if len(entry["marks"]) and is_version(old)]
 
     def _take_out(
-        self, selves: list[int], entry: dict[str, Any]
+        self, versions: list[int], entry: dict[str, Any]
     ) -> tuple[list[dict[str, Any]], Chunks]:
         """Drop these files' rows. Returns the files and chunks after them, which are put back."""
-        marks, first = [each["marks"] for each in self.files], self.files[selves[0]]
+        marks, first = [each["marks"] for each in self.files], self.files[versions[0]]
         # An export of the last so many days has lost its oldest rows, and those stay.
         lost = int(np.isin(first["marks"], entry["marks"]).argmax())
         lost -= int(np.isin(entry["marks"], first["marks"]).argmax())
@@ -197,16 +197,16 @@ class Archive:
         files = np.repeat(np.arange(len(marks)), [len(each) for each in marks])
         frames = [frame for _, frame in self.chunks]
         places = origins(row_marks(pl.concat(frames).select(self.plan.kept)), marks)
-        before = places < files.searchsorted(selves[0]) + lost
-        after = ~before & ~np.isin(files[places], selves)
+        before = places < files.searchsorted(versions[0]) + lost
+        after = ~before & ~np.isin(files[places], versions)
 
         def chunks(rows: np.ndarray) -> Chunks:
             parts = np.split(rows, np.cumsum([len(each) for each in frames])[:-1])
             pairs = zip(self.chunks, parts, strict=True)
             return [(name, frame.filter(part)) for (name, frame), part in pairs if part.any()]
 
-        later = [each for i, each in enumerate(self.files) if i > selves[0] and i not in selves]
-        self.files[selves[0] :] = [first | {"marks": first["marks"][:lost], "end": None}] * bool(
+        later = [each for i, each in enumerate(self.files) if i > versions[0] and i not in versions]
+        self.files[versions[0] :] = [first | {"marks": first["marks"][:lost], "end": None}] * bool(
             lost
         )
         self.chunks, later_chunks = chunks(before), chunks(after)

@@ -7,7 +7,7 @@ import polars as pl
 
 from driftopt.advising.advisor import Advisor
 from driftopt.advising.logs.intake import Remarks, Source, find_categories
-from driftopt.advising.logs.plan import Plan
+from driftopt.advising.logs.plan import LogPlan
 from driftopt.advising.logs.question import Arguments, Question
 from driftopt.advising.logs.variables import level_values, settle_space
 from driftopt.core.errors import InputError
@@ -15,11 +15,11 @@ from driftopt.files.read import read_table
 from driftopt.files.table import Dialect
 
 
-class Opening:
+class EmptyLogbook:
     """Like a `Logbook` without files. Bounds and levels are declared, or the candidates'."""
 
     def __init__(self, options: dict[str, Any], question: Question) -> None:
-        self.plan = plan = Plan().updated(options).with_default_time()
+        self.plan = plan = LogPlan().updated(options).with_default_time()
         sources = []
         if question.candidates:
             dialect = Dialect(encoding=options.get("encoding"), decimal=options.get("decimal"))

@@ -16,7 +16,7 @@ CAUTION = 1.0  # deviations of the model's own error that are held against a set
 SLIGHT = 0.1  # a change below this share of the noise does not matter
 
 
-class Outlook:
+class Assessment:
     """The prospects of the settings `X`, a row each."""
 
     def __init__(self, model: DriftingProcess, request: Request, X: Array) -> None:
@@ -32,8 +32,8 @@ class Outlook:
         """How far the limits are from holding with the required confidence; 0 if they do."""
         for i, name in enumerate(record.outputs.names):
             if i < len(record.objectives):
-                self.expected[:, i], mean, doubt = aims.cost(i)
-                self.cautious[:, i] = mean + CAUTION * doubt
+                self.expected[:, i], mean, std = aims.cost(i)
+                self.cautious[:, i] = mean + CAUTION * std
             if name in record.limits:
                 above, below, scatter = aims.margins(i)
                 self.chances[:, i] = np.maximum(ndtr(above) - ndtr(-below), 0.0)
@@ -71,7 +71,9 @@ class Outlook:
         If the current settings are a guess, it must be likely over nine in ten of the usual ones.
         """
         shown = self.aims.steered(range(len(self.slight)))
-        likely = [self.aims.gains(x, proven=True)[1] > self.slight for x in self.request.habits]
+        likely = [
+            self.aims.gains(x, proven=True)[1] > self.slight for x in self.request.usual_settings
+        ]
         return likely[0] & (np.mean(likely, axis=0) >= 0.9) & shown
 
     @cached_property
