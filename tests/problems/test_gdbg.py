@@ -5,7 +5,7 @@ import pytest
 
 from driftopt import problems
 from driftopt.problems.benchmark import Chain
-from driftopt.problems.gdbg import CHANGES, Peaks
+from driftopt.problems.gdbg import CHANGES, PeakSet
 
 
 def history(change, count=25):
@@ -18,7 +18,7 @@ def test_landscapes_match_the_competitions_program(shared, name):
     for case in json.loads((shared / "reference" / "landscape-values.json").read_text())["gdbg"]:
         problem = problems.get(name, n_variables=case["n_var"])
         state = [np.array(case[key]) for key in ("centres", "heights", "widths")]
-        problem._states = Chain(Peaks(*state, np.zeros(1)), None)
+        problem._states = Chain(PeakSet(*state, np.zeros(1)), None)
         problem.matrices = np.array(case["matrices"])
         np.testing.assert_allclose(problem.evaluate(case["x"], 0)[:, 0], case["f"][name], rtol=1e-9)
 

@@ -8,7 +8,7 @@ import pytest
 from driftopt import Advisor, Real, Space
 from driftopt.advising.advice import Estimate
 from driftopt.problems import dryer
-from driftopt.reports.advice_summary import Summary
+from driftopt.reports.advice_summary import AdviceSummary
 from driftopt.reports.advice_text import settings_table
 from driftopt.reports.hindsight import hindsight
 from driftopt.reports.log_figures import readings_figure
@@ -34,7 +34,7 @@ def advisor_of(objectives, table=None, **options):
 
 
 def summary_of(advisor, advice):
-    return Summary(advisor.record, advice, Rounding(advisor, advice, {"cost": "EUR"}), {})
+    return AdviceSummary(advisor.record, advice, Rounding(advisor, advice, {"cost": "EUR"}), {})
 
 
 def asked(advisor, current):

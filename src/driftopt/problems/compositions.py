@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from driftopt.problems.gdbg import GDBG, Peaks
+from driftopt.problems.gdbg import GDBG, PeakSet
 
 
 def _sphere(Z: np.ndarray) -> np.ndarray:
@@ -61,7 +61,7 @@ class Composition(GDBG):
     def _corner_values(self) -> np.ndarray:
         return np.abs(self._components(np.full((1, self.n_peaks, self.n_variables), 5.0)))
 
-    def landscape(self, offsets: np.ndarray, distances: np.ndarray, peaks: Peaks) -> np.ndarray:
+    def landscape(self, offsets: np.ndarray, distances: np.ndarray, peaks: PeakSet) -> np.ndarray:
         weights = np.exp(-distances / math.sqrt(2))
         largest = weights.max(axis=1, keepdims=True)
         weights = np.where(weights == largest, weights, weights * (1 - largest**10))

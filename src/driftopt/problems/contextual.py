@@ -1,6 +1,6 @@
 """A family of plants with measured context and unmeasured change, whose optima are known.
 
-Conditions place the floor of each basin. An objective is a sum of terms that are each least there:
+Causes place the floor of each basin. An objective is a sum of terms that are each least there:
 walls along rotated axes, a push against the bounds that the floor rests on, and the price of each
 active constraint times its slack. Integers and choices add a cost of their own and move the floor.
 With several objectives the floor is a bent line or sheet, and objective j also rises with the
@@ -16,7 +16,7 @@ import numpy as np
 from driftopt.core.errors import InputError, check_number, lookup
 from driftopt.core.sampling import latin_hypercube
 from driftopt.core.space import Choice, Integer, Space, Variable
-from driftopt.problems.conditions import Conditions
+from driftopt.problems.causes import Causes
 from driftopt.problems.noise import Noise
 from driftopt.problems.shapes import lattice, orthogonal, squares, times
 from driftopt.problems.simulated import Simulated
@@ -57,8 +57,8 @@ LEVELS = ("a", "b", "c")
 
 
 @dataclass(frozen=True)
-class Scene:
-    """The conditions' effects at one time."""
+class PlantState:
+    """The causes' effects at one time."""
 
     floors: np.ndarray  # a row for each basin
     depths: np.ndarray
@@ -139,11 +139,11 @@ class Contextual(Simulated):
         self._lay_out_floors(rng, k, m, basins, on_bounds, integers, choices)
         self._lay_out_costs(rng, k, m, condition, constraints)
         levels = choices * len(LEVELS)
-        sections = [basins * k, basins, m - 1, k, constraints, integers, levels, m, m]  # of a Scene
+        sections = [basins * k, basins, m - 1, k, constraints, integers, levels, m, m]  # of a state
         self._sections = np.cumsum(sections)
         n_t = check_number("n_t", n_t, 1e-6)
         size = sum(sections)
-        self._conditions = Conditions(seed, n_t, size, contexts, idle, motion, unmeasured)
+        self._causes = Causes(seed, n_t, size, contexts, idle, motion, unmeasured)
         self._units = 10 ** rng.uniform(-2, 3, m + constraints)
         self.scale = self._units[:m]
         self.schedule = {"n_t": n_t, "changes": 19, "first": 20 + 2 * n, "length": 10}
@@ -152,7 +152,7 @@ class Contextual(Simulated):
             [f"f{j}" for j in range(1, m + 1)],
             constraints,
             Noise(noise * self._units, seed),
-            self._conditions.context if contexts else None,
+            self._causes.context if contexts else None,
         )
 
     def _lay_out_floors(
@@ -191,12 +191,12 @@ class Contextual(Simulated):
         self._normals = normals / np.linalg.norm(normals, axis=0)
         self._warps = rng.standard_normal((k, constraints)) / np.sqrt(k)
 
-    def _scene(self, t: float) -> Scene:
-        parts = np.split(self._conditions.effects(t), self._sections[:-1])
+    def _state(self, t: float) -> PlantState:
+        parts = np.split(self._causes.effects(t), self._sections[:-1])
         floors, depths, middle, steepness, tension, integers, levels, offsets, gains = parts
         tension = np.tanh(tension)
         tension[:1] += 1  # the first constraint is always active; the others come and go
-        return Scene(
+        return PlantState(
             self._homes + 0.8 * floors.reshape(self._homes.shape),
             0.3 * depths,
             0.5 + 0.2 * np.tanh(middle),
@@ -208,31 +208,33 @@ class Contextual(Simulated):
             np.exp(0.25 * gains),
         )
 
-    def _floors(self, scene: Scene, X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _floors(
+        self, state: PlantState, X: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each row: its position, where the basins' floors would lie if there were no bounds,
         and the cost of its integers and choices.
         """
         leading, _, integers, _ = np.split(self.space.to_unit(X), self._cuts, axis=1)
-        position = 2 * (leading - scene.middle)
-        astray = integers - scene.integers
+        position = 2 * (leading - state.middle)
+        astray = integers - state.integers
         shift = times(np.hstack([position, np.cos(3 * position) - 0.5]), self._bends)
         shift += times(astray, self._integer_shifts)
         cost = 2 * squares(astray)
         for i, level in enumerate(X[:, self._cuts[2] :].astype(int).T):
             shift += self._level_shifts[i, level]
-            cost += scene.levels[i, level]
-        return position, 0.5 + self._reach * np.tanh(scene.floors[:, None] + shift), cost
+            cost += state.levels[i, level]
+        return position, 0.5 + self._reach * np.tanh(state.floors[:, None] + shift), cost
 
     def values(self, X: np.ndarray, t: float) -> np.ndarray:
-        scene, m = self._scene(t), len(self.objectives)
-        position, floors, discrete_cost = self._floors(scene, X)
+        state, m = self._state(t), len(self.objectives)
+        position, floors, discrete_cost = self._floors(state, X)
         U = self.space.to_unit(X)[:, self._cuts[0] : self._cuts[1]]
         blend, total = np.zeros((len(X), m + U.shape[1])), np.zeros((len(X), 1))
-        for floor, depth in zip(floors, scene.depths, strict=True):
+        for floor, depth in zip(floors, state.depths, strict=True):
             inside = floor.clip(0, 1)
             D = U - inside
             push = 6 * (D * (inside - floor)).sum(axis=1, keepdims=True)
-            walls = times(self._wall(times(D, self._axes)) * scene.steepness, self._shares)
+            walls = times(self._wall(times(D, self._axes)) * state.steepness, self._shares)
             weight = 1 / (squares(D)[:, None] ** 2 + 1e-30)  # on its floor a basin alone counts
             blend += weight * np.hstack([walls + push + depth, D])
             total += weight
@@ -240,26 +242,26 @@ class Contextual(Simulated):
 
         across = times(D, self._normals)
         G = 3 * across[:, :-1] + np.sin(3 * times(D, self._warps)) ** 2
-        G += np.minimum(scene.tension, 0) - 1e-9  # rounding must leave the optimum feasible
-        costs += (discrete_cost - 0.2 * (G * np.maximum(scene.tension, 0)).sum(axis=1))[:, None]
+        G += np.minimum(state.tension, 0) - 1e-9  # rounding must leave the optimum feasible
+        costs += (discrete_cost - 0.2 * (G * np.maximum(state.tension, 0)).sum(axis=1))[:, None]
         costs /= m  # a random point then lies about one front's width behind the front
         position += times(D, self._tilt)
         distances = ((position[:, None] - CORNERS[m]) ** 2).sum(axis=2)
         costs += np.tanh(self._flattening * distances / 2) / np.tanh(self._flattening / 2)
-        values = self._units * np.hstack([scene.offsets + scene.gains * costs, G])
+        values = self._units * np.hstack([state.offsets + state.gains * costs, G])
         if self._fails:
             values[across[:, -1] > 0.2] = np.nan
         return values
 
     def pareto_set(self, t: float) -> np.ndarray:
-        scene, m = self._scene(t), len(self.objectives)
+        state, m = self._state(t), len(self.objectives)
         shares = lattice(m, DIVISIONS[m]) / DIVISIONS[m] if m > 1 else np.ones((1, 1))
         U = np.zeros((len(shares), len(self.space)))
         leading, reals, integers, choices = np.split(U, self._cuts, axis=1)  # views of U
-        leading[:] = scene.middle + shares @ CORNERS[m] / 2
-        integers[:] = scene.integers
-        choices[:] = (scene.levels.argmin(axis=1) + 0.5) / len(LEVELS)
-        reals[:] = self._floors(scene, self.space.from_unit(U))[1][scene.depths.argmin()]
+        leading[:] = state.middle + shares @ CORNERS[m] / 2
+        integers[:] = state.integers
+        choices[:] = (state.levels.argmin(axis=1) + 0.5) / len(LEVELS)
+        reals[:] = self._floors(state, self.space.from_unit(U))[1][state.depths.argmin()]
         return self.space.from_unit(U)
 
 

@@ -28,7 +28,7 @@ HEIGHT, WIDTH, CENTRE = Range(10, 100, 5), Range(1, 10, 0.5), Range(-5, 5, 0)
 ANGLE, RECURRENT_ANGLE = Range(-math.pi, math.pi, 1), Range(0, math.pi / 6, 1)
 
 
-class Peaks(NamedTuple):
+class PeakSet(NamedTuple):
     """One environment. `angle` is the rotation that led to it."""
 
     centres: np.ndarray
@@ -63,9 +63,9 @@ class GDBG(Benchmark):
             heights, widths = rng.uniform(10, 100, m), rng.uniform(1, 10, m)
         elif change in ("T5", "T6"):
             heights, widths = self._vary(heights, HEIGHT, 0, rng), self._vary(widths, WIDTH, 0, rng)
-        self._states = Chain(Peaks(centres, heights, widths, np.zeros(1)), self._step)
+        self._states = Chain(PeakSet(centres, heights, widths, np.zeros(1)), self._step)
 
-    def peaks(self, t: float) -> Peaks:
+    def peaks(self, t: float) -> PeakSet:
         """Return the state at time `t`, with the centres clipped to the box."""
         peaks = self._states[environment(t, self.n_t)]
         return peaks._replace(centres=peaks.centres.clip(-5, 5))
@@ -88,16 +88,16 @@ class GDBG(Benchmark):
         distances = np.sqrt((offsets * offsets).sum(axis=2) / self.n_variables)
         return self.landscape(offsets, distances, peaks)[:, None]
 
-    def landscape(self, offsets: np.ndarray, distances: np.ndarray, peaks: Peaks) -> np.ndarray:
+    def landscape(self, offsets: np.ndarray, distances: np.ndarray, peaks: PeakSet) -> np.ndarray:
         """Return each row's value, from its offset and root-mean-square distance to each centre."""
         raise NotImplementedError
 
-    def _step(self, old: Peaks, k: int) -> Peaks:
+    def _step(self, old: PeakSet, k: int) -> PeakSet:
         rng = np.random.default_rng([self.seed, k])
         heights = self._vary(old.heights, HEIGHT, k, rng)
         widths = self._vary(old.widths, WIDTH, k, rng)
         if self.change == "T4":
-            return Peaks(self._vary(old.centres, CENTRE, k, rng), heights, widths, old.angle)
+            return PeakSet(self._vary(old.centres, CENTRE, k, rng), heights, widths, old.angle)
         if self.change in ("T5", "T6"):
             angle = self._vary(old.angle, RECURRENT_ANGLE, k, rng)
         elif k == 1:
@@ -105,7 +105,7 @@ class GDBG(Benchmark):
         else:
             angle = self._vary(old.angle, ANGLE, k, rng)
         centres = old.centres @ _rotation(angle[0], self.n_variables, rng)
-        return Peaks(centres, heights, widths, angle)
+        return PeakSet(centres, heights, widths, angle)
 
     def _vary(self, u: np.ndarray, limits: Range, k: int, rng: np.random.Generator) -> np.ndarray:
         low, high, severity = limits
@@ -152,5 +152,5 @@ class F1(GDBG):
         self.n_peaks = check_number("n_peaks", n_peaks, 1, 1000, whole=True)
         super().__init__(n_variables, seed, n_t, change)
 
-    def landscape(self, offsets: np.ndarray, distances: np.ndarray, peaks: Peaks) -> np.ndarray:
+    def landscape(self, offsets: np.ndarray, distances: np.ndarray, peaks: PeakSet) -> np.ndarray:
         return (peaks.heights / (1 + peaks.widths * distances)).max(axis=1)

@@ -13,7 +13,7 @@ from driftopt.core.files import PathLike
 from driftopt.data.times import date_text
 from driftopt.reports import advice_text as text
 from driftopt.reports import log_figures, model_figures
-from driftopt.reports.advice_summary import Summary
+from driftopt.reports.advice_summary import AdviceSummary
 from driftopt.reports.hindsight import hindsight
 from driftopt.reports.map_figure import map_figure
 from driftopt.reports.operating_map import map_table
@@ -54,7 +54,7 @@ def write_advice_page(
             today=date.today().isoformat(),
             period=_period(record),
             advice=advice,
-            summary=Summary(record, advice, rounding, past),
+            summary=AdviceSummary(record, advice, rounding, past),
             context=text.context_text(advice, rounding),
             settings=settings,
             changes=_changes(settings),
@@ -63,7 +63,7 @@ def write_advice_page(
             trade_offs=advice.options and model_figures.trade_offs_figure(advice, label),
             history=log_figures.readings_figure(record, advice, label),
             past=past,
-            foretold=past and log_figures.foretold_figure(record, past, label),
+            foretold=past and log_figures.forecast_figure(record, past, label),
             map=points and map_table(points, axes, rounding),
             map_figure=points and map_figure(points, axes, record, label),
             trials=trials and text.trials_table(trials, rounding),

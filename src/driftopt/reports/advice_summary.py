@@ -7,7 +7,7 @@ from driftopt.advising.advice import Advice, Estimate
 from driftopt.advising.auto.reasons import CANNOT_TELL
 from driftopt.advising.auto.stalling import TRY
 from driftopt.advising.record import Record
-from driftopt.reports.hindsight import Foretold
+from driftopt.reports.hindsight import HeldOutForecast
 from driftopt.reports.rounding import Rounding, percent, rounded
 
 # What the advisor's sentences say to an engineer, and what the page says in its place.
@@ -34,7 +34,7 @@ _HEADLINES = {
 }
 
 
-class Point(NamedTuple):
+class Highlight(NamedTuple):
     figure: str
     detail: str
 
@@ -52,9 +52,13 @@ def _limit_text(ends: tuple[float | None, float | None]) -> str:
     return f"at most {high:g}" if low is None else f"at least {low:g}"
 
 
-class Summary:
+class AdviceSummary:
     def __init__(
-        self, record: Record, advice: Advice, rounding: Rounding, past: Mapping[str, Foretold]
+        self,
+        record: Record,
+        advice: Advice,
+        rounding: Rounding,
+        past: Mapping[str, HeldOutForecast],
     ) -> None:
         self._record, self._advice, self._rounding, self._past = record, advice, rounding, past
         self.moves = advice.settings != advice.current
@@ -104,31 +108,31 @@ class Summary:
             return "The settings below come closest, among those allowed that the log supports."
         return _plain(f"The log shows no effect of the controls on it. {TRY}")
 
-    def worth(self) -> list[Point]:
+    def worth(self) -> list[Highlight]:
         advice, points = self._advice, []
         if not self.moves:
             names = advice.gain or advice.predicted
-            return [Point("No change", " ".join(map(self._stays, names)))]
+            return [Highlight("No change", " ".join(map(self._stays, names)))]
         if self._forced:
             met = "Limits met" if advice.verdict == "move" else "Nearer the limits"
             levels = " ".join(map(self._shift, self._record.limits))
             points.append(
-                Point(met, levels)
+                Highlight(met, levels)
                 if self._unsafe
-                else Point("A necessary move", "It is not advised for a gain.")
+                else Highlight("A necessary move", "It is not advised for a gain.")
             )
         for name, gain in advice.gain.items():
             if _is_unclear(gain):
-                points.append(Point(f"No clear change in {name}", ""))
+                points.append(Highlight(f"No clear change in {name}", ""))
                 continue
             change = f"{name} {self._change(name, gain.value)}{self._share(name, gain.value)}"
             if gain.value < 0:
-                points.append(Point(f"The price: {change}", self._shift(name)))
+                points.append(Highlight(f"The price: {change}", self._shift(name)))
             elif self._forced:
-                points.append(Point("", f"As a side effect, {change}."))
+                points.append(Highlight("", f"As a side effect, {change}."))
             else:
-                points.append(Point(change, self._shift(name)))
-        return points or [Point("", " ".join(map(self._shift, self._record.limits)))]
+                points.append(Highlight(change, self._shift(name)))
+        return points or [Highlight("", " ".join(map(self._shift, self._record.limits)))]
 
     def sureness(self) -> list[str]:
         advice, found = self._advice, []
@@ -208,11 +212,11 @@ class Summary:
         return f" ({rounded(share, min(share / 3, 1))} %)"
 
 
-def _rating(name: str, past: Foretold) -> str:
+def _rating(name: str, past: HeldOutForecast) -> str:
     """How the model compares with a forecast that needs none."""
     how = "no better than"
-    if past.miss < 0.95 * past.plain_miss:
-        how = f"with {percent(1 - past.miss / past.plain_miss)} less error than"
+    if past.mae < 0.95 * past.baseline_mae:
+        how = f"with {percent(1 - past.mae / past.baseline_mae)} less error than"
     text = f"On past data, the model foretold {name} {how} the recent average did."
     if past.coverage is not None and past.coverage < 0.75:
         inside = f"{100 * past.coverage:.0f} in 100"

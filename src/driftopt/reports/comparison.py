@@ -20,7 +20,7 @@ TESTS = ("rank-sum", "signed-rank")
 
 
 @dataclass
-class Summary:
+class CellSummary:
     """One method's runs on one problem and setting."""
 
     runs: int
@@ -50,7 +50,7 @@ class Comparison:
         #: Rows whose runs are too few for any difference to reach the level.
         self.underpowered = 0
         self.signs: set[int] = set()
-        self.rows: dict[tuple[str, str], dict[str, Summary]] = {}
+        self.rows: dict[tuple[str, str], dict[str, CellSummary]] = {}
         scored = []
         for problem in spec.get("problems") or results.problems:
             sign = metric.sign or results.plan["signs"][problem]
@@ -89,7 +89,7 @@ class Comparison:
             ranks, self.friedman_p = friedman(scored)
             self.ranks = dict(zip(self.ranked, ranks.tolist(), strict=True))
 
-    def _test(self, row: dict[str, Summary], minimized: dict[str, dict[int, float]]) -> None:
+    def _test(self, row: dict[str, CellSummary], minimized: dict[str, dict[int, float]]) -> None:
         """Mark each method against the control. Lower values are better."""
         others = [name for name, each in minimized.items() if each and name != self.control]
         if not (others and minimized[self.control]):
@@ -121,13 +121,13 @@ def _by_seed(results: Results, cell: Cell, metric: str, sign: int) -> dict[int, 
     }
 
 
-def _summary(values: np.ndarray, evaluations: np.ndarray) -> Summary:
+def _summary(values: np.ndarray, evaluations: np.ndarray) -> CellSummary:
     # On lists, since NumPy's overhead on a handful of runs would dominate a large report.
     ordered, n = sorted(values.tolist()), len(values)
     if not n:
-        return Summary(0)
+        return CellSummary(0)
     median = (ordered[n // 2] + ordered[(n - 1) // 2]) / 2
     mean = median + math.fsum(value - median for value in ordered) / n  # exact if all are equal
     spread = math.hypot(*(value - mean for value in ordered))
     deviation = spread / math.sqrt(n - 1) if n > 1 else math.nan
-    return Summary(n, mean, deviation, median, sum(evaluations.tolist()) / len(evaluations))
+    return CellSummary(n, mean, deviation, median, sum(evaluations.tolist()) / len(evaluations))

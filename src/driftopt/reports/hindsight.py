@@ -17,7 +17,7 @@ HELD_OUT = 0.3  # of a log that is one chunk
 
 
 @dataclass(frozen=True)
-class Foretold:
+class HeldOutForecast:
     """One measured column. Each array has an entry for each reading that was held out."""
 
     rows: Indices
@@ -31,11 +31,11 @@ class Foretold:
     """The forecast without a model: the mean of as many readings just before the step."""
 
     @property
-    def miss(self) -> float:
+    def mae(self) -> float:
         return float(np.abs(self.value - self.measured).mean())
 
     @property
-    def plain_miss(self) -> float:
+    def baseline_mae(self) -> float:
         return float(np.abs(self.average - self.measured).mean())
 
     @property
@@ -44,7 +44,7 @@ class Foretold:
         return None if np.isnan(self.low).all() else float(inside.mean())
 
 
-def hindsight(advisor: Advisor) -> dict[str, Foretold]:
+def hindsight(advisor: Advisor) -> dict[str, HeldOutForecast]:
     """By measured column; those with too few readings are absent."""
     record = advisor.record
     usable, n = record.screening.usable, len(record.inputs)
@@ -79,6 +79,7 @@ def hindsight(advisor: Advisor) -> dict[str, Foretold]:
             parts = [rows, readings[i][rows], *foretold, np.full(len(rows), before.mean())]
             found.setdefault(name, []).append(parts)
     joined = {
-        name: Foretold(*map(np.concatenate, zip(*found[name], strict=True))) for name in found
+        name: HeldOutForecast(*map(np.concatenate, zip(*found[name], strict=True)))
+        for name in found
     }
     return {name: each for name, each in joined.items() if len(each.rows) >= FEWEST}

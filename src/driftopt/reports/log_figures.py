@@ -12,7 +12,7 @@ from driftopt.advising.record import Record
 from driftopt.core.arrays import Array
 from driftopt.data.roles import limit_ends
 from driftopt.data.times import as_dates
-from driftopt.reports.hindsight import Foretold
+from driftopt.reports.hindsight import HeldOutForecast
 from driftopt.reports.model_figures import ADVISED, LOGGED, MODEL, WIDTH, Label
 from driftopt.reports.page import COLOURS, shortened
 
@@ -76,7 +76,7 @@ def readings_figure(record: Record, advice: Advice, label: Label) -> Figure:
     return _with_legend(figure)
 
 
-def foretold_figure(record: Record, past: Mapping[str, Foretold], label: Label) -> Figure:
+def forecast_figure(record: Record, past: Mapping[str, HeldOutForecast], label: Label) -> Figure:
     names, times = list(past)[:MOST_RESULTS], row_times(record)
     figure, panels = _stack(record, len(names), 1.7)
     for panel, name in zip(panels, names, strict=True):

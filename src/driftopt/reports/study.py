@@ -10,7 +10,7 @@ from typing import Any
 from driftopt.core.errors import InputError, check_number, lookup, unknown
 from driftopt.core.files import PathLike, csv_lines, replacing
 from driftopt.reports import latex, tables
-from driftopt.reports.comparison import TESTS, Comparison, Summary
+from driftopt.reports.comparison import TESTS, CellSummary, Comparison
 from driftopt.reports.study_tables import PRINTED, VERDICTS, numbers_of, table_of
 from driftopt.studies.metrics import COSTS
 from driftopt.studies.results import Results
@@ -283,5 +283,12 @@ class StudyReport:
             file.write(content if isinstance(content, bytes) else content.encode())
 
 
-_COLUMNS = ["table", "metric", "problem", "setting", "method", *(f.name for f in fields(Summary))]
+_COLUMNS = [
+    "table",
+    "metric",
+    "problem",
+    "setting",
+    "method",
+    *(f.name for f in fields(CellSummary)),
+]
 _COLUMNS += ["friedman_rank", "control", "test", "level"]

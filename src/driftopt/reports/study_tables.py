@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
-from driftopt.reports.comparison import Comparison, Summary
+from driftopt.reports.comparison import CellSummary, Comparison
 from driftopt.reports.tables import Bold, Table, Text
 from driftopt.studies.metrics import COSTS
 from driftopt.studies.statistics import EXACT_UP_TO
@@ -78,7 +78,7 @@ def numbers_of(comparison: Comparison) -> Iterator[list[Any]]:
         yield ["Friedman rank", None, *chain(*ranks)]
 
 
-def _cell(summary: Summary, seeds: int, metric: str) -> Text:
+def _cell(summary: CellSummary, seeds: int, metric: str) -> Text:
     if not summary.runs:
         return Text("none")
     mean, deviation = summary.mean, summary.deviation

@@ -11,7 +11,7 @@ HIDDEN = 2  # unmeasured causes for each kind of motion
 PACE = 10  # the motions take their usual step when t grows by 1 / PACE
 
 
-class Conditions:
+class Causes:
     """Context columns and unmeasured causes, each in [-1, 1], and `size` effects of them all.
 
     `motion` joins names of motions with "+". `unmeasured` is their weight beside the context's.
