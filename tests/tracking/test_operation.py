@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from driftopt.tracking.bayes.forecast_context import forecast_context
 
 from driftopt import Choice, InputError, Integer, Space, Tracker
+from driftopt.tracking.bayes.context_forecast import forecast_context
 
 SPACE = Space({"a": (0, 10), "b": (0, 10)})
 START, STEPS = {"a": 2.0, "b": 2.0}, {"a": 1.0, "b": 0.7}

@@ -9,7 +9,7 @@ from scipy.special import log_ndtr, ndtri
 
 from driftopt.core.arrays import Array, Mask
 from driftopt.optimizers.trials import Belief, savings
-from driftopt.tracking.bayes.forecast_context import forecast_context
+from driftopt.tracking.bayes.context_forecast import forecast_context
 from driftopt.tracking.bayes.search import Search
 from driftopt.tracking.bayes.surrogate import GPSurrogate
 from driftopt.tracking.situation import Situation
