@@ -6,6 +6,7 @@ from driftopt.core.arrays import Array
 from driftopt.models.kernels import wendland_kernel
 from driftopt.tracking.valley.geometry import positions, quantile
 
+SNAP = 0.7  # the share of an axis that one variable must hold to be taken for it
 USUAL_TILT = 0.03  # the prior's deviation for the error of known axes
 
 
@@ -46,7 +47,7 @@ def refine_axes(axes: Array, X: Array, scaled: Array, heights: Array, known: boo
     # Often single variables set the position. Taking them exactly keeps steep sets reachable.
     loads = (axes * axes).sum(axis=1)
     strongest = np.sort(loads.argsort()[-q:])
-    return np.eye(n)[:, strongest] if loads[strongest].min() > 0.9 else axes
+    return np.eye(n)[:, strongest] if loads[strongest].min() > SNAP else axes
 
 
 def turn_between(axes: Array, others: Array) -> float:

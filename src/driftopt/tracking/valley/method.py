@@ -63,7 +63,16 @@ class Valley(Audited):
             return False
         usual = max(self.lifetime / 12, self.task.n, 6)
         count = int(min(usual, 0.3 * max(size, 100) + self.spent / 4, size))
-        yield from self._batch(count)
+        scan, front, guide = self.breeder.scan, self.archive.front, self.descent.guide
+        if scan.is_due and len(front):
+            X = guide if len(guide) > len(front) else front.X
+            scan.begin(X, self.descent.axes, self.archive.scale, self.lifetime)
+        if len(scan.queue):
+            count = min(len(scan.queue), size)
+            yield from self._scan(count)
+        else:
+            scan.wait -= count
+            yield from self._batch(count)
         finished, self.begun = divmod(self.begun + count, size)
         return bool(finished)
 
@@ -89,6 +98,7 @@ class Valley(Audited):
     def withdraw(self, X: Array) -> None:
         self.archive.withdraw(X)
         self.detector.withdraw(X)
+        self.breeder.scan.abandon()  # it may have built on those rows
 
     def inherit(self, fronts: list[Points]) -> None:
         for front in fronts:
@@ -103,14 +113,36 @@ class Valley(Audited):
         return points[choose_front(points, self.task.population)[0]] if len(points) else points
 
     def _predict(self) -> Steps[None]:
-        n, budget = self.task.n, min(self.lifetime, 4 * self.task.population)
-        predict = self.forecast.predict(self._evaluate, self.descent.axes, 3 if budget > 150 else 1)
-        guess, probes = yield from predict
+        probes = 3 if self._budget() > 150 else 1
+        guess, probed = yield from self.forecast.predict(self._evaluate, self.descent.axes, probes)
+        self._keep(join(probed, (yield from self._explore(guess, 0.03))))
+
+    def _scan(self, count: int) -> Steps[None]:
+        points = self._wary((yield from self._evaluate(self.breeder.scan.queue[:count])))
+        with one_blas_thread():
+            self._enter(points)
+            escape = self.breeder.scan.tell(points, self.noise)
+        if escape:  # the rows of the old basin would mislead the model
+            around = yield from self._explore(escape.guess, min(escape.scatter, 0.03))
+            front = self.archive.front
+            self.archive.reset()
+            self._keep(around)
+            self._enter(front)
+
+    def _explore(self, guess: Array, scatter: float) -> Steps[Points]:
+        """Rows scattered about a guess of the front show the model which way it is off."""
+        n = self.task.n
         self.descent.follow(guess)
-        # Rows scattered about the forecast show the model which way it is off.
-        centres = np.resize(self.descent.guide[::-1], (min(3 * n, int(budget / 4) + 1), n))
-        around = yield from self._evaluate(self.rng.normal(centres, 0.03))
-        self._keep(join(probes, around))
+        self.descent.reach = 2.5 * scatter
+        centres = np.resize(self.descent.guide[::-1], (min(3 * n, int(self._budget() / 4) + 1), n))
+        return (yield from self._evaluate(self.rng.normal(centres, scatter)))
+
+    def _budget(self) -> float:
+        return min(self.lifetime, 4 * self.task.population)
+
+    def _enter(self, points: Points) -> None:
+        """Offer rows to the front, but not to the model."""
+        self.archive.update(points, np.zeros(len(points), dtype=bool), self.descent.axes, None)
 
     def _margins(self) -> Array:
         """How far below 0 each constraint must lie, for its noise."""

@@ -1,6 +1,7 @@
 """The ways to propose points, each used as much as it has lately pushed the front."""
 
 import math
+from dataclasses import field
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from driftopt.core.parts import Part, Task
 from driftopt.core.points import Points
 from driftopt.core.variation import mutate, sbx
 from driftopt.tracking.valley.geometry import quantile
+from driftopt.tracking.valley.scan import Scan
 
 # The model moves the first three kinds to the valley's floor: FILL from between two neighbours,
 # SLIDE from further along the front, and SHAKE with scatter added, which the model learns from.
@@ -33,6 +35,7 @@ class Brood(NamedTuple):
 
 class Breeder(Part):
     adaptive: bool = True
+    scan: Scan = field(default_factory=Scan)
 
     def reset(self) -> None:
         self.success = np.zeros(len(USUAL))
@@ -46,6 +49,7 @@ class Breeder(Part):
         # Random jumps can miss the one better level for a whole environment. So after a change,
         # and after a gain by one of them, every discrete move is tried once, in turn.
         self.due = len(self.moves)
+        self.scan.forget()
 
     def breed(
         self, pool: Points, front: int, scale: Array, axes: Array, count: int, age: float
