@@ -6,19 +6,23 @@ from driftopt.core.arrays import Array
 from driftopt.models.kernels import solve_kernel, wendland_kernel
 
 MAX_KNOTS = 150
+DEVIATIONS = 3.5  # in the length of a line that is evenly covered
+LEAST_WIDTH = 0.02
 SUPPORT = 1.4  # of the kernel, in lengths of the spine
 SMOOTHING = 0.16  # generous, because averaging the rows' errors gains more than following them
 
 
 class Spine:
-    """Kernel regression of X on `X @ axes`. A row with more `doubt` is followed less closely."""
+    """Kernel regression of X on `X @ axes`. A row of larger `variance` is followed less closely."""
 
-    def __init__(self, X: Array, axes: Array, doubt: Array | float = 1.0) -> None:
+    def __init__(self, X: Array, axes: Array, variance: Array | float = 1.0) -> None:
         every = -(-len(X) // MAX_KNOTS)
-        X, nugget = X[::every], SMOOTHING * np.broadcast_to(doubt, len(X))[::every]
+        X, nugget = X[::every], np.full(len(X), SMOOTHING * variance)[::every]
         self.axes, self.centre = axes, (1 / nugget) @ X / (1 / nugget).sum()
         along = (X - self.centre) @ axes
-        self.width = np.maximum(3.5 * np.sqrt((along * along).sum(axis=0) / len(X)), 0.02)
+        self.width = np.maximum(
+            DEVIATIONS * np.sqrt((along * along).sum(axis=0) / len(X)), LEAST_WIDTH
+        )
         self.knots = knots = along / self.width
         kernel = wendland_kernel(knots, knots, SUPPORT) + knots @ knots.T
         self.weights = solve_kernel(kernel, nugget, X - self.centre - along @ axes.T)

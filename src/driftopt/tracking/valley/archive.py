@@ -10,8 +10,14 @@ from driftopt.core.points import Points, join
 from driftopt.tracking.margins import doubted
 from driftopt.tracking.penalties import as_failed, may_have_penalties, penalized
 from driftopt.tracking.readings import among
+from driftopt.tracking.valley.geometry import FEW
 from driftopt.tracking.valley.model import ValleyModel
-from driftopt.tracking.valley.selection import choose_scouts
+from driftopt.tracking.valley.scouts import choose_scouts
+
+ROWS, ROWS_PER_VARIABLE, MOST_ROWS = 150, 10, 600  # of the data; a fit costs their cube
+# The data keep the rows that are low and recent.
+AGEING = 1.1  # what the age of a whole set of data adds to the logarithm of a row's height
+LOW = 0.03  # heights below this are alike, in lengths of the front
 
 
 class Archive(Part):
@@ -25,7 +31,7 @@ class Archive(Part):
         self.scale = np.ones(self.task.m)  # of the objectives
 
     def update(
-        self, points: Points, informative: Mask, axes: Array, valley: ValleyModel | None
+        self, points: Points, informative: Mask, axes: Array, model: ValleyModel | None
     ) -> Mask:
         """Returns which rows joined the front. Those and the `informative` ones join the data."""
         if may_have_penalties(points) or may_have_penalties(self.data):
@@ -39,10 +45,10 @@ class Archive(Part):
             return kept
         pool, size = join(self.front, self.scouts, points[ok]), self.task.population
         # Under noise the model judges the rows, or the lucky ones would take over the front.
-        judged = valley.denoised(pool) if valley and valley.noise else pool
-        if valley and valley.margins.any():
+        judged = model.denoised(pool) if model and model.noise else pool
+        if model and model.margins.any():
             as_read = Points.measured(judged.X, judged.F, judged.G)
-            judged = doubted(as_read, valley.constraints_at(pool) + valley.margins)
+            judged = doubted(as_read, model.constraints_at(pool) + model.margins)
             pool = Points(pool.X, pool.F, pool.G, judged.violation)
         best, rest = choose_front(judged, size)
         self.front = pool[best]
@@ -52,11 +58,14 @@ class Archive(Part):
         kept[ok[newcomers[newcomers >= 0]]] = True
 
         data = join(self.data, points[(kept | informative & points.ok).nonzero()[0]])
-        spread = self.front if len(best) > 5 else join(self.front, self.scouts, data[-5:])
+        spread = self.front if len(best) > FEW else join(self.front, self.scouts, data[-FEW:])
         self.scale = span(spread.F)
-        heights, room = self.heights_of(data), min(150 + 10 * self.task.n, 600)
-        if len(data) > room:  # keep the low and the recent
-            staleness = np.log(heights + 0.03) - 1.1 * np.arange(len(data)) / room
+        heights, room = (
+            self.heights_of(data),
+            min(ROWS + ROWS_PER_VARIABLE * self.task.n, MOST_ROWS),
+        )
+        if len(data) > room:
+            staleness = np.log(heights + LOW) - AGEING * np.arange(len(data)) / room
             rows = np.sort(staleness.argsort()[:room])
             data, heights = data[rows], heights[rows]
         self.data, self.heights = data, heights

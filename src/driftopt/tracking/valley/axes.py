@@ -4,10 +4,15 @@ import numpy as np
 
 from driftopt.core.arrays import Array
 from driftopt.models.kernels import wendland_kernel
+from driftopt.models.spine import DEVIATIONS
 from driftopt.tracking.valley.geometry import positions, quantile
 
 SNAP = 0.7  # the share of an axis that one variable must hold to be taken for it
 USUAL_TILT = 0.03  # the prior's deviation for the error of known axes
+LEAST_HEIGHT = 0.02  # rows count less from the median height plus this, in lengths of the front
+MODEL_ERROR = 0.02  # of a position, if the plane explains nothing
+KNOTS, SUPPORT = 6, 1.5  # of the spline: for each axis, and in lengths of the front
+ITERATIONS, SETTLED = 3, 0.05  # at most; and the turn at which they stop
 
 
 def refine_axes(axes: Array, X: Array, scaled: Array, heights: Array, known: bool) -> Array:
@@ -17,15 +22,15 @@ def refine_axes(axes: Array, X: Array, scaled: Array, heights: Array, known: boo
     says how to turn. If the axes are `known`, weak evidence turns them little.
     """
     (rows, n), q = X.shape, axes.shape[1]
-    odd = (heights / (quantile(heights, 0.5) + 0.02))[:, None]
-    weight = 1 / np.sqrt(1 + odd * odd)
+    relative = (heights / (quantile(heights, 0.5) + LEAST_HEIGHT))[:, None]
+    weight = 1 / np.sqrt(1 + relative * relative)
     X, target = X - X.mean(axis=0), positions(scaled) * weight
-    for _ in range(3):
+    for _ in range(ITERATIONS):
         along = X @ axes
-        places = along / (3.5 * along.std(axis=0) + 1e-9)
+        places = along / (DEVIATIONS * along.std(axis=0) + 1e-9)
         line = np.hstack([weight, along * weight])
-        spline = wendland_kernel(places, places[:: max(rows // (6 * q), 1)], 1.5) * weight
-        smooth, across = np.hstack([line, line * odd, spline]), (X - along @ axes.T) * weight
+        spline = wendland_kernel(places, places[:: max(rows // (KNOTS * q), 1)], SUPPORT) * weight
+        smooth, across = np.hstack([line, line * relative, spline]), (X - along @ axes.T) * weight
         # Only what the spline cannot explain is evidence (Frisch-Waugh).
         both = np.hstack([across, target])
         both -= smooth @ _ridge(smooth, both, 1e-4)
@@ -35,16 +40,21 @@ def refine_axes(axes: Array, X: Array, scaled: Array, heights: Array, known: boo
         variance = misfit / (freedom * target.shape[1])
         if known:
             rest = min(misfit * (1 + n / freedom) / ((unexplained**2).sum() + 1e-300), 1)
-            penalty = (variance + (0.02 * rest) ** 2) / USUAL_TILT**2
+            penalty = (variance + (MODEL_ERROR * rest) ** 2) / USUAL_TILT**2
             tilt = _ridge(left, unexplained, penalty + 1e-9) * (1 - rest) ** 0.5
         else:
             tilt = _ridge(left, unexplained, 0.01)
         slope = _ridge(line, target - across @ tilt, 1e-9)[1:]
         before, known = axes, True
         axes = np.linalg.svd(axes @ slope + tilt, full_matrices=False)[0][:, :q]
-        if turn_between(before, axes) < 0.05:
+        if turn_between(before, axes) < SETTLED:
             break
-    # Often single variables set the position. Taking them exactly keeps steep sets reachable.
+    return axes
+
+
+def snapped(axes: Array) -> Array:
+    """Often single variables set the position. Taking them exactly keeps steep sets reachable."""
+    n, q = axes.shape
     loads = (axes * axes).sum(axis=1)
     strongest = np.sort(loads.argsort()[-q:])
     return np.eye(n)[:, strongest] if loads[strongest].min() > SNAP else axes

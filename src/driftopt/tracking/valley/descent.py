@@ -8,95 +8,130 @@ from driftopt.core.space import snap
 from driftopt.core.variation import clip
 from driftopt.models.spine import Spine
 from driftopt.tracking.valley.archive import Archive
-from driftopt.tracking.valley.axes import refine_axes, turn_between
+from driftopt.tracking.valley.axes import refine_axes, snapped, turn_between
 from driftopt.tracking.valley.folds import onto
 from driftopt.tracking.valley.geometry import quantile
+from driftopt.tracking.valley.hessian import roots
 from driftopt.tracking.valley.model import ValleyModel
-from driftopt.tracking.valley.offspring import FILL, SHAKE, Brood
+from driftopt.tracking.valley.offspring import Offspring
+from driftopt.tracking.valley.operators import INTERPOLATE, PERTURB, USES_MODEL
 
 MAX_AXES = 8
+# Lengths are in the unit cube.
+FORECAST_ERROR = 0.03  # in each variable, as assumed until the model knows better
+FIRST_STEP = 2.5  # in such errors
+SHARP_TURN = 0.4  # of the axes, after which other variables set the position
+NARROW = 0.08  # a deviation along an axis that shows no spread along it
+# The spine follows a row less closely the larger its variance, which is 1 for the front's rows.
+SCOUT_VARIANCE, FORECAST_VARIANCE = 2.0, 2.5
+SCOUT_HEIGHT = 0.035  # adds 1 to a scout's variance, and grows with the square
+PERTURBED = 0.25  # the share of a forecast's rows that are scattered
+SCATTER, SCATTER_SPREAD = 1.35, 0.3  # in steps; and the deviation of its logarithm
+USUAL_MOVE = 0.35  # the quantile of the useful moves that sets the step
+SHRINKAGE = 0.3  # of that step when no move was useful, with one objective
+LEAST_STEP = 0.005  # in lengths of the spine
+NEAR_BOUND = 0.05  # from farther away, a row goes only halfway to a bound
+ENTRIES_PER_ROW = 30  # of the Hessian: it is updated after n² over this many rows
 
 
 class Descent(Part):
-    """The axes and the walls' shape last across changes; the rest starts again."""
+    """The axes and the Hessian last across changes; the rest starts again.
+
+    `learn_walls` learns the Hessian. `snap_axes` takes single variables for axes that are near them.
+    """
 
     model: bool = True
     learn_walls: bool = True
+    snap_axes: bool = True
 
     def reset(self) -> None:
-        self.walls = np.eye(self.task.n)
+        self.hessian = np.eye(self.task.n)
+        self.roots: list[Array] = []  # of the Hessian across the axes, unless they are out of date
+        self.rows_since_update = 0
         self.axes, self.axes_known = np.eye(self.task.n)[:, : min(self.task.m - 1, MAX_AXES)], False
+        self.least_step = 0.0
         self.follow(np.zeros((0, self.task.n)))
 
-    def follow(self, forecast: Array) -> None:
-        """Start an environment by working through a forecast of its front."""
-        self.reach = 0.075  # how far the floor tends to lie from the members
-        self.guide = self.rng.permutation(forecast)  # the rows not yet tried
-        if len(forecast):
+    def follow(self, forecast: Array, error: float = FORECAST_ERROR) -> None:
+        """Work through a forecast of the front, which may be off by `error` in each variable."""
+        self.step = FIRST_STEP * error  # how far the floor tends to lie from the members
+        self.untried = self.rng.permutation(forecast)
+        if len(forecast):  # a sparse one is filled up with its rows' near neighbours
             shape = (max(self.task.population // 2 - len(forecast), 0), self.task.n)
-            self.guide = np.vstack([self.guide, self._slid(np.resize(self.guide, shape), 0.02)])
+            self.untried = np.vstack(
+                [self.untried, self._slid(np.resize(self.untried, shape), 0.02)]
+            )
 
     def orient(self, archive: Archive) -> None:
         before, data = self.axes, archive.data
         if before.shape[1] in (0, self.task.n):
             return
-        scaled = data.F / archive.scale
-        self.axes = refine_axes(before, data.X, scaled, archive.heights, self.axes_known)
-        self.axes_known = True
-        if turn_between(before, self.axes) > 0.4 and (data.X @ self.axes).std(axis=0).min() < 0.08:
-            # Other variables now set the position, and nothing is spread along them yet.
-            rows = np.vstack([self.guide, archive.front.X])
-            self.guide = self._slid(np.resize(rows, (self.task.population, self.task.n)), 0.6)
+        axes = refine_axes(before, data.X, data.F / archive.scale, archive.heights, self.axes_known)
+        self.axes, self.axes_known = snapped(axes) if self.snap_axes else axes, True
+        if turn_between(before, self.axes) > SHARP_TURN:
+            self.roots = []
+            if (data.X @ self.axes).std(axis=0).min() < NARROW:  # so spread rows across the box
+                rows = np.vstack([self.untried, archive.front.X])
+                self.untried = self._slid(np.resize(rows, (self.task.population, self.task.n)), 0.6)
 
     def fit(self, archive: Archive, noise: Array, margins: Array) -> ValleyModel:
         front, scouts = archive.front, archive.scouts
-        lagging = 2 + (archive.heights_of(scouts) / 0.035) ** 2
-        doubt = np.concatenate([np.ones(len(front)), lagging, np.full(len(self.guide), 2.5)])
-        spine = Spine(np.vstack([front.X, scouts.X, self.guide]), self.axes, doubt)
-        valley = ValleyModel(
-            archive.data, archive.heights, spine, self.walls, archive.scale, noise, margins
+        variances = [
+            np.ones(len(front)),
+            SCOUT_VARIANCE + (archive.heights_of(scouts) / SCOUT_HEIGHT) ** 2,
+            np.full(len(self.untried), FORECAST_VARIANCE),
+        ]
+        rows = np.concatenate([front.X, scouts.X, self.untried])
+        spine = Spine(rows, self.axes, np.concatenate(variances))
+        self.roots = self.roots or roots(self.hessian, self.axes)
+        model = ValleyModel(
+            archive.data, archive.heights, spine, self.roots, archive.scale, noise, margins
         )
-        if self.learn_walls:
-            self.walls = valley.walls
-        return valley
+        # An update costs n³, and few rows say little about so many entries.
+        if ENTRIES_PER_ROW * self.rows_since_update >= self.task.n**2:
+            hessian, self.rows_since_update = model.refine_hessian(), 0
+            if self.learn_walls and hessian is not None:
+                self.hessian, self.roots = hessian, []
+        self.least_step = max(LEAST_STEP * spine.width.sum(), model.least_scatter(), 1e-8)
+        return model
 
-    def improve(self, brood: Brood, valley: ValleyModel) -> tuple[Array, Array]:
-        """The rows to evaluate, and how far the model moved each. The guide's rows go first."""
-        X, kinds, origins = brood.X, brood.kinds, brood.parents.X.copy()
-        guided = min(len(self.guide), len(X))
-        X[:guided] = origins[:guided] = self.guide[:guided]
-        kinds[:guided] = np.where(self.rng.random(guided) < 0.25, SHAKE, FILL)
-        self.guide = self.guide[guided:]
-        rows, moved = (kinds <= SHAKE).nonzero()[0], np.zeros(len(X))
+    def improve(self, offspring: Offspring, model: ValleyModel) -> Offspring:
+        """The rows to evaluate. Those of the forecast go first."""
+        X, kinds, origins = offspring.X, offspring.kinds, offspring.parents.X.copy()
+        self.rows_since_update += len(X)
+        if count := min(len(self.untried), len(X)):
+            X[:count] = origins[:count] = self.untried[:count]
+            kinds[:count] = np.where(self.rng.random(count) < PERTURBED, PERTURB, INTERPOLATE)
+            self.untried = self.untried[count:]
+        rows = USES_MODEL[kinds].nonzero()[0]
         if len(rows) and self.model:
             starts = clip(X[rows])
-            X[rows] = valley.floor(starts)
-            moved[rows] = np.linalg.norm(X[rows] - starts, axis=1)
+            X[rows] = ends = model.floor(starts)
+            offspring.moved[rows] = np.sqrt(((ends - starts) ** 2).sum(axis=1))
         if self.task.m == 1:  # there is one lowest point, so the other rows must scatter about it
-            kinds[rows[1:]] = SHAKE
-        shaken = (kinds == SHAKE).nonzero()[0]
-        sizes = 1.35 * self.reach * self.rng.lognormal(0, 0.3, (len(shaken), 1))
-        X[shaken] += self.rng.normal(0, sizes / self.task.n**0.5, X[shaken].shape) @ valley.scatter
+            kinds[rows[1:]] = PERTURB
+        perturbed, n = (kinds == PERTURB).nonzero()[0], self.task.n
+        sizes = SCATTER * self.step * self.rng.lognormal(0, SCATTER_SPREAD, (len(perturbed), 1))
+        X[perturbed] += sizes / n**0.5 * self.rng.standard_normal((len(sizes), n)) @ model.colouring
         if any(self.task.unordered):  # levels have no order to average over
             cells = np.ix_(rows, np.flatnonzero(self.task.unordered))
             X[cells] = origins[cells]
         # A bound is approached by halves, or the basins that touch it would win every search.
         X = clip(X)
-        hasty = ((X == 0) | (X == 1)) & (np.abs(X - origins) > 0.05)
-        X = np.where(hasty, (X + origins) / 2, X)
-        if valley.bands and self.model:  # the scattered rows stay off them, to show their slopes
-            aimed, levels = kinds != SHAKE, self.task.levels
-            X[aimed] = onto(valley.bands, snap(X[aimed], levels), np.equal(levels, 0))
-        return X, moved
+        too_soon = ((X == 0) | (X == 1)) & (np.abs(X - origins) > NEAR_BOUND)
+        X = np.where(too_soon, (X + origins) / 2, X)
+        if model.bands and self.model:  # the scattered rows stay off them, to show their slopes
+            aimed, levels = kinds != PERTURB, self.task.levels
+            X[aimed] = onto(model.bands, snap(X[aimed], levels), np.equal(levels, 0))
+        return offspring._replace(X=X)
 
-    def adapt(self, moved: Array, paid_off: Mask, valley: ValleyModel) -> None:
+    def adapt(self, moved: Array, useful: Mask) -> None:
         """Scatter about as far as the model's useful moves went."""
-        if paid_off.any():
-            lately = quantile(moved[paid_off], 0.35)
+        if useful.any():
+            lately = quantile(moved[useful], USUAL_MOVE)
         else:
-            lately = self.reach * (1 if self.task.m > 1 else 0.3)
-        least = max(0.005 * valley.spine.width.sum(), valley.least_scatter(), 1e-8)
-        self.reach = float(np.sqrt(self.reach * max(lately, least)))
+            lately = self.step * (1 if self.task.m > 1 else SHRINKAGE)
+        self.step = float((self.step * max(lately, self.least_step)) ** 0.5)
 
     def _slid(self, X: Array, most: float) -> Array:
         return clip(X + self.rng.uniform(-most, most, (len(X), self.axes.shape[1])) @ self.axes.T)

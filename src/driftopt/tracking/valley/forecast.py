@@ -12,11 +12,15 @@ from driftopt.core.points import Points, Steps, join
 from driftopt.core.variation import clip
 from driftopt.models.kernels import squared_distances
 from driftopt.models.spine import Spine
+from driftopt.tracking.valley.geometry import FEW
 
 REMEMBERED = 60  # fronts
 FRONT_ROWS = 200  # of each
 LANDMARKS = 4
-DOUBT = 0.3  # a finished front deserves to be followed more closely than one under way
+VARIANCE = 0.3  # for the spine: a finished front is followed more closely than one under way
+OVERHANG = 0.08  # how far a guess reaches past the ends of a curve, in its lengths
+BLENDED, BLEND_RIDGE = 4, 3e-4  # fronts; and what keeps their weights moderate
+MEAN_WEIGHT = 0.25  # of a probe's mean objective, beside its height above the old front
 
 
 class Forecast(Part):
@@ -52,7 +56,7 @@ class Forecast(Part):
         self.sign((yield from evaluate(self.landmarks)))
         last = self.fronts[-1]
         with one_blas_thread():
-            spines = [Spine(front.X, axes, DOUBT) for front in self.fronts[:-5:-1]]
+            spines = [Spine(front.X, axes, VARIANCE) for front in self.fronts[:-5:-1]]
             X = self._widened(last.X, spines[0])
             guesses = [X, *self._moved(X, spines), *self._recalled(axes)]
         # Every guess is probed at the same places, which are spread along the front.
@@ -70,7 +74,7 @@ class Forecast(Part):
         places = spine.place(np.vstack([front.X for front in self.fronts[-3:]]))
         a, b = self.rng.choice(places, (2, self.task.population // 5))
         within = a + self.rng.random(a.shape) * (b - a)
-        beyond = [places.min() - 0.08, places.min(), places.max(), places.max() + 0.08]
+        beyond = [places.min() - OVERHANG, places.min(), places.max(), places.max() + OVERHANG]
         return np.vstack([X, spine.at(np.vstack([within, *beyond]))])
 
     def _moved(self, X: Array, spines: list[Spine]) -> list[Array]:
@@ -96,13 +100,15 @@ class Forecast(Part):
             return []
         gaps, seen = np.nan_to_num(gaps[ages]), seen[ages]
         gaps /= (np.sqrt((gaps**2).mean(axis=0)) + 1e-300) * np.sqrt(seen.mean(axis=1))[:, None]
-        nearest = (gaps**2).sum(axis=1).round(12).argsort(kind="stable")[:4]
+        nearest = (gaps**2).sum(axis=1).round(12).argsort(kind="stable")[:BLENDED]
         like = [self.fronts[-1 - age].X for age in ages[nearest]]
         guesses = like[:1] if ages[nearest[0]] else []
         gram = gaps[nearest] @ gaps[nearest].T
         if gram[0, 0] > 1e-9:  # blend the fronts as their signatures blend into the new one
-            weights = np.linalg.solve(gram + 3e-4 * np.diag(gram.diagonal()), np.ones(len(gram)))
-            past = np.array([Spine(X, axes, DOUBT).beside(like[0]) for X in like])
+            weights = np.linalg.solve(
+                gram + BLEND_RIDGE * np.diag(gram.diagonal()), np.ones(len(gram))
+            )
+            past = np.array([Spine(X, axes, VARIANCE).beside(like[0]) for X in like])
             blend = np.tensordot(weights / weights.sum(), past, 1)
             guesses.append(self._shifted(like[0], blend - past[0]))
         return guesses
@@ -115,9 +121,9 @@ def _signed_heights(probes: Points, front: Points) -> Array:
     """How far above an old front the probes lie, or below it. A failed one counts as the worst."""
     measured, heights = probes[probes.ok], np.zeros(len(probes))
     if len(measured):
-        scaled = (measured.F[:, None] - front.F) / span((front if len(front) > 5 else measured).F)
+        scaled = (measured.F[:, None] - front.F) / span((front if len(front) > FEW else measured).F)
         # The mean also tells apart probes on a flat stretch, where the front itself cannot.
-        known = scaled.max(axis=2).min(axis=1) + 0.25 * scaled[:, 0].mean(axis=1)
+        known = scaled.max(axis=2).min(axis=1) + MEAN_WEIGHT * scaled[:, 0].mean(axis=1)
         known += (np.maximum(measured.G, 0) / span(join(measured, front).G)).sum(axis=1)
         heights += known.max()
         heights[probes.ok] = known

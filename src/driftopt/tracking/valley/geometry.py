@@ -6,6 +6,8 @@ import numpy as np
 
 from driftopt.core.arrays import Array
 
+FEW = 5  # a front of so few rows does not show the objectives' ranges
+
 
 def positions(scaled: Array) -> Array:
     """Coordinates across (1, ..., 1), the direction in which all scaled objectives worsen."""

@@ -1,10 +1,11 @@
 """`valley`: forecast the front, learn the valley around it, and keep it evenly spread."""
 
 from dataclasses import field
+from typing import Any
 
 import numpy as np
 
-from driftopt.core.arrays import Array
+from driftopt.core.arrays import Array, Mask
 from driftopt.core.compiled import one_blas_thread
 from driftopt.core.dominance import non_dominated
 from driftopt.core.errors import InputError
@@ -19,10 +20,22 @@ from driftopt.tracking.method import Audited
 from driftopt.tracking.penalties import without_penalties
 from driftopt.tracking.readings import reading_keys
 from driftopt.tracking.valley.archive import Archive
-from driftopt.tracking.valley.descent import Descent
+from driftopt.tracking.valley.descent import FORECAST_ERROR, Descent
 from driftopt.tracking.valley.forecast import Forecast
 from driftopt.tracking.valley.geometry import quantile
-from driftopt.tracking.valley.offspring import FILL, JUMP, Breeder
+from driftopt.tracking.valley.model import ValleyModel
+from driftopt.tracking.valley.offspring import Breeder, Offspring
+from driftopt.tracking.valley.operators import INTERPOLATE, JUMP
+
+ROUNDS = 12  # in an environment at the usual pace; each fits the model once
+LEAST_ROUND = 6  # rows
+FIRST_ROUND, ROUND_GROWTH = 0.3, 0.25  # after a change: in generations, and of the rows since
+# Rounds are short while the model misses the front, and long once it has little left to learn.
+SHORTEST, LONGEST = 0.3, 4.0  # beside the usual round
+SHORT_ENOUGH = 25  # rows; shorter rounds gain little for their fits
+USUAL_MISS, LARGE_MISS = 3e-3, 0.03  # in lengths of the front
+YOUNG, HIGH = 3, 0.03  # the axes show only in so many generations, or at such a median height
+FORECAST_GENERATIONS, AMPLE = 4, 150  # a forecast's budget; from this, a guess gets three probes
 
 
 class Valley(Audited):
@@ -37,9 +50,13 @@ class Valley(Audited):
             raise InputError("valley needs its own detector, which also measures the noise.")
 
     def reset(self) -> None:
-        self.lifetime = 12.0 * self.task.population  # rows that an environment tends to last
+        self.lifetime = float(
+            ROUNDS * self.task.population
+        )  # rows that an environment tends to last
         self.spent = 0  # rows in this environment
         self.begun = 0  # rows of the running generation
+        self.pace = 1.0  # the length of the next round, beside the usual one
+        self.batches: list[list[Any]] = []  # the offspring that this round has yet to evaluate
         self.unexplored = False  # whether a change has yet to be met with a forecast
 
     @property
@@ -55,25 +72,17 @@ class Valley(Audited):
         self._keep(join(known, points))
 
     def step(self) -> Steps[bool]:
-        """One batch, small while there is much to learn. `population` rows make a generation."""
-        size = self.task.population
+        """One batch. `population` rows make a generation."""
         if self.unexplored:
             self.unexplored = False
             yield from self._predict() if self.forecast.fronts else self.start(self.archive.front)
             return False
-        usual = max(self.lifetime / 12, self.task.n, 6)
-        count = int(min(usual, 0.3 * max(size, 100) + self.spent / 4, size))
-        scan, front, guide = self.breeder.scan, self.archive.front, self.descent.guide
-        if scan.is_due and len(front):
-            X = guide if len(guide) > len(front) else front.X
+        scan, front, untried = self.breeder.scan, self.archive.front, self.descent.untried
+        if scan.is_due and len(front) and not self.batches:
+            X = untried if len(untried) > len(front) else front.X
             scan.begin(X, self.descent.axes, self.archive.scale, self.lifetime)
-        if len(scan.queue):
-            count = min(len(scan.queue), size)
-            yield from self._scan(count)
-        else:
-            scan.wait -= count
-            yield from self._batch(count)
-        finished, self.begun = divmod(self.begun + count, size)
+        count = yield from self._scan() if len(scan.queue) else self._breed()
+        finished, self.begun = divmod(self.begun + count, self.task.population)
         return bool(finished)
 
     def respond(self, announced: bool) -> Steps[None]:
@@ -82,6 +91,7 @@ class Valley(Audited):
                 self.lifetime = float(np.sqrt(self.lifetime * (self.spent + 1)))
             self.forecast.remember(self.archive.front)
         self.spent, self.begun, self.unexplored = 0, 0, True
+        self.pace, self.batches = 1.0, []
         self.archive.reset()
         self.detector.forget()
         self.breeder.forget()
@@ -98,7 +108,8 @@ class Valley(Audited):
     def withdraw(self, X: Array) -> None:
         self.archive.withdraw(X)
         self.detector.withdraw(X)
-        self.breeder.scan.abandon()  # it may have built on those rows
+        self.batches = []  # they, and a scan, may have built on those rows
+        self.breeder.scan.abandon()
 
     def inherit(self, fronts: list[Points]) -> None:
         for front in fronts:
@@ -113,32 +124,36 @@ class Valley(Audited):
         return points[choose_front(points, self.task.population)[0]] if len(points) else points
 
     def _predict(self) -> Steps[None]:
-        probes = 3 if self._budget() > 150 else 1
+        probes = 3 if self._budget() > AMPLE else 1
         guess, probed = yield from self.forecast.predict(self._evaluate, self.descent.axes, probes)
-        self._keep(join(probed, (yield from self._explore(guess, 0.03))))
+        self._keep(join(probed, (yield from self._explore(guess, FORECAST_ERROR))))
 
-    def _scan(self, count: int) -> Steps[None]:
-        points = self._wary((yield from self._evaluate(self.breeder.scan.queue[:count])))
+    def _scan(self) -> Steps[int]:
+        scan = self.breeder.scan
+        points = self._wary((yield from self._evaluate(scan.queue[: self.task.population])))
         with one_blas_thread():
             self._enter(points)
-            escape = self.breeder.scan.tell(points, self.noise)
+            escape = scan.tell(points, self.noise)
         if escape:  # the rows of the old basin would mislead the model
-            around = yield from self._explore(escape.guess, min(escape.scatter, 0.03))
+            around = yield from self._explore(escape.guess, min(escape.scatter, FORECAST_ERROR))
             front = self.archive.front
             self.archive.reset()
             self._keep(around)
             self._enter(front)
+            self.pace = 1.0
+        return len(points)
 
     def _explore(self, guess: Array, scatter: float) -> Steps[Points]:
         """Rows scattered about a guess of the front show the model which way it is off."""
         n = self.task.n
-        self.descent.follow(guess)
-        self.descent.reach = 2.5 * scatter
-        centres = np.resize(self.descent.guide[::-1], (min(3 * n, int(self._budget() / 4) + 1), n))
+        self.descent.follow(guess, scatter)
+        centres = np.resize(
+            self.descent.untried[::-1], (min(3 * n, int(self._budget() / 4) + 1), n)
+        )
         return (yield from self._evaluate(self.rng.normal(centres, scatter)))
 
     def _budget(self) -> float:
-        return min(self.lifetime, 4 * self.task.population)
+        return min(self.lifetime, FORECAST_GENERATIONS * self.task.population)
 
     def _enter(self, points: Points) -> None:
         """Offer rows to the front, but not to the model."""
@@ -160,30 +175,71 @@ class Valley(Audited):
         with one_blas_thread():
             self.archive.update(self._wary(points), points.ok, self.descent.axes, None)
 
-    def _batch(self, count: int) -> Steps[None]:
-        archive, descent = self.archive, self.descent
-        pool = join(archive.front, archive.scouts)
-        if len(pool) < 2 or len(archive.data) < 4:  # too little has worked to learn from
-            X = self.rng.random((count, self.task.n))
-            if len(pool):
-                X[::2] = self.rng.normal(pool.X[0], 0.05, X[::2].shape)
-            self._keep((yield from self._evaluate(X)))
-            return
-        age = self.spent / max(self.task.population, 100)
+    def _breed(self) -> Steps[int]:
+        archive, model = self.archive, None
+        if not self.batches:
+            if len(archive.front) + len(archive.scouts) < 2 or len(archive.data) < 4:
+                return (yield from self._sample())
+            with one_blas_thread():
+                model = self._plan_round()
+        offspring = Offspring(*self.batches.pop(0))
+        points = self._wary((yield from self._evaluate(offspring.X)))
+        aimed = offspring.kinds == INTERPOLATE
         with one_blas_thread():
-            # The axes show only while the rows scatter well off the front.
-            if age < 3 or quantile(archive.heights, 0.5) > 0.03:
-                descent.orient(archive)
-            valley = descent.fit(archive, self.noise, self._margins())
-            brood = self.breeder.breed(
-                pool, len(archive.front), archive.scale, descent.axes, count, age
-            )
-            X, moved = descent.improve(brood, valley)
-        points = self._wary((yield from self._evaluate(X)))
-        with one_blas_thread():
-            self.breeder.credit(brood, points, archive.front, archive.scale)
-            kept = archive.update(points, brood.kinds != JUMP, descent.axes, valley)
-        descent.adapt(moved, kept & (brood.kinds == FILL), valley)
+            gains = self.breeder.credit(offspring, points, archive.front, archive.scale)
+            if not self.batches:
+                self._adapt_pace(points, gains, aimed)
+            kept = archive.update(points, offspring.kinds != JUMP, self.descent.axes, model)
+        self.descent.adapt(offspring.moved, kept & aimed)
+        self.breeder.scan.wait -= len(points)
+        return len(points)
+
+    def _sample(self) -> Steps[int]:
+        """Too little has worked to learn from: try anywhere, and near a row that did work."""
+        count, front = min(self._round_size(), self.task.population), self.archive.front
+        X = self.rng.random((count, self.task.n))
+        if len(front):
+            X[::2] = self.rng.normal(front.X[0], 0.05, X[::2].shape)
+        self._keep((yield from self._evaluate(X)))
+        return count
+
+    def _plan_round(self) -> ValleyModel:
+        """Fit the model, and fill `batches` with offspring on its floor."""
+        archive, descent, count = self.archive, self.descent, self._round_size()
+        age = self.spent / self._generation()
+        if age < YOUNG or quantile(archive.heights, 0.5) > HIGH:
+            descent.orient(archive)
+        model = descent.fit(archive, self.noise, self._margins())
+        pool, front = join(archive.front, archive.scouts), len(archive.front)
+        offspring = self.breeder.breed(pool, front, archive.scale, descent.axes, count, age)
+        offspring, size = descent.improve(offspring, model), self.task.population
+        self.batches = [offspring.part(slice(i, i + size)) for i in range(0, count, size)]
+        return model
+
+    def _round_size(self) -> int:
+        """Rows for one fit of the model. A slope in n variables takes about n of them."""
+        size, least = self.task.population, max(self.task.n, LEAST_ROUND)
+        early = FIRST_ROUND * self._generation() + ROUND_GROWTH * self.spent
+        usual = min(max(self.lifetime / ROUNDS, least), early, size)
+        if not self._is_paced():
+            return int(usual)
+        count = int(max(self.pace * usual, min(usual, SHORT_ENOUGH), min(least, LONGEST * size)))
+        return count if count < size else size * round(count / size)
+
+    def _is_paced(self) -> bool:
+        """Under noise each batch needs its own model, and one optimum is never quite reached."""
+        return self.task.m > 1 and not self.detector.variance.any()
+
+    def _adapt_pace(self, points: Points, gains: Array, aimed: Mask) -> None:
+        """By how far the rows that were aimed at the front came out above or below it."""
+        if len(rows := (aimed & points.ok).nonzero()[0]):
+            misses = np.minimum(self.archive.heights_of(points[rows]) + gains[rows], LARGE_MISS)
+            wanted = USUAL_MISS * len(rows) / (misses.sum() + 1e-12)
+            self.pace = float(min(max(wanted, SHORTEST), 2 * self.pace, LONGEST))
+
+    def _generation(self) -> int:
+        """The rows by which an environment ages. A small population does not learn any faster."""
+        return max(self.task.population, 100)
 
     def _evaluate(self, X: Array) -> Steps[Points]:
         X = snap(clip(X), self.task.levels)  # the model must see the values that were really set

@@ -6,7 +6,7 @@ mean of its scaled objectives, is regressed by one Gaussian process as
     a(position along the front) + b(u)·z + c(u)·|z|² + z'Hz.
 
 The floor at u is a Newton step from the spine. After a change little more than the slope b has to
-be learned anew: the spine comes from the forecast, and the walls' shape is carried over.
+be learned anew: the spine comes from the forecast, and the Hessian is carried over.
 """
 
 import numpy as np
@@ -16,23 +16,28 @@ from driftopt.core.compiled import compiled
 from driftopt.core.points import Points
 from driftopt.core.variation import clip
 from driftopt.models.kernels import solve_kernel, wendland_kernel
-from driftopt.models.spine import Spine
+from driftopt.models.spine import DEVIATIONS, Spine
 from driftopt.tracking.valley.folds import Band, find_band
 from driftopt.tracking.valley.geometry import positions, quantile
+from driftopt.tracking.valley.hessian import corrected
 
-# Prior variances of the terms, with z in units of the data's usual offset. Of b and c, one part is
-# shared by the whole front and one varies along it.
-FRONT, SLOPE, LOCAL_SLOPE, BOWL, LOCAL_BOWL, BEND = 3e3, 0.15, 0.75, 25.0, 2.5, 0.1
-FRONT_SUPPORT, WALL_SUPPORT = 1.5, 0.7  # of the kernels, in lengths of the front
-STRIDE = 2.7  # the longest step, in usual offsets
+# Prior variances of the terms a, b, c and H, with z in units of the data's usual offset. Of b and
+# c, one part is shared by the whole front and one varies along it.
+FRONT, SLOPE, LOCAL_SLOPE, BOWL, LOCAL_BOWL, CROSS_TERMS = 3e3, 0.15, 0.75, 25.0, 2.5, 0.1
+FRONT_SUPPORT, LOCAL_SUPPORT = 1.5, 0.7  # of the kernels, in lengths of the front
+USUAL = 0.6  # the quantile of the offsets and heights that counts as usual
+MISFIT, LEAST_MISFIT = 0.45, 0.05  # of a quadratic, in usual heights: at the usual offset, and at 0
+CLIFF = 1.2  # a row counts as far out as this times its height suggests, if that is farther
+LONGEST_STEP = 2.7  # in usual offsets
+LEAST_CURVATURE = 0.2  # at any place, as a share of the median
 CLEARANCE = 0.02  # of the floor from a constraint, in usual offsets
-LEARNING_RATE = 0.12  # of the walls' shape
+DUAL_STEPS = 12
 NOISE_RATIOS = np.geomspace(1e-4, 1e3, 15)[:, None]  # of a constraint's noise to its kernel
 MAX_POSITIONS = 11  # dimensions in which the kernel is valid
 
 
 class ValleyModel:
-    """`walls` is the Hessian as known so far, up to scale; the attribute is its next version.
+    """`roots` are those of the Hessian as known so far.
 
     `noise` has a deviation for each result. The floor keeps `margins` from the constraints.
     """
@@ -42,7 +47,7 @@ class ValleyModel:
         data: Points,
         heights: Array,
         spine: Spine,
-        walls: Array,
+        roots: list[Array],
         scale: Array,
         noise: Array,
         margins: Array,
@@ -50,89 +55,99 @@ class ValleyModel:
         self.spine, self.scale = spine, scale
         self.margins, self.constraint_noise = margins, noise[len(scale) :]
         self.noise = float(np.linalg.norm(noise[: len(scale)] / scale) / len(scale))
-        along = spine.axes @ spine.axes.T
-        across = np.eye(len(along)) - along
-        # `sphere` maps offsets to coordinates in which the walls are round; `scatter` maps back.
-        sphere, self.scatter = _roots(across @ walls @ across + along)
+        # `whitening` maps offsets to coordinates in which the valley is round; `colouring` back.
+        self.root, self.colouring = roots
         self.places = spine.place(data.X)
-        z = (data.X - spine.at(self.places)) @ sphere
-        self.radius = max(quantile((z * z).sum(axis=1), 0.6) ** 0.5, 1e-9)
-        self.sphere, self.z = sphere / self.radius, z / self.radius
-        self.sizes = (self.z * self.z).sum(axis=1)
+        z = (data.X - spine.at(self.places)) @ self.root
+        sizes = np.einsum("ij,ij->i", z, z)
+        self.radius = max(quantile(sizes, USUAL) ** 0.5, 1e-9)
+        self.whitening, self.z = self.root / self.radius, z / self.radius
+        self.sizes = sizes / self.radius**2
         self.bands: list[Band] = []
         self._regress(data, heights)
 
         n, q = spine.axes.shape
-        bend = BEND * n * (self.z.T * self.weights) @ self.z
-        self.mean_bend = bend.trace() / max(n - q, 1)
-        bowl = self._bowl(wendland_kernel(spine.knots[::4], self.places, WALL_SUPPORT)).mean()
-        self.curvature = bowl + self.mean_bend
-        self.newton, self.walls = np.eye(n), walls
-        if self.curvature > 0:
-            ratio, directions = np.linalg.eigh((bowl * across + bend) / self.curvature + along)
-            ratio = np.clip(ratio, 0.6, 30)  # a direction that only seems flat gets no long step
-            self.newton = (directions / ratio) @ directions.T
-            self.walls = sphere @ ((directions * ratio**LEARNING_RATE) @ directions.T) @ sphere
+        self.mean_cross = CROSS_TERMS * n * (self.sizes @ self.weights) / max(n - q, 1)
+        near = wendland_kernel(spine.knots[::4], self.places, LOCAL_SUPPORT)
+        self.mean_bowl = self._bowl(near.sum(axis=0) / len(near))
+        self.curvature = self.mean_bowl + self.mean_cross
+        self.newton: Array | None = None  # until `refine_hessian`, the valley counts as round
+
+    def refine_hessian(self) -> Array | None:
+        """Make the floor heed the fitted H. Returns the next Hessian, unless the fit is concave."""
+        if self.curvature <= 0:
+            return None
+        n, along = len(self.root), self.spine.axes @ self.spine.axes.T
+        fitted = CROSS_TERMS * n * (self.z.T * self.weights) @ self.z
+        fitted += self.mean_bowl * (np.eye(n) - along)
+        hessian, self.newton = corrected(self.root, fitted / self.curvature + along)
+        return hessian
 
     def floor(self, X: Array) -> Array:
         """For each row, the lowest feasible point at its place, within reach of the data."""
         places = self.spine.place(X)
-        near = wendland_kernel(places, self.places, WALL_SUPPORT)
+        near = wendland_kernel(places, self.places, LOCAL_SUPPORT)
         mix = X.shape[1] * (SLOPE + LOCAL_SLOPE * near)
-        slope = (mix * self.weights) @ self.z @ self.newton
-        reach = STRIDE * np.sqrt(np.maximum(near @ self.sizes / (near.sum(axis=1) + 1e-9), 1))
-        curvature = self._bowl(near) + self.mean_bend
-        curvature = np.maximum(curvature, 0.2 * quantile(curvature, 0.5))
+        slope = (mix * self.weights) @ self.z
+        if self.newton is not None:
+            slope = slope @ self.newton
+        reach = LONGEST_STEP * np.sqrt(np.maximum(near @ self.sizes / (near.sum(axis=1) + 1e-9), 1))
+        curvature = self._bowl(near) + self.mean_cross
+        curvature = np.maximum(curvature, LEAST_CURVATURE * quantile(curvature, 0.5))
         curvature = np.maximum(curvature, np.linalg.norm(slope, axis=1) / (2 * reach) + 1e-300)
         spine, z = self.spine.at(places), -slope / (2 * curvature[:, None])
-        if self.limits.size:
+        if self.constraint_weights.size:
             z = self._make_feasible(places, spine, z, mix, reach)
-        return clip(spine + self.radius * z @ self.scatter)
+        return clip(spine + self.radius * z @ self.colouring)
 
     def denoised(self, points: Points) -> Points:
         """The rows, each moved to the height that the model expects of it, as far as noise goes."""
         places, scaled = self.spine.place(points.X), points.F / self.scale - self.origin
-        z = (points.X - self.spine.at(places)) @ self.sphere
-        spots = positions(scaled)[:, :MAX_POSITIONS] / self.length
-        expected = self._kernel(spots, self.spots, places, z) @ self.weights
+        z = (points.X - self.spine.at(places)) @ self.whitening
+        along = positions(scaled)[:, :MAX_POSITIONS] / self.length
+        expected = self._kernel(along, self.along, places, z) @ self.weights
         luck = np.clip(expected - scaled.mean(axis=1), -3 * self.noise, 3 * self.noise)
         return Points(points.X, points.F + luck[:, None] * self.scale, points.G, points.violation)
 
     def constraints_at(self, points: Points) -> Array:
         """What the model expects of the rows' constraints, as far as noise goes."""
         places = self.spine.place(points.X)
-        z = (points.X - self.spine.at(places)) @ self.sphere
-        expected = self.level + self._kernel(places, self.places, places, z) @ self.limits
+        z = (points.X - self.spine.at(places)) @ self.whitening
+        expected = (
+            self.level + self._kernel(places, self.places, places, z) @ self.constraint_weights
+        )
         most = 4 * self.constraint_noise
         return points.G + np.clip(expected - points.G, -most, most)
 
     def least_scatter(self) -> float:
-        """The offset at which the walls rise clear of the noise."""
+        """The offset at which the height rises clear of the noise."""
         if self.curvature <= 0:
             return self.radius * (self.noise > 0)
         return self.radius * min(np.sqrt(self.noise / self.curvature), 2)
 
     def _regress(self, data: Points, heights: Array) -> None:
         # A quadratic fits worse the farther out a row lies, and not at all beyond a cliff.
-        usual = quantile(heights, 0.6) + 1e-4
-        nugget = _misfit(np.maximum(self.sizes, 1.2 * heights / usual))
+        usual = quantile(heights, USUAL) + 1e-4
+        nugget = _misfit(np.maximum(self.sizes, CLIFF * heights / usual))
         nugget += (self.noise / max(usual - self.noise, self.noise + 1e-9)) ** 2
         scaled = data.F / self.scale
         self.origin = scaled.mean(axis=0)
         scaled -= self.origin
-        spots = positions(scaled)[:, :MAX_POSITIONS]
-        self.length = 3.5 * np.sqrt((spots * spots).sum() / max(spots.size, 1)) + 1e-9
-        self.spots = spots / self.length
-        kernel = self._kernel(self.spots, self.spots, self.places, self.z)
+        along = positions(scaled)[:, :MAX_POSITIONS]
+        self.length = DEVIATIONS * np.sqrt((along * along).sum() / max(along.size, 1)) + 1e-9
+        self.along = along / self.length
+        kernel = self._kernel(self.along, self.along, self.places, self.z)
         self.weights = solve_kernel(kernel, nugget, scaled.mean(axis=1))
         self.level = data.G.mean(axis=0)
-        self.limits = data.G - self.level
-        if self.limits.size:  # a constraint's own course depends on the place, not the position
+        self.constraint_weights = data.G - self.level
+        if (
+            self.constraint_weights.size
+        ):  # a constraint's own course depends on the place, not the position
             kernel = self._kernel(self.places, self.places, self.places, self.z)
-            readings, noisy = self.limits, np.flatnonzero(self.constraint_noise)
-            self.limits = solve_kernel(kernel.copy(), nugget, readings)
+            readings, noisy = self.constraint_weights, np.flatnonzero(self.constraint_noise)
+            self.constraint_weights = solve_kernel(kernel.copy(), nugget, readings)
             if len(noisy):  # that nugget trusts the front's rows most, and they are the lucky ones
-                self.limits[:, noisy] = _smoothed(
+                self.constraint_weights[:, noisy] = _smoothed(
                     kernel + np.diag(_misfit(self.sizes)),
                     readings[:, noisy],
                     self.constraint_noise[noisy],
@@ -149,7 +164,9 @@ class ValleyModel:
                 weights = solve_kernel(kernel.copy(), nugget, band.h - level)
                 sides += [(sign * weights, sign * level, -band.width, 0.0) for sign in (1, -1)]
             else:
-                sides.append((self.limits[:, i], self.level[i], self.margins[i], CLEARANCE))
+                sides.append(
+                    (self.constraint_weights[:, i], self.level[i], self.margins[i], CLEARANCE)
+                )
         self.sides, self.side_levels, self.side_margins, self.clearances = (
             np.array(each).T for each in zip(*sides, strict=True)
         )
@@ -157,10 +174,12 @@ class ValleyModel:
     def _bowl(self, near: Array) -> Array:
         return (BOWL + LOCAL_BOWL * near) @ (self.sizes * self.weights)
 
-    def _kernel(self, spots: Array, known_spots: Array, places: Array, z: Array) -> Array:
-        kernel = wendland_kernel(spots, known_spots, FRONT_SUPPORT)
-        near = wendland_kernel(places, self.places, WALL_SUPPORT)
-        _add_walls(kernel, near, z @ self.z.T.copy(), (z * z).sum(axis=1), self.sizes, z.shape[1])
+    def _kernel(self, along: Array, known_along: Array, places: Array, z: Array) -> Array:
+        kernel = wendland_kernel(along, known_along, FRONT_SUPPORT)
+        near = wendland_kernel(places, self.places, LOCAL_SUPPORT)
+        _add_offset_terms(
+            kernel, near, z @ self.z.T.copy(), (z * z).sum(axis=1), self.sizes, z.shape[1]
+        )
         return kernel
 
     def _make_feasible(
@@ -176,8 +195,8 @@ class ValleyModel:
             -(course + self.side_levels + self.side_margins) / norms - self.clearances,
         )
         wanted, push = z, np.zeros(room.shape)
-        for _ in range(12):
-            inside = (clip(spine + self.radius * z @ self.scatter) - spine) @ self.sphere
+        for _ in range(DUAL_STEPS):
+            inside = (clip(spine + self.radius * z @ self.colouring) - spine) @ self.whitening
             excess = (normals @ inside[..., None])[..., 0] - room
             active = np.maximum(((excess > 0) | (push > 0)).sum(axis=1, keepdims=True), 1)
             push = np.clip(push + excess / np.sqrt(active), 0, 2 * reach[:, None])
@@ -186,7 +205,7 @@ class ValleyModel:
 
 
 def _misfit(sizes: Array) -> Array:
-    return (0.45 * sizes) ** 2 + 0.05**2
+    return (MISFIT * sizes) ** 2 + LEAST_MISFIT**2
 
 
 def _smoothed(kernel: Array, readings: Array, noise: Array) -> Array:
@@ -198,20 +217,12 @@ def _smoothed(kernel: Array, readings: Array, noise: Array) -> Array:
     return shapes @ (parts / variances[surprise.argmin(axis=0)].T)
 
 
-def _roots(hessian: Array) -> tuple[Array, Array]:
-    """The square root and its inverse, scaled to determinant 1 and of bounded condition."""
-    stiffness, directions = np.linalg.eigh(hessian)
-    logs = np.log(np.maximum(stiffness, 1e-6))
-    root = np.exp(np.clip(logs - logs.mean(), -4.6, 4.6) / 2)
-    return (directions * root) @ directions.T, (directions / root) @ directions.T
-
-
 @compiled
-def _add_walls(
+def _add_offset_terms(
     kernel: Array, near: Array, inner: Array, sizes: Array, known: Array, n: int
 ) -> None:
     for i in range(len(sizes)):
         for k in range(len(known)):
-            tilt = n * (SLOPE + LOCAL_SLOPE * near[i, k] + BEND * inner[i, k]) * inner[i, k]
+            slope = n * (SLOPE + LOCAL_SLOPE * near[i, k] + CROSS_TERMS * inner[i, k]) * inner[i, k]
             bowl = (BOWL + LOCAL_BOWL * near[i, k]) * sizes[i] * known[k]
-            kernel[i, k] = FRONT * kernel[i, k] + tilt + bowl
+            kernel[i, k] = FRONT * kernel[i, k] + slope + bowl
