@@ -37,7 +37,7 @@ ENTRIES_PER_ROW = 30  # of the Hessian: it is updated after n² over this many r
 class Descent(Part):
     """The axes and the Hessian last across changes; the rest starts again.
 
-    `learn_walls` learns the Hessian. `snap_axes` takes single variables for axes that are near them.
+    `learn_walls` learns the Hessian. `snap_axes` takes a single variable for an axis near it.
     """
 
     model: bool = True
@@ -89,7 +89,7 @@ class Descent(Part):
         )
         # An update costs n³, and few rows say little about so many entries.
         if ENTRIES_PER_ROW * self.rows_since_update >= self.task.n**2:
-            hessian, self.rows_since_update = model.refine_hessian(), 0
+            hessian, self.rows_since_update = model.refine_hessian(self.rows_since_update), 0
             if self.learn_walls and hessian is not None:
                 self.hessian, self.roots = hessian, []
         self.least_step = max(LEAST_STEP * spine.width.sum(), model.least_scatter(), 1e-8)

@@ -33,7 +33,8 @@ FIRST_ROUND, ROUND_GROWTH = 0.3, 0.25  # after a change: in generations, and of 
 # Rounds are short while the model misses the front, and long once it has little left to learn.
 SHORTEST, LONGEST = 0.3, 4.0  # beside the usual round
 SHORT_ENOUGH = 25  # rows; shorter rounds gain little for their fits
-USUAL_MISS, LARGE_MISS = 3e-3, 0.03  # in lengths of the front
+USUAL_MISS = 0.03  # times the root of the front's spacing, since a sparse front hides small misses
+LARGE_MISS = 0.03  # in lengths of the front; a row that is farther off counts no more
 YOUNG, HIGH = 3, 0.03  # the axes show only in so many generations, or at such a median height
 FORECAST_GENERATIONS, AMPLE = 4, 150  # a forecast's budget; from this, a guess gets three probes
 
@@ -223,7 +224,7 @@ class Valley(Audited):
         usual = min(max(self.lifetime / ROUNDS, least), early, size)
         if not self._is_paced():
             return int(usual)
-        count = int(max(self.pace * usual, min(usual, SHORT_ENOUGH), min(least, LONGEST * size)))
+        count = int(max(self.pace * usual, min(usual, max(least, SHORT_ENOUGH))))
         return count if count < size else size * round(count / size)
 
     def _is_paced(self) -> bool:
@@ -234,7 +235,8 @@ class Valley(Audited):
         """By how far the rows that were aimed at the front came out above or below it."""
         if len(rows := (aimed & points.ok).nonzero()[0]):
             misses = np.minimum(self.archive.heights_of(points[rows]) + gains[rows], LARGE_MISS)
-            wanted = USUAL_MISS * len(rows) / (misses.sum() + 1e-12)
+            spacing = self.task.population ** (-1 / max(self.task.m - 1, 1))
+            wanted = USUAL_MISS * spacing**0.5 * len(rows) / (misses.sum() + 1e-12)
             self.pace = float(min(max(wanted, SHORTEST), 2 * self.pace, LONGEST))
 
     def _generation(self) -> int:

@@ -12,7 +12,6 @@ be learned anew: the spine comes from the forecast, and the Hessian is carried o
 import numpy as np
 
 from driftopt.core.arrays import Array
-from driftopt.core.compiled import compiled
 from driftopt.core.points import Points
 from driftopt.core.variation import clip
 from driftopt.models.kernels import solve_kernel, wendland_kernel
@@ -20,11 +19,20 @@ from driftopt.models.spine import DEVIATIONS, Spine
 from driftopt.tracking.valley.folds import Band, find_band
 from driftopt.tracking.valley.geometry import positions, quantile
 from driftopt.tracking.valley.hessian import corrected
+from driftopt.tracking.valley.kernel import (
+    BOWL,
+    CROSS_TERMS,
+    FRONT,
+    FRONT_SUPPORT,
+    LOCAL_BOWL,
+    LOCAL_SLOPE,
+    LOCAL_SUPPORT,
+    SLOPE,
+    Inputs,
+    covariance,
+    upper_covariance,
+)
 
-# Prior variances of the terms a, b, c and H, with z in units of the data's usual offset. Of b and
-# c, one part is shared by the whole front and one varies along it.
-FRONT, SLOPE, LOCAL_SLOPE, BOWL, LOCAL_BOWL, CROSS_TERMS = 3e3, 0.15, 0.75, 25.0, 2.5, 0.1
-FRONT_SUPPORT, LOCAL_SUPPORT = 1.5, 0.7  # of the kernels, in lengths of the front
 USUAL = 0.6  # the quantile of the offsets and heights that counts as usual
 MISFIT, LEAST_MISFIT = 0.45, 0.05  # of a quadratic, in usual heights: at the usual offset, and at 0
 CLIFF = 1.2  # a row counts as far out as this times its height suggests, if that is farther
@@ -55,13 +63,13 @@ class ValleyModel:
         self.spine, self.scale = spine, scale
         self.margins, self.constraint_noise = margins, noise[len(scale) :]
         self.noise = float(np.linalg.norm(noise[: len(scale)] / scale) / len(scale))
-        # `whitening` maps offsets to coordinates in which the valley is round; `colouring` back.
+        # `root` maps offsets to coordinates in which the valley is round; `colouring` back.
         self.root, self.colouring = roots
         self.places = spine.place(data.X)
         z = (data.X - spine.at(self.places)) @ self.root
         sizes = np.einsum("ij,ij->i", z, z)
         self.radius = max(quantile(sizes, USUAL) ** 0.5, 1e-9)
-        self.whitening, self.z = self.root / self.radius, z / self.radius
+        self.z = z / self.radius
         self.sizes = sizes / self.radius**2
         self.bands: list[Band] = []
         self._regress(data, heights)
@@ -73,14 +81,14 @@ class ValleyModel:
         self.curvature = self.mean_bowl + self.mean_cross
         self.newton: Array | None = None  # until `refine_hessian`, the valley counts as round
 
-    def refine_hessian(self) -> Array | None:
+    def refine_hessian(self, rows: int) -> Array | None:
         """Make the floor heed the fitted H. Returns the next Hessian, unless the fit is concave."""
         if self.curvature <= 0:
             return None
         n, along = len(self.root), self.spine.axes @ self.spine.axes.T
         fitted = CROSS_TERMS * n * (self.z.T * self.weights) @ self.z
         fitted += self.mean_bowl * (np.eye(n) - along)
-        hessian, self.newton = corrected(self.root, fitted / self.curvature + along)
+        hessian, self.newton = corrected(self.root, fitted / self.curvature + along, rows)
         return hessian
 
     def floor(self, X: Array) -> Array:
@@ -102,20 +110,16 @@ class ValleyModel:
 
     def denoised(self, points: Points) -> Points:
         """The rows, each moved to the height that the model expects of it, as far as noise goes."""
-        places, scaled = self.spine.place(points.X), points.F / self.scale - self.origin
-        z = (points.X - self.spine.at(places)) @ self.whitening
+        scaled = points.F / self.scale - self.origin
         along = positions(scaled)[:, :MAX_POSITIONS] / self.length
-        expected = self._kernel(along, self.along, places, z) @ self.weights
+        expected = covariance(self._inputs(points.X, along), self.inputs) @ self.weights
         luck = np.clip(expected - scaled.mean(axis=1), -3 * self.noise, 3 * self.noise)
         return Points(points.X, points.F + luck[:, None] * self.scale, points.G, points.violation)
 
     def constraints_at(self, points: Points) -> Array:
         """What the model expects of the rows' constraints, as far as noise goes."""
-        places = self.spine.place(points.X)
-        z = (points.X - self.spine.at(places)) @ self.whitening
-        expected = (
-            self.level + self._kernel(places, self.places, places, z) @ self.constraint_weights
-        )
+        known = self.inputs._replace(positions=self.places)
+        expected = self.level + covariance(self._inputs(points.X), known) @ self.constraint_weights
         most = 4 * self.constraint_noise
         return points.G + np.clip(expected - points.G, -most, most)
 
@@ -135,15 +139,15 @@ class ValleyModel:
         scaled -= self.origin
         along = positions(scaled)[:, :MAX_POSITIONS]
         self.length = DEVIATIONS * np.sqrt((along * along).sum() / max(along.size, 1)) + 1e-9
-        self.along = along / self.length
-        kernel = self._kernel(self.along, self.along, self.places, self.z)
-        self.weights = solve_kernel(kernel, nugget, scaled.mean(axis=1))
+        self.inputs = Inputs(along / self.length, self.places, self.z, self.sizes)
+        self.weights = solve_kernel(upper_covariance(self.inputs), nugget, scaled.mean(axis=1))
         self.level = data.G.mean(axis=0)
         self.constraint_weights = data.G - self.level
         if (
             self.constraint_weights.size
         ):  # a constraint's own course depends on the place, not the position
-            kernel = self._kernel(self.places, self.places, self.places, self.z)
+            known = self.inputs._replace(positions=self.places)
+            kernel = covariance(known, known)
             readings, noisy = self.constraint_weights, np.flatnonzero(self.constraint_noise)
             self.constraint_weights = solve_kernel(kernel.copy(), nugget, readings)
             if len(noisy):  # that nugget trusts the front's rows most, and they are the lucky ones
@@ -174,13 +178,11 @@ class ValleyModel:
     def _bowl(self, near: Array) -> Array:
         return (BOWL + LOCAL_BOWL * near) @ (self.sizes * self.weights)
 
-    def _kernel(self, along: Array, known_along: Array, places: Array, z: Array) -> Array:
-        kernel = wendland_kernel(along, known_along, FRONT_SUPPORT)
-        near = wendland_kernel(places, self.places, LOCAL_SUPPORT)
-        _add_offset_terms(
-            kernel, near, z @ self.z.T.copy(), (z * z).sum(axis=1), self.sizes, z.shape[1]
-        )
-        return kernel
+    def _inputs(self, X: Array, along: Array | None = None) -> Inputs:
+        """Without positions `along` the front, the places stand in for them."""
+        places = self.spine.place(X)
+        z = (X - self.spine.at(places)) @ self.root / self.radius
+        return Inputs(places if along is None else along, places, z, (z * z).sum(axis=1))
 
     def _make_feasible(
         self, places: Array, spine: Array, z: Array, mix: Array, reach: Array
@@ -194,9 +196,9 @@ class ValleyModel:
             normals / norms[..., None],
             -(course + self.side_levels + self.side_margins) / norms - self.clearances,
         )
-        wanted, push = z, np.zeros(room.shape)
+        wanted, push, whitening = z, np.zeros(room.shape), self.root / self.radius
         for _ in range(DUAL_STEPS):
-            inside = (clip(spine + self.radius * z @ self.colouring) - spine) @ self.whitening
+            inside = (clip(spine + self.radius * z @ self.colouring) - spine) @ whitening
             excess = (normals @ inside[..., None])[..., 0] - room
             active = np.maximum(((excess > 0) | (push > 0)).sum(axis=1, keepdims=True), 1)
             push = np.clip(push + excess / np.sqrt(active), 0, 2 * reach[:, None])
@@ -215,14 +217,3 @@ def _smoothed(kernel: Array, readings: Array, noise: Array) -> Array:
     shares = NOISE_RATIOS / variances  # of the noise in each shape
     surprise = shares @ (parts / noise) ** 2 - np.log(shares).sum(axis=1, keepdims=True)
     return shapes @ (parts / variances[surprise.argmin(axis=0)].T)
-
-
-@compiled
-def _add_offset_terms(
-    kernel: Array, near: Array, inner: Array, sizes: Array, known: Array, n: int
-) -> None:
-    for i in range(len(sizes)):
-        for k in range(len(known)):
-            slope = n * (SLOPE + LOCAL_SLOPE * near[i, k] + CROSS_TERMS * inner[i, k]) * inner[i, k]
-            bowl = (BOWL + LOCAL_BOWL * near[i, k]) * sizes[i] * known[k]
-            kernel[i, k] = FRONT * kernel[i, k] + slope + bowl
