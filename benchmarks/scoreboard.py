@@ -1,6 +1,6 @@
 """The error of `auto` beside pymoo's, the published methods' and the printed figures.
 
-    python benchmarks/scoreboard.py FOLDER [PART ...] [--pymoo FILE] [--seeds N]
+    python benchmarks/scoreboard.py FOLDER [PART ...] [--pymoo FILE] [--seeds N] [--workers N]
 
 Runs are kept in FOLDER, so a second call does only what is missing; empty it after changing a
 method. FILE has pymoo's MIGD on DF1-14 (columns problem, dnsga2_a, dnsga2_b, kgb and
@@ -14,9 +14,13 @@ import json
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import false_valleys
 import numpy as np
 import peer
 from measure import geometric_mean, show
+from pymoo.algorithms.moo.nsga2 import NSGA2
+from pymoo.optimize import minimize
+from pymoo.problems import get_problem
 from sklearn.cluster import KMeans
 
 import driftopt
@@ -39,7 +43,9 @@ PRINTED = {
 }
 ABLATIONS = {
     "no model": {"model": False},
-    "walls not learned": {"learn_walls": False},
+    "Hessian not learned": {"learn_walls": False},
+    "no snap to coordinate axes": {"snap_axes": False},
+    "no scans": {"scanning": False},
     "no scouts": {"scouting": False},
     "no motion forecast": {"motion": False},
     "no memory": {"memory": False},
@@ -52,7 +58,7 @@ def scores(problems, method="auto", seeds=None, metric="migd", **setting):
     entry = {"name": "auto", "options": method} if isinstance(method, dict) else method
     seeds = list(range(101, 101 + (seeds or OPTIONS.seeds)))
     study = driftopt.Study(methods=[entry], problems=problems, settings=setting, seeds=seeds)
-    frame = study.run(OPTIONS.folder / "runs.sqlite").to_frame()
+    frame = study.run(OPTIONS.folder / "runs.sqlite", workers=OPTIONS.workers).to_frame()
     assert len(frame) == len(problems) * len(seeds), "some runs failed"
     groups = frame.partition_by("problem", maintain_order=True)
     return np.array([group[metric].to_numpy() for group in groups])
@@ -76,7 +82,7 @@ def pymoo_best(problems, methods=tuple(peer.PEERS), seeds=3):
         for each in problems
     ]
     missing = [job for each in jobs for runs in each for job in runs if repr(job) not in known]
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(OPTIONS.workers) as pool:
         for job, score in zip(missing, pool.map(_pymoo_run, missing), strict=True):
             known[repr(job)] = score
             path.write_text(json.dumps(known))
@@ -111,10 +117,11 @@ def table(header, *columns):
 def standard():
     theirs, ideal = df_references()
     lengths = np.random.default_rng(5).integers(600, 1801, 30).tolist()
-    ours, uneven, short = (scores(DF, length=each).mean(axis=1) for each in (1200, lengths, 300))
+    ours = scores(DF, length=1200).mean(axis=1)
+    uneven, short = (scores(DF, seeds=3, length=each).mean(axis=1) for each in (lengths, 300))
     header = ["Problem", "`auto`", "600 to 1,800", "300", "pymoo's best", "Well placed"]
     table(header, DF, ours, uneven, short, theirs, ideal)
-    show("MIGD, as a share of pymoo's best", geometric_mean(ours / theirs), at_most=0.15)
+    show("MIGD, as a share of pymoo's best", geometric_mean(ours / theirs), at_most=0.115)
     show("  on the worst problem", max(ours / theirs), at_most=1)
     show("  uneven environments, against even ones", geometric_mean(uneven / ours), at_most=1.2)
     show(
@@ -207,25 +214,51 @@ def ablation():
         {"name": "moving", "label": str(s), "options": {"seed": s}} for s in range(100, 112)
     ]
     columns = []
-    for problems, length in ((DF, 300), (instances, 1200)):
-
-        def error(options, problems=problems, length=length):
-            return geometric_mean(scores(problems, options or "auto", 1, length=length)[:, 0])
-
-        columns.append([f"{error(each) / error({}):.2f}" for each in ABLATIONS.values()])
+    for problems, seeds, setting in (
+        (DF, 2, {"length": 300}),
+        (instances, 1, {"length": 1200, "changes": 10}),
+    ):
+        usual, *others = (
+            geometric_mean(scores(problems, options, seeds, **setting).mean(axis=1))
+            for options in ("auto", *ABLATIONS.values())
+        )
+        columns.append([f"{error / usual:.2f}" for error in others])
     table(["Change to `auto`", "DF1-14, 300 evaluations", "Moving family"], ABLATIONS, *columns)
 
 
-def scouts():
-    """Scouts matter where a front is easily lost, which a short environment hardly shows."""
-    hard = ["DF3", "DF6", "DF8", "DF9"]
-    without, usual = (scores(hard, each, 5, length=1200) for each in ({"scouting": False}, "auto"))
-    for name, ratio in zip(hard, without.mean(axis=1) / usual.mean(axis=1), strict=True):
-        show(f"{name}: MIGD without scouts, over that with them", ratio)
+def rugged():
+    problems, clock = false_valleys.problems(), {"first": 5490, "length": 1200, "changes": 30}
+    columns = [
+        [
+            np.mean([driftopt.track(p, method, seed, **clock).migd for seed in range(101, 104)])
+            for p in problems.values()
+        ]
+        for method in ("auto", "dnsga2-a")
+    ]
+    table(["False valleys", "`auto`", "`dnsga2-a`"], problems, *columns)
+    show("MIGD on them, geometric mean", geometric_mean(columns[0]))
+
+
+def wfg1():
+    """Nothing changes, but the variables are strongly biased and have flat stretches."""
+    problem, errors = get_problem("wfg1", n_var=10, n_obj=2), []
+    angles = np.linspace(0, np.pi / 2, 1000)
+    wave = 1 - 2 * angles / np.pi - np.cos(20 * angles + np.pi / 2) / (10 * np.pi)
+    front = np.column_stack([2 * (1 - np.cos(angles)), 4 * wave])
+    for seed in range(101, 106):
+        tracker = driftopt.Tracker(driftopt.Space.box(problem.xl, problem.xu), 2, seed=seed)
+        while (left := 25_000 - tracker.evaluations) > 0:
+            X = tracker.ask(left)
+            tracker.tell(X, problem.evaluate(X))
+        theirs = minimize(problem, NSGA2(100), ("n_eval", 25_000), seed=seed).F
+        errors.append([igd(tracker.front.F, front), igd(theirs, front)])
+    for name, each in zip(("auto", "pymoo's NSGA-II"), np.transpose(errors), strict=True):
+        show(f"WFG1, IGD of {name} ({each.min():.2f} to {each.max():.2f})", each.mean())
 
 
 PARTS = {
-    f.__name__: f for f in (standard, published, printed, moving, large, still, ablation, scouts)
+    f.__name__: f
+    for f in (standard, published, printed, moving, large, still, rugged, wfg1, ablation)
 }
 
 if __name__ == "__main__":
@@ -234,6 +267,7 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
     parser.add_argument("--pymoo", type=Path)
     parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--workers", type=int)
     OPTIONS = parser.parse_args()
     OPTIONS.folder.mkdir(exist_ok=True)
     for part in OPTIONS.parts or PARTS:

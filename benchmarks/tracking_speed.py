@@ -8,17 +8,24 @@ pymoo evaluates the same functions, and each pair of runs spends the same number
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
+import measure
 import numpy as np
 import peer
 import psutil
-from measure import geometric_mean, process, seconds, show
+from measure import geometric_mean, process, show
 from threadpoolctl import threadpool_limits
 
 import driftopt
 
-TARGETS = {"dnsga2-a": 10, "rm-meda": 5, "rtlp": 2, "auto": 1}
+TARGETS = {"dnsga2-a": 10, "rm-meda": 5, "rtlp": 2, "auto": 2}
+
+
+def seconds(function, repeats=3):
+    """The least processor time of a call, which other work on the machine hardly affects."""
+    return min(timeit.repeat(function, "import gc; gc.enable()", time.process_time, repeats, 1))
 
 
 def run(problem, method, population=100, changes=30, first=5490, length=1200):
@@ -59,7 +66,7 @@ def sizes():
         )
         show(f"population {population}, {n} variables, {m} objectives: pymoo", theirs, "s")
         counts |= {"first": round(10.9 * population), "length": 12 * population}
-        for method, target in (("dnsga2-a", 3), ("valley", None)):
+        for method, target in (("dnsga2-a", 3), ("valley", 1)):
             ours = seconds(lambda p=problem, c=counts, k=method: run(p, k, **c), repeats)
             show(f"  {method} ({ours:.3f} s), times as fast", theirs / ours, at_least=target)
 
@@ -123,10 +130,10 @@ def saving():
         tracker = run(bowls(n, 2), "valley", population, 10, 5 * population, 5 * population)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "run")
-            saved = seconds(lambda t=tracker, p=path: t.save(p))
+            saved = measure.seconds(lambda t=tracker, p=path: t.save(p))
             size = path.stat().st_size / 1e6
             show(f"save valley, population {population}, {n} variables ({size:.1f} MB)", saved, "s")
-            show("  load", seconds(lambda p=path: driftopt.Tracker.load(p)), "s")
+            show("  load", measure.seconds(lambda p=path: driftopt.Tracker.load(p)), "s")
 
 
 if __name__ == "__main__":

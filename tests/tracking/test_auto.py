@@ -178,3 +178,32 @@ def test_valley_learns_from_environments_far_shorter_than_its_population():
         np.mean([distance(method, seed) for seed in range(2)]) for method in ("valley", "dnsga2-a")
     )
     assert ours < 0.5 * theirs
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_whole_front_leaves_its_false_valleys(seed):
+    """Every variable has seven valleys, and at each change another one becomes the best."""
+    tracker = Tracker(Space.box([0] * 7, [1] * 7), 2, method="valley", seed=seed)
+    for best in np.random.default_rng(seed).uniform(0.2, 0.8, (3, 6)):
+
+        def evaluate(X, best=best):
+            Z = X[:, 1:] - best
+            cost = (3 * Z * Z + np.sin(7 * np.pi * Z) ** 2).sum(axis=1)
+            return np.column_stack([X[:, 0] + cost, 1 - X[:, 0] + cost])
+
+        front = spend(tracker, 1500, evaluate)
+    assert np.median(np.abs(front.X[:, 1:] - best).max(axis=1)) < 0.02
+    assert np.ptp(front.X[:, 0]) > 0.9
+
+
+def test_a_run_resumes_within_a_scan_and_within_a_round(tmp_path):
+    problem = driftopt.problems.get("DF6", n_variables=4)
+    unbroken, resumed = (Tracker(problem.space, 2, 0, "valley", 40, seed=2) for _ in range(2))
+    for step in range(24):
+        fronts = [
+            spend(each, 70, lambda X, step=step: problem.evaluate(X, step // 12 / 10))
+            for each in (unbroken, resumed)
+        ]
+        np.testing.assert_array_equal(fronts[0].X, fronts[1].X)
+        resumed.save(tmp_path / "run")
+        resumed = Tracker.load(tmp_path / "run")

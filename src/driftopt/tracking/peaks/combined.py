@@ -163,7 +163,7 @@ class Combined(Valley):
         points = yield from self._evaluate(around)
         self.archive.reset()
         self.descent.follow(best.X)
-        self.descent.reach = float(s["radius"][leader])
+        self.descent.step = float(s["radius"][leader])
         self._keep(join(best, points))
         self.niches.absorb(self.archive.front)
         self.descending, self.unexplored, self.gain, self.idle = True, False, np.inf, 0

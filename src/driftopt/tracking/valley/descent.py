@@ -31,7 +31,7 @@ USUAL_MOVE = 0.35  # the quantile of the useful moves that sets the step
 SHRINKAGE = 0.3  # of that step when no move was useful, with one objective
 LEAST_STEP = 0.005  # in lengths of the spine
 NEAR_BOUND = 0.05  # from farther away, a row goes only halfway to a bound
-ENTRIES_PER_ROW = 30  # of the Hessian: it is updated after n² over this many rows
+ENTRIES_PER_ROW = 100  # of the Hessian: it is updated after n² over this many rows
 
 
 class Descent(Part):
@@ -89,7 +89,7 @@ class Descent(Part):
         )
         # An update costs n³, and few rows say little about so many entries.
         if ENTRIES_PER_ROW * self.rows_since_update >= self.task.n**2:
-            hessian, self.rows_since_update = model.refine_hessian(self.rows_since_update), 0
+            hessian, self.rows_since_update = model.refine_hessian(), 0
             if self.learn_walls and hessian is not None:
                 self.hessian, self.roots = hessian, []
         self.least_step = max(LEAST_STEP * spine.width.sum(), model.least_scatter(), 1e-8)

@@ -6,7 +6,6 @@ from driftopt.core.arrays import Array
 
 MAX_CONDITION = 1e4
 LEARNING_RATE = 0.12  # the power of a fit's correction that is carried over
-USUAL_ROWS, MOST_RATES = 100, 3  # a correction from more rows counts up to so many times
 # Bounds on a fit's correction. A direction that only seems flat must get no long step.
 FLATTEST, STEEPEST = 0.6, 30.0
 
@@ -21,12 +20,8 @@ def roots(hessian: Array, axes: Array) -> list[Array]:
     return [(directions * root) @ directions.T, (directions / root) @ directions.T]
 
 
-def corrected(root: Array, correction: Array, rows: int) -> tuple[Array, Array]:
-    """The next Hessian, and the inverse of `correction`: a fit's Hessian, whitened by `root`.
-
-    `rows` have been measured since the last correction.
-    """
+def corrected(root: Array, correction: Array) -> tuple[Array, Array]:
+    """The next Hessian, and the inverse of `correction`: a fit's Hessian, whitened by `root`."""
     ratios, directions = np.linalg.eigh(correction)
     ratios, basis = ratios.clip(FLATTEST, STEEPEST), root @ directions
-    rate = LEARNING_RATE * min(max(rows / USUAL_ROWS, 1), MOST_RATES)
-    return (basis * ratios**rate) @ basis.T, (directions / ratios) @ directions.T
+    return (basis * ratios**LEARNING_RATE) @ basis.T, (directions / ratios) @ directions.T

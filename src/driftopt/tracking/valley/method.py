@@ -33,8 +33,9 @@ FIRST_ROUND, ROUND_GROWTH = 0.3, 0.25  # after a change: in generations, and of 
 # Rounds are short while the model misses the front, and long once it has little left to learn.
 SHORTEST, LONGEST = 0.3, 4.0  # beside the usual round
 SHORT_ENOUGH = 25  # rows; shorter rounds gain little for their fits
-USUAL_MISS = 0.03  # times the root of the front's spacing, since a sparse front hides small misses
-LARGE_MISS = 0.03  # in lengths of the front; a row that is farther off counts no more
+# Misses are in lengths of the front.
+USUAL_MISS = 0.01  # times the fourth root of the front's spacing: a sparse front hides small misses
+LARGE_MISS = 0.03  # a row that is farther off counts no more
 YOUNG, HIGH = 3, 0.03  # the axes show only in so many generations, or at such a median height
 FORECAST_GENERATIONS, AMPLE = 4, 150  # a forecast's budget; from this, a guess gets three probes
 
@@ -236,7 +237,7 @@ class Valley(Audited):
         if len(rows := (aimed & points.ok).nonzero()[0]):
             misses = np.minimum(self.archive.heights_of(points[rows]) + gains[rows], LARGE_MISS)
             spacing = self.task.population ** (-1 / max(self.task.m - 1, 1))
-            wanted = USUAL_MISS * spacing**0.5 * len(rows) / (misses.sum() + 1e-12)
+            wanted = USUAL_MISS * spacing**0.25 * len(rows) / (misses.sum() + 1e-12)
             self.pace = float(min(max(wanted, SHORTEST), 2 * self.pace, LONGEST))
 
     def _generation(self) -> int:

@@ -81,14 +81,14 @@ class ValleyModel:
         self.curvature = self.mean_bowl + self.mean_cross
         self.newton: Array | None = None  # until `refine_hessian`, the valley counts as round
 
-    def refine_hessian(self, rows: int) -> Array | None:
+    def refine_hessian(self) -> Array | None:
         """Make the floor heed the fitted H. Returns the next Hessian, unless the fit is concave."""
         if self.curvature <= 0:
             return None
         n, along = len(self.root), self.spine.axes @ self.spine.axes.T
         fitted = CROSS_TERMS * n * (self.z.T * self.weights) @ self.z
         fitted += self.mean_bowl * (np.eye(n) - along)
-        hessian, self.newton = corrected(self.root, fitted / self.curvature + along, rows)
+        hessian, self.newton = corrected(self.root, fitted / self.curvature + along)
         return hessian
 
     def floor(self, X: Array) -> Array:
