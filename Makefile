@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: run test bench
 
 run: .venv/installed
-	$(BIN)/driftopt track DF1 --report report.html
+	$(BIN)/driftopt track reactor --report report.html
 
 test: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from driftopt.core.lazy import lazy_names
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from driftopt import advising as advising
