@@ -16,14 +16,14 @@ from driftopt.tracking.peaks.table import STEP
 from driftopt.tracking.readings import among
 from driftopt.tracking.valley.method import Valley
 
-IDLE = 4  # batches without a gain, after which the searches get IDLE_SHARE of the rows
-IDLE_SHARE = 0.8
-DECAY = 0.5  # of valley's best recent gain, with each batch
-SHARE, LEAST_SHARE = 0.5, 0.03  # theirs until then; it falls with novelty, and as valley holds on
 TRUSTED = 3  # environments in a row in which valley held the best point; then it goes first
 LATE = 0.25  # of an environment, after which the leading peak is refined, settled or not
 SMOOTH = 0.1  # the fourth difference along a line, over the second
-ROUGH = 3  # failed tests; from then on there is one in so many environments
+ROUGH = 3  # failed tests of that; from then on there is one in so many environments
+DECAY = 0.5  # of valley's best recent gain, with each batch
+# The searches' share of the rows, once valley gains less than a scout promises. It falls while
+# scouts find nothing new and valley holds on, and rises after IDLE batches without any gain.
+SHARE, LEAST_SHARE, IDLE_SHARE, IDLE = 0.5, 0.03, 0.8, 4
 CLEARLY = 3.0  # deviations of the noise
 
 
@@ -32,7 +32,7 @@ class Combined(Valley):
 
     def reset(self) -> None:
         super().reset()
-        self.credit = TRUSTED - 1
+        self.credit = TRUSTED - 1  # so that one such environment is enough at first
         self.rough = 0  # tests of smoothness that failed, less those that passed
         self.environments = 0
         self._begin_environment(descending=False)
@@ -144,9 +144,8 @@ class Combined(Valley):
         """Whether five values on a line through the best point have a small fourth difference."""
         best = self.niches.front
         move = self.niches.vectors[self.niches.leader, STEP] * self.rng.choice([-1, 1], self.task.n)
-        move *= (np.abs(best.X[0] - 0.5) + 2 * np.abs(move) <= 0.5) & ~np.greater(
-            self.task.levels, 0
-        )
+        is_inside = np.abs(best.X[0] - 0.5) + 2 * np.abs(move) <= 0.5
+        move *= is_inside & np.equal(self.task.levels or 0, 0)
         line = yield from self._evaluate(best.X + np.outer([-2, -1, 1, 2], move))
         self.niches.absorb(self._wary(line))
         outer, inner = (line.F[:2, 0] + line.F[:1:-1, 0] - 2 * best.F[0, 0]).tolist()
@@ -157,10 +156,8 @@ class Combined(Valley):
         s, leader, best = self.niches.searches, self.niches.leader, self.niches.front
         if s["led"].any() and not s["led"][leader]:
             self.credit = 0
-        around = self.rng.normal(
-            best.X, self.niches.vectors[leader, STEP], (2 * self.task.n + 2, self.task.n)
-        )
-        points = yield from self._evaluate(around)
+        steps, n = self.niches.vectors[leader, STEP], self.task.n
+        points = yield from self._evaluate(self.rng.normal(best.X, steps, (2 * n + 2, n)))
         self.archive.reset()
         self.descent.follow(best.X)
         self.descent.step = float(s["radius"][leader])

@@ -43,4 +43,8 @@ class Watch(Part):
         if self.announced and detector.readings and self.now < self.checked + CHECK_GAP:
             return without_penalties((yield X), front)
         self.checked = self.now if detector.readings else -CHECK_GAP
-        return (yield from detector.watch(X, front))
+        if self.announced or not detector.readings:
+            return (yield from detector.watch(X, front))
+        # Shuffled, a row near a peak follows soon after a change anywhere in the batch.
+        order = self.rng.permutation(len(X))
+        return (yield from detector.watch(X[order], front))[order.argsort()]
