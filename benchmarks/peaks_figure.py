@@ -35,6 +35,10 @@ def draw_errors(axes):
         curves = [driftopt.track("GMPB7", method, seed).error_curve for seed in range(RUNS)]
         axes.loglog(curves[0].evaluations, np.mean([c.errors for c in curves], 0), label=method)
     axes.set(title="GMPB7", xlabel="evaluations since the change", ylabel="current error")
+    axes.set_yticks([1, 2, 5, 10, 20, 50])
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:g}")
+    axes.minorticks_off()
     axes.legend()
 
 
