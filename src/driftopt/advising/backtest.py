@@ -16,6 +16,7 @@ from driftopt.advising.stretches import in_stretches
 from driftopt.core.arrays import Array
 from driftopt.core.compiled import one_blas_thread
 from driftopt.core.errors import InputError, check_number
+from driftopt.core.sampling import evenly_spaced
 
 CAVEAT = (
     "A backtest measures prediction only. Logs cannot prove that the advice is better than what "
@@ -94,7 +95,7 @@ def backtest(
     for index in tested.tolist():
         chunk = chunks[index]
         rows = np.flatnonzero(is_read[index].any(axis=1))
-        rows = rows[np.linspace(0, len(rows) - 1, min(SCORED_ROWS, len(rows))).astype(int)]
+        rows = rows[evenly_spaced(len(rows), SCORED_ROWS)]
         inputs, actual = np.hsplit(chunk.values[rows], [len(record.inputs)])
         causes = replace(chunk, values=chunk.values[:, : len(record.inputs)])
         with one_blas_thread():

@@ -11,6 +11,7 @@ from driftopt.advising.parts import Surrogate
 from driftopt.advising.record import Record
 from driftopt.advising.request import Request
 from driftopt.core.arrays import Array, Indices
+from driftopt.core.sampling import evenly_spaced
 
 CURVE_POINTS = 41
 SHOWN_ROWS = 400
@@ -91,7 +92,7 @@ def _read_rows(targets: Array, most: int) -> Indices:
     picks = []
     for column in targets.T:
         read = np.flatnonzero(~np.isnan(column))
-        picks.append(read[np.linspace(0, len(read) - 1, min(most, len(read))).astype(int)])
+        picks.append(read[evenly_spaced(len(read), most)])
     return np.unique(np.concatenate(picks))
 
 

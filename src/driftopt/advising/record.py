@@ -14,6 +14,7 @@ from driftopt.advising.screening import Screening, screen
 from driftopt.core.arrays import Array, Indices
 from driftopt.core.errors import InputError, check_number, lookup, unknown
 from driftopt.core.objectives import Objectives
+from driftopt.core.sampling import evenly_spaced
 from driftopt.core.space import Choice, Space
 from driftopt.data.columns import (
     LARGEST_VALUE,
@@ -58,7 +59,7 @@ class Chunk:
 
     def spaced(self, most: int) -> Array:
         """At most so many rows, evenly spaced."""
-        return self.values[np.linspace(0, self.rows - 1, min(most, self.rows)).astype(int)]
+        return self.values[evenly_spaced(self.rows, most)]
 
     @cached_property
     def outline(self) -> tuple[int, bytes]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from driftopt.advising.record import Record
 from driftopt.core.arrays import Array
+from driftopt.core.sampling import evenly_spaced
 
 MATERIAL = 0.25  # deviations of a context column; nearer than that, the latest row stands
 FOLLOWS = 0.2  # the share of a column's variance that the context must explain
@@ -28,7 +29,7 @@ def usual_values(
     usable = np.flatnonzero(record.screening.usable)
     if len(usable) < FEWEST_ROWS:
         return {}
-    rows = record.take(_spaced(usable, SEARCHED_ROWS))[:, : len(record.inputs)]
+    rows = record.take(usable[evenly_spaced(len(usable), SEARCHED_ROWS)])[:, : len(record.inputs)]
     is_level = [name in record.levels for name in record.inputs]
     spreads = rows.std(axis=0)
 
@@ -39,7 +40,7 @@ def usual_values(
     changed = [i for i in varying if i in given and distance(i, rows[-1, i], given[i]) > MATERIAL]
     if not changed:
         return {}
-    tested = _spaced(rows, TESTED_ROWS)
+    tested = rows[evenly_spaced(len(rows), TESTED_ROWS)]
     features = {i: _features(tested[:, i], is_level[i]) for i in varying}
 
     def link(column: int, cause: int) -> float:
@@ -57,10 +58,6 @@ def usual_values(
     like = rows[np.argsort(cost)[: int(np.clip(len(rows) // 30, 3, 15))]]
     apart = [sum(distance(i, like[:, i], row[i]).sum() for i in followers) for row in like]
     return {i: like[np.argsort(apart, kind="stable"), i] for i in followers}
-
-
-def _spaced(rows: np.ndarray, most: int) -> np.ndarray:
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
 
 
 def _features(values: Array, is_level: bool) -> Array:

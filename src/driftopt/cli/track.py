@@ -156,7 +156,7 @@ def _overrides(
     if not (given or start or steps):  # the parsers take a moment to load
         return {}
     from driftopt.files.conditions import limit_ranges
-    from driftopt.files.declared import Declared, typed_start, typed_steps
+    from driftopt.files.declared import Declared, typed_max_move, typed_start
 
     declared = Declared(control=problem.space.names, context=problem.context_names, **given)
     names = [*problem.source.results.names, *problem.formulas, *declared.formulas]
@@ -167,7 +167,7 @@ def _overrides(
         "objectives": declared.objectives_among([*problem.space.names, *names]) or None,
         "formulas": declared.formulas or None,
         "start": typed_start(problem.space, start),
-        "max_move": typed_steps(problem.space, steps),
+        "max_move": typed_max_move(problem.space, steps),
     }
 
 

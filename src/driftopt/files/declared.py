@@ -13,7 +13,13 @@ from driftopt.data.roles import Range, Roles
 from driftopt.files.conditions import limit_ranges
 from driftopt.files.header import match_name, name_key
 from driftopt.files.labels import label, plain_levels
-from driftopt.files.typed import assignments, typed_levels, typed_number, typed_range
+from driftopt.files.typed import (
+    assignments,
+    named_numbers,
+    typed_levels,
+    typed_number,
+    typed_range,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,8 +94,7 @@ class Declared:
 
     @property
     def steps(self) -> dict[str, float]:
-        texts = assignments("--step", self.step, self.control, "control")
-        return {name: typed_number(text, f"--step {name}") for name, text in texts.items()}
+        return named_numbers("--step", self.step, self.control, "control")
 
     @property
     def logged(self) -> list[str]:
@@ -135,10 +140,9 @@ class Declared:
     @property
     def _aims(self) -> list[tuple[str, str | float]]:
         """Each objective with its direction. A formula's name is spelt as in --formula."""
-        values = assignments("--target", self.target)
         aims: list[tuple[str, str | float]] = [(name, "min") for name in self.minimize]
         aims += [(name, "max") for name in self.maximize]
-        aims += [(name, typed_number(values[name], f"--target {name}")) for name in values]
+        aims += named_numbers("--target", self.target).items()
         spelt = {name_key(name): name for name in self.formulas}
         return [(n if n in self.formulas else spelt.get(name_key(n), n), way) for n, way in aims]
 
@@ -213,10 +217,9 @@ def typed_start(
     return settings or None
 
 
-def typed_steps(space: Space, max_move: Sequence[str]) -> dict[str, float]:
-    """The steps that options like --max-move feed=5 give."""
-    texts = assignments("--max-move", max_move, space.names, "variable")
-    return {name: typed_number(text, f"--max-move {name}") for name, text in texts.items()}
+def typed_max_move(space: Space, max_move: Sequence[str]) -> dict[str, float]:
+    """The longest moves that options like --max-move feed=5 give."""
+    return named_numbers("--max-move", max_move, space.names, "variable")
 
 
 def _typed_variable(name: str, text: str, *, whole: bool) -> Variable:

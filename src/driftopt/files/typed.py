@@ -2,7 +2,7 @@
 
 import csv
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from driftopt.core.errors import InputError
@@ -66,3 +66,19 @@ def assignments(
         if values.setdefault(name, value) != value:
             raise InputError(f"{option} gives {name!r} twice: {values[name]} and {value}.")
     return values
+
+
+def named_numbers(
+    option: str, texts: Iterable[str], known: Iterable[str] | None = None, kind: str = "column"
+) -> dict[str, float]:
+    """Like `assignments`, where every value is a number."""
+    values = assignments(option, texts, known, kind)
+    return {name: typed_number(text, f"{option} {name}") for name, text in values.items()}
+
+
+def split_pins(pins: Sequence[str], known: Sequence[str], kind: str) -> tuple[list[str], list[str]]:
+    """Of options like --pin feed and --pin feed=150: the names without a value, and the rest."""
+    keys = {name_key(name) for name in known}
+    bare = [text for text in pins if name_key(text) in keys or "=" not in text]
+    names = [match_name(f"{kind} in --pin:", text, known) for text in bare]
+    return names, [text for text in pins if text not in bare]

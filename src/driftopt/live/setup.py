@@ -7,9 +7,9 @@ from driftopt.core.errors import InputError
 from driftopt.core.objectives import Objectives
 from driftopt.core.space import Space
 from driftopt.files.conditions import limit_ranges
-from driftopt.files.declared import Declared, typed_start, typed_steps
-from driftopt.files.header import match_name, name_key
-from driftopt.files.typed import assignments, typed_number
+from driftopt.files.declared import Declared, typed_max_move, typed_start
+from driftopt.files.header import name_key
+from driftopt.files.typed import named_numbers, split_pins
 from driftopt.live.rig import ID, Rig
 from driftopt.tracking.tracker import Tracker
 
@@ -31,24 +31,20 @@ def new_rig(
     settings |= {"context": roles.context, "limits": roles.limits, "formulas": declared.formulas}
     settings |= {
         "start": typed_start(roles.space, start),
-        "max_move": typed_steps(roles.space, max_move),
+        "max_move": typed_max_move(roles.space, max_move),
     }
     return Rig(Tracker(roles.space, roles.objectives, **settings))
 
 
 def typed_pins(space: Space, pins: Sequence[str]) -> dict[str, Any]:
     """From options like --pin feed=150, or --pin feed to hold it where it is."""
-    keys = {name_key(name) for name in space.names}
-    bare = [text for text in pins if name_key(text) in keys or "=" not in text]
-    held = dict.fromkeys(match_name("variable in --pin:", text, space.names) for text in bare)
-    return held | (typed_start(space, [text for text in pins if text not in bare], "--pin") or {})
+    held, valued = split_pins(pins, space.names, "variable")
+    return dict.fromkeys(held) | (typed_start(space, valued, "--pin") or {})
 
 
 def preferences(objectives: Objectives, weights: Sequence[str], limits: Sequence[str]) -> dict:
     """The arguments of `Front.pick`."""
-    texts = assignments("--weight", weights, objectives.names, "objective")
-    ranges = limit_ranges(limits, objectives.names)
     return {
-        "weights": {name: typed_number(texts[name], f"--weight {name}") for name in texts} or None,
-        "limits": ranges,
+        "weights": named_numbers("--weight", weights, objectives.names, "objective") or None,
+        "limits": limit_ranges(limits, objectives.names),
     }

@@ -5,7 +5,6 @@ Subproblems are visited in random order. Under constraints the smaller violation
 
 import math
 from functools import lru_cache
-from itertools import combinations
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from driftopt.core.compiled import compiled
 from driftopt.core.errors import InputError
 from driftopt.core.parts import option
 from driftopt.core.points import Points, Steps, join
+from driftopt.core.sampling import simplex_lattice
 from driftopt.core.spread import check_pairs, distances
 from driftopt.core.variation import mutate
 from driftopt.optimizers.base import Optimizer
@@ -108,8 +108,7 @@ def lattice(m: int, at_least: int, neighbours: int) -> tuple[Array, Indices]:
     H = 1
     while math.comb(H + m - 1, m - 1) < at_least:
         H += 1
-    bars = np.array(list(combinations(range(H + m - 1), m - 1)))
-    parts = np.diff(bars, prepend=-1, append=H + m - 1) - 1.0
+    parts = simplex_lattice(m, H)
     nearest = [distances(row[None], parts)[0].argsort(kind="stable")[:neighbours] for row in parts]
     return np.maximum(parts / H, 1e-6), np.array(nearest)
 

@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 
 from driftopt.core.errors import InputError, check_number, lookup
-from driftopt.core.sampling import latin_hypercube
+from driftopt.core.sampling import latin_hypercube, simplex_lattice
 from driftopt.core.space import Choice, Integer, Space, Variable
 from driftopt.problems.causes import Causes
 from driftopt.problems.noise import Noise
-from driftopt.problems.shapes import lattice, orthogonal, squares, times
+from driftopt.problems.shapes import orthogonal, squares, times
 from driftopt.problems.simulated import Simulated
 
 
@@ -255,7 +255,7 @@ class Contextual(Simulated):
 
     def pareto_set(self, t: float) -> np.ndarray:
         state, m = self._state(t), len(self.objectives)
-        shares = lattice(m, DIVISIONS[m]) / DIVISIONS[m] if m > 1 else np.ones((1, 1))
+        shares = simplex_lattice(m, DIVISIONS[m]) / DIVISIONS[m] if m > 1 else np.ones((1, 1))
         U = np.zeros((len(shares), len(self.space)))
         leading, reals, integers, choices = np.split(U, self._cuts, axis=1)  # views of U
         leading[:] = state.middle + shares @ CORNERS[m] / 2

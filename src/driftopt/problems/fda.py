@@ -3,9 +3,10 @@
 import numpy as np
 
 from driftopt.core.errors import InputError
+from driftopt.core.sampling import simplex_lattice
 from driftopt.core.space import Space
 from driftopt.problems.benchmark import Benchmark
-from driftopt.problems.shapes import HALF_PI, curve, lattice, power, sine, sphere, squares, steps
+from driftopt.problems.shapes import HALF_PI, curve, power, sine, sphere, squares, steps
 
 
 class FDA1(Benchmark):
@@ -88,7 +89,7 @@ class FDA4(Benchmark):
         return g[:, None] * sphere(X[:, 0], X[:, 1])
 
     def pareto_set(self, t: float) -> np.ndarray:
-        f1, f2, f3 = lattice(3, 44).T
+        f1, f2, f3 = simplex_lattice(3, 44).T
         a, b = np.arctan2(f3, np.hypot(f1, f2)), np.arctan2(f2, f1)
         return self.points(a / HALF_PI, b / HALF_PI, rest=abs(sine(t)))
 

@@ -13,10 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from driftopt.core.errors import check_number, lookup
+from driftopt.core.sampling import simplex_lattice
 from driftopt.core.space import Space
 from driftopt.problems.benchmark import Benchmark
 from driftopt.problems.motions import MOTIONS
-from driftopt.problems.shapes import HALF_PI, lattice, orthogonal, power, times
+from driftopt.problems.shapes import HALF_PI, orthogonal, power, times
 
 # What a deviation v along one axis costs. A uniform point is about three front widths too high.
 LANDSCAPES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -160,7 +161,7 @@ class Moving(Benchmark):
 
     def pareto_set(self, t: float) -> np.ndarray:
         scene, m = self._at(t), self.n_objectives
-        rays = lattice(m, DIVISIONS[m]) ** (1 / scene.exponent)
+        rays = simplex_lattice(m, DIVISIONS[m]) ** (1 / scene.exponent)
         tails = np.sqrt(np.cumsum(rays[:, ::-1] ** 2, axis=1))[:, ::-1]
         along = np.arctan2(rays[:, :-1], tails[:, 1:]) / HALF_PI - 0.5
         Z = np.hstack([self._length * along, _curves(along) @ scene.bends])
@@ -168,7 +169,7 @@ class Moving(Benchmark):
 
     def reference(self, t: float) -> np.ndarray:
         scene, m = self._at(t), self.n_objectives
-        rays, q = lattice(m, DIVISIONS[m]), scene.exponent
+        rays, q = simplex_lattice(m, DIVISIONS[m]), scene.exponent
         shape = rays / (rays ** (2 / q)).sum(axis=1, keepdims=True) ** (q / 2)
         return scene.offsets + scene.gains * shape
 

@@ -5,8 +5,6 @@ not depend on its batch.
 """
 
 import math
-from functools import cache
-from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -76,10 +74,3 @@ def grid() -> tuple[np.ndarray, np.ndarray]:
     """Return the 50 × 50 positions at which a three-objective DF front is sampled."""
     side = np.linspace(0, 1, 50)
     return np.repeat(side, 50), np.tile(side, 50)
-
-
-@cache
-def lattice(parts: int, total: int) -> np.ndarray:
-    """Return every way to write `total` as a sum of `parts` non-negative integers."""
-    bars = np.array(list(combinations(range(total + parts - 1), parts - 1)))
-    return np.diff(bars, axis=1, prepend=-1, append=total + parts - 1) - 1.0

@@ -16,7 +16,7 @@ from driftopt.files.declared import Declared
 from driftopt.files.header import name_key
 from driftopt.files.labels import label
 from driftopt.files.stamps import check_zone
-from driftopt.files.typed import assignments, typed_levels, typed_number
+from driftopt.files.typed import assignments, named_numbers, typed_levels
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,12 +116,11 @@ class LogPlan(Declared):
     @property
     def aims(self) -> dict[str, Any]:
         """The `Advisor`'s arguments that say what is wanted."""
-        gains = assignments("--min-gain", self.min_gain, self.objectives, "objective")
         return {
             "objectives": self.objectives,
             "limits": self.limits,
             "formulas": self.formulas,
-            "min_gain": {name: typed_number(gains[name], f"--min-gain {name}") for name in gains},
+            "min_gain": named_numbers("--min-gain", self.min_gain, self.objectives, "objective"),
             "rules": self.rule,
         }
 

@@ -14,7 +14,14 @@ from driftopt.advising.logs.plan import LogPlan
 from driftopt.core.errors import InputError
 from driftopt.files.header import match_name, name_key
 from driftopt.files.labels import label
-from driftopt.files.typed import assignments, typed_levels, typed_number, typed_series
+from driftopt.files.typed import (
+    assignments,
+    named_numbers,
+    split_pins,
+    typed_levels,
+    typed_number,
+    typed_series,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,15 +61,10 @@ class Arguments:
         self.context = self._values("--at", question.at, plan.context, "context column")
         self.current = self._values("--current", question.current, plan.control)
         self._axes = assignments("--map", question.map, plan.context, "context column")
-        moves = assignments("--max-move", question.max_move, plan.control, "control")
-        self.max_move = {name: typed_number(moves[name], f"--max-move {name}") for name in moves}
+        self.max_move = named_numbers("--max-move", question.max_move, plan.control, "control")
         # A pin without a value holds its control where it is.
-        keys = {name_key(name) for name in plan.control}
-        held = [text for text in question.pin if name_key(text) in keys or "=" not in text]
-        self.pinned = self._values(
-            "--pin", [t for t in question.pin if t not in held], plan.control
-        )
-        names = (match_name("control in --pin:", text, plan.control) for text in held)
+        names, valued = split_pins(question.pin, plan.control, "control")
+        self.pinned = self._values("--pin", valued, plan.control)
         now = ({} if latest is None else log.row(latest, named=True)) | self.current
         self._held = {name: now.get(name) for name in names}
 

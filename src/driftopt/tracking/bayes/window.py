@@ -3,6 +3,7 @@
 import numpy as np
 
 from driftopt.core.arrays import Array, Indices
+from driftopt.core.sampling import evenly_spaced
 from driftopt.tracking.penalties import as_failed, penalized
 from driftopt.tracking.situation import Situation
 
@@ -61,5 +62,5 @@ def _sample(rows: Indices, count: int) -> Indices:
     if len(rows) <= count:
         return rows
     latest = count // 3
-    spaced = np.linspace(0, len(rows) - latest - 1, count - latest).astype(np.intp)
+    spaced = evenly_spaced(len(rows) - latest, count - latest)
     return np.append(rows[spaced], rows[len(rows) - latest :])
