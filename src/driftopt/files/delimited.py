@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from driftopt.core.errors import InputError
+from driftopt.files.encodings import CUT, decode, with_newlines
 from driftopt.files.header import find_header, locate
 from driftopt.files.regular import RegularReader
 from driftopt.files.table import (
@@ -25,10 +26,10 @@ from driftopt.files.table import (
 )
 
 SEPARATORS = ",;\t|"
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK = 2**22  # bytes split at once: only the wanted columns outlive their block
-_CUT = "\ufffd"  # what half a character decodes to
-_STRAY = "[\udc80-\udcff]"  # its bytes in UTF-8, kept apart from any such mark that was written
+_STRAY = (
+    "[\udc80-\udcff]"  # the bytes of half a character, kept apart from any CUT that was written
+)
 _JOINT = "\0"  # between a row's cells on their way to polars; the text holds none
 
 
@@ -38,7 +39,7 @@ def read_delimited(
     with path.open("rb") as file:
         if not dialect.encoding and (lines := _plain_lines(file)) is not None:
             return _read(str(path), file, lines, wanted, optional, dialect)
-    text, damaged = _decode(path, dialect.encoding)
+    text, damaged = decode(path, dialect.encoding)
     converted, lines = BytesIO(text.encode("utf-8", "surrogateescape")), text.count("\n")
     del text
     return _read(str(path), converted, lines, wanted, optional, dialect, damaged)
@@ -57,7 +58,7 @@ def _read(
     check_size(name, "rows", lines)
     start, first = file.tell(), _first_lines(file)
     head = [
-        re.sub(_STRAY, _CUT, line.decode("utf-8", "surrogateescape").removesuffix("\r"))
+        re.sub(_STRAY, CUT, line.decode("utf-8", "surrogateescape").removesuffix("\r"))
         for line in first
     ]
     separator, top, rows = _separated(head, [*wanted, *optional])
@@ -72,7 +73,7 @@ def _read(
     file.seek(start)
     if damaged:  # of a cut row only the mark is kept, since it may end within quotes
         text = file.read().decode("utf-8", "surrogateescape")
-        file = BytesIO(re.sub(f"(?m)^.*{_STRAY}.*", _CUT, text).encode())
+        file = BytesIO(re.sub(f"(?m)^.*{_STRAY}.*", CUT, text).encode())
     parts = _parts(name, file, separator, top + 1, positions, len(header))
     cells, shape = (pl.concat(each) for each in zip(*parts, strict=True))
     filled = shape["filled"].to_numpy()
@@ -109,7 +110,7 @@ def _plain_lines(file: BinaryIO) -> int | None:
     file.seek(0)
     if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
         file.seek(0)
-    return None if block.endswith(_CUT.encode()) else lines
+    return None if block.endswith(CUT.encode()) else lines
 
 
 def _blocks(file: BinaryIO) -> Iterator[bytes]:
@@ -142,53 +143,6 @@ def _separated(head: list[str], names: list[str]) -> tuple[str, int, list[list[s
     return separator, found[separator][0], readings[separator]
 
 
-def _decode(path: Path, encoding: str | None) -> tuple[str, bool]:
-    """The text, and whether it holds stray bytes."""
-    from charset_normalizer import from_bytes
-
-    data = path.read_bytes()
-    # The file may be cut in mid-character. An even length near its last ASCII byte never is.
-    whole = len(data.rstrip(bytes(range(128, 256)))) // 2 * 2
-    try:
-        known = [codecs.lookup(encoding).name.removesuffix("-sig")] if encoding else ENCODINGS
-        if codecs.lookup(known[0]).name == "utf-8" and _is_damaged_utf8(data):
-            return _tidied(data.decode("utf-8", "surrogateescape")), True
-        # Judging one character only makes the first encoding that fits every byte the winner.
-        match = from_bytes(
-            data[:whole],
-            cp_isolation=known,
-            steps=1,
-            chunk_size=1,
-            threshold=np.inf,
-            preemptive_behaviour=False,
-        )[0]
-    except LookupError:
-        raise InputError(
-            f"{path} is not a workbook, a Parquet file, or text in "
-            f"{encoding or 'UTF-8, UTF-16 or Windows-1252'}. Name its encoding with --encoding."
-        ) from None
-    text = _tidied(data.decode(known[0] if encoding else match.encoding, "replace"))
-    return text[: text.rfind("\n") + 1] + _CUT if text.endswith(_CUT) else text, False
-
-
-def _is_damaged_utf8(data: bytes) -> bool:
-    """Other encodings seldom form a UTF-8 character by chance, so whole ones outvote cut ones."""
-    whole = data.decode("utf-8", "ignore")
-    cuts = len(data.decode("utf-8", "replace")) - len(whole)
-    if not cuts or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return False
-    beyond_ascii = len(whole) - len(whole.encode("ascii", "ignore"))
-    return cuts <= beyond_ascii or data.startswith(codecs.BOM_UTF8)
-
-
-def _tidied(text: str) -> str:
-    return _with_newlines(text.removeprefix("\ufeff").replace("\0", ""))
-
-
-def _with_newlines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
 def _reader(lines: Iterator[str], separator: str, strict: bool = False):  # type: ignore[no-untyped-def]
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
@@ -213,7 +167,7 @@ def _parts(
             parts = [part]
         else:
             rest = blocks if b'"' in block else ()  # a quoted cell may go on beyond its block
-            text = _with_newlines(b"".join([block, *rest]).decode())
+            text = with_newlines(b"".join([block, *rest]).decode())
             parts = [_pick(each, positions, width) for each in _split(name, text, separator, row)]
         yield from parts
         row += sum(len(shape) for _, shape in parts)
@@ -301,10 +255,10 @@ def _ragged(shape: pl.DataFrame, width: int, ending: str) -> dict[str, np.ndarra
             # Then a shift pushes only a blank past the last column.
             shifted = shifted | (ends_filled & (widths > max(width, np.median(widths))))
         short = ending != "\n" and widths[-1] < min(width, np.median(widths))
-        cut[-1] = short or ending == _CUT
+        cut[-1] = short or ending == CUT
     marked = widths == 1
     if marked.any():
-        marked &= (shape["lead"] == _CUT).fill_null(False).to_numpy()
+        marked &= (shape["lead"] == CUT).fill_null(False).to_numpy()
     return {
         "more cells than the header has": shifted,
         "the file ends in mid-row": cut,
