@@ -281,7 +281,7 @@ class Record(Roles):
             start += chunk.rows
 
     def usable_extent(self) -> Array:
-        """Like `extent`, without the rows screened out."""
+        """The least and the greatest value of each column, without the rows screened out."""
         ends = [
             chunk.extent if len(values) == chunk.rows else _extent(values)
             for chunk, values in zip(self.chunks, self.usable_tables(), strict=True)
@@ -351,10 +351,6 @@ class Record(Roles):
         if self.time is not None and chunk.times is not None:
             table[self.time] = as_dates(chunk.times) if self.dated else chunk.times.copy()
         return table
-
-    def extent(self) -> Array:
-        """The least and the greatest value seen in each column, also in rows screened out."""
-        return _extent(np.vstack([chunk.extent for chunk in self.chunks]))
 
     def context_kinds(self) -> list[str] | dict[str, str]:
         """The `context` argument that rebuilds this record."""

@@ -27,9 +27,7 @@ from driftopt.files.table import (
 
 SEPARATORS = ",;\t|"
 _BLOCK = 2**22  # bytes split at once: only the wanted columns outlive their block
-_STRAY = (
-    "[\udc80-\udcff]"  # the bytes of half a character, kept apart from any CUT that was written
-)
+_STRAY = "[\udc80-\udcff]"  # the bytes of half a character, apart from any CUT that was written
 _JOINT = "\0"  # between a row's cells on their way to polars; the text holds none
 
 
