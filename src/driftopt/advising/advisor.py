@@ -35,20 +35,41 @@ _FIT, _SEARCH, _TRIALS = range(3)  # each part has its own random stream
 
 
 class Advisor:
-    """Recommends settings of the controls in `space` from logged chunks, oldest first.
+    """Recommends settings from logs of a process that drifts.
 
-    `context` names the columns that matter and cannot be set. Text columns are categories; to
-    decide yourself, give {"line": "category", "load": "number"}. `limits` bounds measured columns,
-    which `auto` meets with probability `confidence`. `rules` are texts like "A + B = 100".
+    `add` the chunks of a log, oldest first, and then ask it to `recommend` settings or to `suggest`
+    trials.
 
-    An objective is "min", "max" or a value to hit. It may be a control, or one of the `formulas`,
-    as in {"cost": "30*gas + 2*caustic"}; a formula may be limited too. With no objective, it
-    advises the smallest move that meets the limits. `min_gain` has the smallest gains worth a move.
-    `method` is a name, a `Recipe` or a scikit-learn regressor.
+    Args:
+        space: The controls: the columns that can be set.
+        objectives: A dict from each name to "min", "max" or a value to hit. An objective is a
+            measured column, a control or one of the `formulas`. With none, it advises the smallest
+            move that meets the limits.
+        context: The columns that matter and cannot be set. Text columns are categories; to decide
+            yourself, give {"line": "category", "load": "number"}.
+        limits: Bounds on measured columns or formulas, as in {"CO": (None, 3)}.
+        method: A name in `driftopt.advising.METHODS`, a `Recipe` or a scikit-learn regressor.
+        seed: Of all random choices.
+        rules: Linear rules between controls and context, as in "A + B = 100".
+        confidence: The probability with which `auto` meets the limits.
+        time: A column of dates or numbers. Without it, rows are in time order.
+        delays: How late results follow their causes, as in {"silica": "4h"}. A plain number is in
+            seconds for dates, in the unit of a numeric time, and in rows without a time.
+        formulas: Results to compute, as in {"cost": "30*gas + 2*caustic"}.
+        min_gain: For some objectives, the smallest gain that is worth a move.
 
-    `time` names a column of dates or numbers; without it, rows are in time order. `delays` says
-    how late results follow their causes, as in {"silica": "4h"}. A plain number is in seconds for
-    dates, in the unit of a numeric time, and in rows without a time.
+    Raises:
+        InputError: If an argument is wrong, or the method cannot serve such a question.
+
+    Example:
+        >>> rng = np.random.default_rng(1)
+        >>> feed, ambient, noise = rng.random((3, 40))
+        >>> log = {"feed": feed, "ambient": ambient, "cost": (feed - 0.7) ** 2 + 0.01 * noise}
+        >>> space = driftopt.Space({"feed": (0, 1)})
+        >>> advisor = driftopt.Advisor(space, {"cost": "min"}, context=["ambient"])
+        >>> advisor.add(log, "May")
+        >>> round(advisor.recommend(current={"feed": 0.2}).settings["feed"], 1)
+        0.7
     """
 
     def __init__(
@@ -93,6 +114,7 @@ class Advisor:
 
     @property
     def space(self) -> Space:
+        """The controls."""
         return self.record.space
 
     @property
@@ -111,9 +133,22 @@ class Advisor:
     def add(
         self, table: Any, label: str | None = None, *, row_numbers: Indices | None = None
     ) -> None:
-        """Take the next chunk. A refusal changes nothing; a repeat is skipped, with a warning.
+        """Take the next chunk. One that repeats an earlier one is skipped, with a warning.
 
-        Warnings name a row by its place in `table`, from 1, or else by its entry in `row_numbers`.
+        Args:
+            table: A pandas or polars frame, a dict of columns or a list of dicts. Rows that lack a
+                control, the context or the time are left out, with a warning. Results may be blank.
+            label: The chunk's name in messages and reports.
+            row_numbers: How warnings name each row; by default by its place in `table`, from 1.
+
+        Raises:
+            InputError: If a column is missing, or no row can be used. Nothing changes then.
+
+        Example:
+            >>> june = {"feed": [0.6, 0.8], "ambient": [0.5, 0.4], "cost": [0.02, None]}
+            >>> advisor.add(june, "June")
+            >>> [(chunk.label, chunk.rows) for chunk in advisor.chunks]
+            [('May', 40), ('June', 2)]
         """
         longer = self.record.with_table(table, label, row_numbers=row_numbers)
         chunk = self._added(longer)
@@ -126,7 +161,13 @@ class Advisor:
         self.record = longer
 
     def extend(self, table: Any) -> None:
-        """Take more rows for the latest chunk, such as the results of trials; else like `add`."""
+        """Take more rows for the latest chunk, such as the results of trials; else like `add`.
+
+        Example:
+            >>> advisor.extend([{"feed": 0.7, "ambient": 0.5, "cost": 0.004}])
+            >>> advisor.chunks[-1].rows
+            41
+        """
         if not self.chunks:
             self.add(table)
             return
@@ -151,10 +192,28 @@ class Advisor:
         *,
         pinned: Values = None,
     ) -> Advice:
-        """The next settings.
+        """Advise the next settings. It changes no state.
 
-        `context` and `current` default to the latest usable row, name by name; what follows a
-        given context takes its usual value there. A control `pinned` to None stays at `current`.
+        `context` and `current` default to the latest usable row, name by name; what follows a given
+        context takes its usual value there.
+
+        Args:
+            context: The values of some context columns.
+            current: The settings in use, from which gains and moves are counted.
+            max_move: For some controls, the largest move from `current`.
+            candidates: A table of settings, one of whose rows is to be advised.
+            pinned: Controls to hold still, with their values, or None to stay at `current`.
+
+        Returns:
+            The `settings`, a `verdict` on moving there, and the `predicted` results and `gain`.
+
+        Raises:
+            InputError: If there is no chunk yet, a name is unknown, or no settings are allowed.
+
+        Example:
+            >>> advice = advisor.recommend({"ambient": 0.5}, {"feed": 0.2}, max_move={"feed": 0.1})
+            >>> advice.verdict, round(advice.settings["feed"], 2)
+            ('move', 0.3)
         """
         count = len(self.chunks)
         if not count:
@@ -182,9 +241,21 @@ class Advisor:
         *,
         pinned: Values = None,
     ) -> list[Advice]:
-        """What `recommend` gives for each combination of the values of one or two context columns.
+        """What `recommend`, whose other arguments it takes, gives for each context of a grid.
 
-        The second column changes fastest. `Advice.covered` marks where the log has rows.
+        Args:
+            grid: The values of one or two context columns.
+
+        Returns:
+            An `Advice` for each combination, the second column changing fastest. Its `covered` says
+            whether the log has rows there.
+
+        Raises:
+            InputError: As `recommend` does, or if the grid has over 1,000 contexts.
+
+        Example:
+            >>> [each.covered for each in advisor.operating_map({"ambient": [0.5, 3]})]
+            [True, False]
         """
         return [
             self.recommend(each, current, max_move, candidates, pinned=pinned)
@@ -202,10 +273,23 @@ class Advisor:
         *,
         pinned: Values = None,
     ) -> list[Trial]:
-        """Settings worth trying, as dicts that also have a `purpose`. It needs no chunks.
+        """Plan the trials that would teach most. It needs no chunks, and changes no state.
 
-        The arguments are those of `recommend`. With `next_chunk`, the trials are for a period or
-        task that has no rows yet, whose context may have a new level.
+        Args:
+            rows: How many trials.
+            context, current, max_move, candidates, pinned: As in `recommend`.
+            next_chunk: Whether the trials are for a period or task that has no rows yet, whose
+                context may have a new level.
+
+        Returns:
+            Each trial's settings, as a dict that also has a `purpose` and `predicted` results.
+
+        Raises:
+            InputError: If a name is unknown, or no settings are allowed.
+
+        Example:
+            >>> [list(trial) for trial in advisor.suggest(2)]
+            [['feed'], ['feed']]
         """
         record, count = self.record, len(self.chunks)
         if isinstance(context, Mapping) and (next_chunk or not count):
@@ -231,15 +315,34 @@ class Advisor:
         return self._models[count]
 
     def explain(self, advice: Advice) -> Explanation:
-        """The effect curves and the drift behind `advice`, for a report."""
+        """The effect curves and the drift behind `advice`, for a report.
+
+        Returns:
+            The `effects`, one for each control and result, and a summary of each of the `chunks`.
+
+        Example:
+            >>> (effect,) = advisor.explain(advisor.recommend()).effects
+            >>> effect.control, effect.target, effect.value.shape
+            ('feed', 'cost', (41,))
+        """
         request = Request(self.record, self.rules, self.confidence, advice.context, advice.settings)
         with one_blas_thread():
             return explain(self.surrogate(), request)
 
     def rebuilt(self, *, past: Values = None, **changes: Any) -> Advisor:
-        """A new advisor with the same chunks and other arguments, such as a wider `space`.
+        """A new advisor with the same chunks and other arguments.
 
-        `past` has the value that each new control or context column had in those chunks.
+        Args:
+            past: The value that each new control or context column had in those chunks.
+            changes: Any of `Advisor`'s arguments, such as a wider `space`.
+
+        Raises:
+            InputError: If a new column has no value in `past`.
+
+        Example:
+            >>> other = advisor.rebuilt(context=["ambient", "line"], past={"line": "A"})
+            >>> other.tables()[0]["line"][0]
+            'A'
         """
         other = Advisor(**{**self._arguments(), **changes})
         past = self._checked_past(other.record, {} if past is None else past)
@@ -254,6 +357,16 @@ class Advisor:
         return other
 
     def save(self, path: PathLike) -> None:
+        """Write the arguments, the chunks and `metadata` to one file, atomically.
+
+        Raises:
+            InputError: If the file cannot be written.
+
+        Example:
+            >>> advisor.save("plant.state")
+            >>> driftopt.Advisor.load("plant.state").chunks[0].label
+            'May'
+        """
         arguments = self._arguments()
         name = self.recipe.name if METHODS.get(self.recipe.name) is self.recipe else None
         arguments |= {"space": self.space.to_json(), "method": name}
@@ -280,7 +393,14 @@ class Advisor:
 
     @classmethod
     def load(cls, path: PathLike, method: str | Recipe | Any = None) -> Advisor:
-        """A saved advisor. A method of your own is not stored: give it again as `method`."""
+        """Read an advisor that `save` wrote, in this release or an earlier one.
+
+        Args:
+            method: By default the saved one. A method of your own is not stored: give it again.
+
+        Raises:
+            InputError: If the file is damaged or foreign, or needs a method of your own.
+        """
         saved = read_state(path, "advisor")
         with intact(path):
             record, working = saved["record"], saved["working"]

@@ -69,7 +69,27 @@ def backtest(
     max_steps: int = MAX_STEPS,
     on_step: Callable[[int, int], None] | None = None,
 ) -> Backtest:
-    """Score `advisor`'s model on its own chunks. `on_step` gets (steps done, steps in all)."""
+    """Predict each of an advisor's chunks from those before it, beside naive baselines.
+
+    Args:
+        advisor: It stays as it is. A log of one chunk is cut into stretches.
+        max_steps: The most chunks to predict; they are evenly spaced.
+        on_step: Is called with the steps done and the steps in all.
+
+    Returns:
+        The `scores` by result and predictor, those of each of the `steps`, and `findings` in words.
+
+    Raises:
+        InputError: If the log is too short to predict one part of it from another.
+
+    Example:
+        >>> advisor = driftopt.Advisor(driftopt.Space({"feed": (0, 1)}), {"cost": "min"})
+        >>> for feed in np.random.default_rng(1).random((2, 20)):
+        ...     advisor.add({"feed": feed, "cost": (feed - 0.7) ** 2})
+        >>> scores = driftopt.advising.backtest.backtest(advisor).scores["cost"]
+        >>> scores["auto"].rmse < scores["linear fit"].rmse
+        True
+    """
     check_number("max_steps", max_steps, 1, whole=True)
     whole, notes = advisor, []
     count = min(STRETCHES, min(advisor.record.readings().values()) // FEWEST)

@@ -19,9 +19,15 @@ ON_GRID = 1e-6  # of a step; so near to a value of the grid is rounding
 
 @dataclass(frozen=True)
 class Real:
-    """Numbers from `low` to `high`. With a `step`, only low, low + step, and so on.
+    """Numbers from `low` to `high`.
 
-    With `log`, they are searched and modelled in decades.
+    Args:
+        step: If given, only low, low + step, and so on can be set.
+        log: Whether they are searched and modelled in decades. `low` must then be above 0.
+
+    Example:
+        >>> driftopt.Space({"dose": driftopt.Real(0.5, 8.2, step=0.5)}).upper
+        array([8.])
     """
 
     low: float
@@ -41,7 +47,12 @@ class Integer:
 
 @dataclass(frozen=True, init=False)
 class Choice:
-    """One of several unordered levels. In an array it is the level's index."""
+    """One of several unordered levels: texts or numbers. In an array it is the level's index.
+
+    Example:
+        >>> driftopt.Space({"metal": driftopt.Choice(["Pd", "Ni"])}).decode([1])
+        {'metal': 'Ni'}
+    """
 
     levels: tuple[Any, ...]
 
@@ -60,7 +71,23 @@ Variable = tuple[float, float] | Real | Integer | Choice
 
 
 class Space:
-    """Named variables: a pair is a real range, or give a `Real`, `Integer` or `Choice`."""
+    """The variables that can be set. In every array X, they are the columns, in this order.
+
+    Args:
+        variables: By name, a pair (low, high) for a real range, or a `Real`, `Integer` or `Choice`.
+
+    Attributes:
+        names: The variables' names.
+        lower, upper: Their bounds, of shape (variables,).
+
+    Raises:
+        InputError: If a name is no text, or bounds are swapped or not finite.
+
+    Example:
+        >>> space = driftopt.Space({"feed": (100, 200), "stages": driftopt.Integer(1, 8)})
+        >>> space.names, space.upper.tolist()
+        (['feed', 'stages'], [200.0, 8.0])
+    """
 
     def __init__(self, variables: Mapping[str, Variable | Sequence[float]]) -> None:
         if not isinstance(variables, Mapping) or not variables:
@@ -92,7 +119,12 @@ class Space:
 
     @classmethod
     def box(cls, lower: Any, upper: Any) -> Space:
-        """Real variables x1..xn between two lists of bounds."""
+        """Real variables x1..xn between two equally long lists of bounds.
+
+        Example:
+            >>> driftopt.Space.box([0, -1], [1, 1]).names
+            ['x1', 'x2']
+        """
         lower, upper = np.atleast_1d(lower), np.atleast_1d(upper)
         if lower.ndim != 1 or lower.shape != upper.shape:
             raise InputError(
@@ -179,7 +211,18 @@ class Space:
         return X
 
     def decode(self, X: Any) -> dict[str, Any]:
-        """Named columns, with integers as integers and levels by name. One point gives scalars."""
+        """Named columns, with integers as integers and levels by name.
+
+        Args:
+            X: Of shape (rows, variables), which gives arrays, or one point, which gives scalars.
+
+        Raises:
+            InputError: If the shape is wrong, or a choice's column holds no index of a level.
+
+        Example:
+            >>> space.decode([150, 3])
+            {'feed': 150.0, 'stages': 3}
+        """
         matrix = as_matrix("X", X, len(self))
         columns: dict[str, Any] = {}
         for (name, variable), column in zip(self.variables.items(), matrix.T, strict=True):
@@ -195,7 +238,18 @@ class Space:
         return columns
 
     def encode(self, columns: Mapping[str, Any]) -> Array:
-        """The matrix of named columns (or of one point's scalars): the inverse of `decode`."""
+        """The matrix of shape (rows, variables): the inverse of `decode`.
+
+        Args:
+            columns: For each variable, a column or one value. Other names are passed over.
+
+        Raises:
+            InputError: If a column is missing, or holds an unknown level.
+
+        Example:
+            >>> space.encode({"stages": [3, 4], "feed": [150, 160]}).tolist()
+            [[150.0, 3.0], [160.0, 4.0]]
+        """
         encoded: list[Any] = []
         for name, variable in self.variables.items():
             if name not in columns:

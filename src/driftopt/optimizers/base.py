@@ -39,7 +39,23 @@ def minimize(
     generations: int,
     seed: int,
 ) -> Points:
-    """The population after `generations`, from the rows of `start` in the unit cube."""
+    """Run an optimizer on a function that does not change, in the unit cube.
+
+    Args:
+        evaluate: From X, of shape (rows, variables), to its `Points`.
+        start: The first population, of shape (members, variables).
+
+    Returns:
+        The population after `generations`.
+
+    Example:
+        >>> from driftopt.optimizers import NSGA2, minimize
+        >>> def evaluate(X):
+        ...     return driftopt.tracking.Points.measured(X, (X - 0.3) ** 2)
+        >>> start = np.linspace(0, 1, 8)[:, None]
+        >>> minimize(NSGA2(), evaluate, start, generations=20, seed=1).X[0].round(1)
+        array([0.3])
+    """
     points = evaluate(start)
     task = Task(start.shape[1], points.F.shape[1], len(start), points.G.shape[1])
     optimizer.attach(task, np.random.SeedSequence(seed))

@@ -81,9 +81,19 @@ def names() -> list[str]:
 
 
 def get(name: str, **options: Any) -> Any:
-    """Return a built-in problem. All take `seed` and `n_t`, and benchmarks `n_variables`.
+    """Return a built-in problem.
 
-    Options may also follow the name, as in "dMOP3:r=4" or "F3:change=T5,n_variables=5".
+    Args:
+        name: One of `names()`. Options may follow it, as in "F3:change=T5,n_variables=5".
+        options: All problems take `seed` and `n_t`, and benchmarks `n_variables`.
+
+    Raises:
+        InputError: If the name or an option is unknown.
+
+    Example:
+        >>> problem = driftopt.problems.get("DF1", n_variables=5)
+        >>> len(problem.space), problem.front(t=0.0).shape
+        (5, (1000, 2))
     """
     base, written = _split(name)
     build = lookup("problem", base, PROBLEMS)

@@ -29,21 +29,33 @@ class ReturnError(InputError):
 
 
 class Problem:
-    """What `track` runs on.
+    """A simulator that changes with time: what `track` runs on.
 
-    `evaluate(X, t)` returns F of shape (rows, objectives), or (F, G) when there are constraints;
-    G <= 0 is feasible. With `vectorized=False` it takes one point and returns that point's values.
+    Args:
+        space, objectives, constraints, formulas, rules: As in a `Tracker`.
+        evaluate: A function of X, of shape (rows, variables), and the time t. It returns F of
+            shape (rows, objectives), or (F, G) when there are constraints; G <= 0 is feasible. With
+            formulas or no objective, it returns the `measured` columns, by name or in that order.
+        vectorized: If False, `evaluate` takes one point and returns that point's values.
+        name: For messages and reports; by default the function's.
+        front: A function of t that returns the true Pareto front, of shape (points, objectives).
+            Runs are then scored.
+        bounds: A function of t and the front delivered in the environment before. It returns the
+            `Space` of each environment after the first.
+        context: What is measured and cannot be set: a function of t that returns a dict, or a
+            table with a row for each environment.
+        limits: Bounds on named results, as in {"pressure": (None, 6)}. Those that are no objectives
+            are further columns of G, in their own units.
+        start: The settings in use at first, by name.
 
-    `front(t)`, if given, returns points of the true Pareto front, and runs are then scored.
-    `bounds(t, front)`, if given, returns the `Space` of each environment after the first, from its
-    time and the front delivered in the one before.
+    Raises:
+        InputError: If an argument is wrong, or there is both a value to hit and a true front.
 
-    `context` is what is measured and cannot be set: a function of t that returns a dict, or a table
-    with a row for each environment. `limits` bounds named results; those that are no objectives
-    are further columns of G, in their own units. `start` has the settings in use at first.
-
-    Objectives, `formulas` and `rules` are those of a `Tracker`. With formulas or no objective,
-    `evaluate` is given to return the `measured` columns, by name or in that order.
+    Example:
+        >>> space = driftopt.Space({"feed": (0, 10)})
+        >>> problem = driftopt.Problem(space, {"cost": "min"}, lambda X, t: (X - 4 - t) ** 2)
+        >>> problem.evaluate([[4.0], [6.0]], t=0.5).tolist()
+        [[0.25], [2.25]]
     """
 
     #: What `track` uses for `n_t`, `changes`, `first`, `length` and `announce` by default.
@@ -241,7 +253,14 @@ class Problem:
         return (self if self._source is None else self.without_noise()).evaluate(X, t)
 
     def evaluate(self, X: ArrayLike, t: float) -> Any:
-        """Return F at time `t`, or (F, G) with constraints."""
+        """Return F of shape (rows, objectives) at time `t`, or (F, G) with constraints.
+
+        Args:
+            X: Of shape (rows, variables).
+
+        Raises:
+            InputError: If X, or what the function returns, has another shape.
+        """
         points = self._points(X).copy()  # the function may write into its argument
         if self._source is not None:
             given = self._source.evaluate(points, t)

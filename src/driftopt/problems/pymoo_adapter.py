@@ -25,10 +25,19 @@ def is_pymoo(thing: Any, kind: str = "Problem") -> bool:
 def from_pymoo(theirs: Any, scored: bool | None = None, n_t: float | None = None) -> Problem:
     """Wrap a pymoo problem, which is left untouched. A dynamic one's clock follows t.
 
-    With its own `tic()`, it moves on once in each environment, of which a unit of t has `n_t`.
+    Args:
+        theirs: An instance of pymoo's `Problem`.
+        scored: Whether runs are scored against its `pareto_front()`. By default only those of
+            pymoo's dynamic test problems are, because some others download their fronts.
+        n_t: The environments in a unit of t. A problem with its own `tic()` moves on once in each.
 
-    With `scored`, runs are scored against its `pareto_front()`. By default only those of pymoo's
-    dynamic test problems are, because some others download their fronts.
+    Raises:
+        InputError: If it has no bounds, or is dynamic and has no clock that can be moved.
+
+    Example:
+        >>> from pymoo.problems.dynamic.df import DF2
+        >>> driftopt.problems.from_pymoo(DF2(n_var=5)).has_front
+        True
     """
     if not is_pymoo(theirs):
         raise InputError(f"Expected an instance of pymoo's Problem, not {theirs!r}.")

@@ -23,7 +23,22 @@ PANELS = 12
 
 
 def plot(result: Outcome | Front, path: PathLike | None = None) -> Figure:
-    """Draw a run's fronts over time, or one front. `path` may end in .png, .svg or .pdf."""
+    """Draw a run's fronts over time, or one front.
+
+    Args:
+        result: What `track` returned, or a `Front`.
+        path: A file to write, which ends in .png, .svg or .pdf.
+
+    Returns:
+        The Matplotlib figure.
+
+    Raises:
+        InputError: On another ending, or if the run was stopped in its first environment.
+
+    Example:
+        >>> result = driftopt.track("DF1", "dnsga2-a", 1, 20, changes=1, first=100, length=100)
+        >>> figure = driftopt.plot(result, "fronts.svg")
+    """
     if isinstance(result, Front):
         with drawing():
             figure = Figure(figsize=(5, 4))

@@ -70,30 +70,50 @@ def track(
     checkpoint: PathLike | None = None,
     resume_edited: bool = False,
 ) -> Outcome:
-    """Track the Pareto front of a `Problem`, a pymoo problem or a built-in problem's name.
+    """Run a method on a problem through its changes, and keep what it delivers in each.
 
-    Environment k is at t = k / `n_t`. The first lasts `first` units of the `clock`, "evaluations"
-    or "generations", and each of the `changes` later ones lasts `length`, a number or a list.
-    Unless the problem has its own schedule, n_t is 10, there are 30 changes, and the lengths are
-    5,490 and 1,200 evaluations, or 50 and 10 generations. With `announce`, the method is told of
-    each change. By default it is, except on built-in or scored problems, which test its detection
-    unless their schedule says otherwise.
+    Unless the problem has its own schedule, `n_t` is 10, there are 30 changes, and the lengths are
+    5,490 and 1,200 evaluations, or 50 and 10 generations.
 
-    `context`, `limits` and `start` override the problem's, and so do `space` (for steps and log
-    scales), `objectives` and `formulas`, which may name any of its results. `budget`, by default
-    an environment's length, `confidence`, `rules`, `max_move` and `safe` go to the `Tracker`.
-    With `predict`, each environment also gets the predicted front; that is the default up to 300
-    evaluations in each. `compare` spends two uncounted evaluations in each to find the gain over
-    never changing.
+    Args:
+        problem: A `Problem`, a pymoo problem or a built-in problem's name.
+        method, seed, population, confidence, rules, max_move, safe: As in a `Tracker`.
+        clock: The unit of the lengths: "evaluations" or "generations".
+        n_t: Environment k is at t = k / n_t.
+        changes: How many environments follow the first.
+        first, length: The length of the first environment; that of each later one, or a list.
+        announce: Whether the method is told of each change. By default it is, except on built-in
+            or scored problems, which test its detection unless their schedule says otherwise.
+        context, limits, start: In place of the problem's.
+        space, objectives, formulas: Likewise: `space` for steps and log scales, while the other
+            two may name any of the problem's results.
+        budget: As in a `Tracker`; by default an environment's length.
+        predict: Whether each environment also gets the predicted front. That is the default up to
+            300 evaluations in each.
+        compare: Whether to spend two uncounted evaluations in each environment, to find the gain
+            over never changing.
+        measurements: Of the first environment, at no cost: (X, F), (X, F, G), a `Front`, or a table
+            with a column for each variable and result, and for the context if that was another.
+        callback: Is called with the `Run` after each batch, and stops it by returning True.
+        workers, executor: So many processes, or an `Executor` or Dask client, evaluate the points.
+            By default the calling thread does.
+        timeout: Seconds after which an evaluation has failed. So has one that raises, or gives
+            NaN or infinity.
+        retries: Further tries for a point that fails.
+        checkpoint: A file with which the same call resumes a broken run.
+        resume_edited: Whether it does so after an edit of the problem's code or data files.
 
-    `measurements` of the first environment cost nothing: (X, F), (X, F, G), a `Front`, or a table
-    with a column for each variable and result, and for the context if that was another.
-    `callback(run)` is called after each batch, and stops the run by returning True.
+    Returns:
+        The `Outcome`: each environment's front and scores, and the tracker.
 
-    Points are evaluated here, in `workers` processes, or on an `executor` or Dask client. One that
-    raises, gives NaN or infinity, or takes more than `timeout` seconds has failed, and is tried
-    again up to `retries` times. With a `checkpoint` file, the same call resumes a broken run;
-    after an edit of the problem's code or data files, only with `resume_edited`.
+    Raises:
+        InputError: If a setting is wrong, or the checkpoint is that of another run.
+        EvaluationError: If every evaluation fails. Its `result` holds what was done.
+
+    Example:
+        >>> result = driftopt.track("DF1", seed=1, population=20, changes=2, first=300, length=300)
+        >>> len(result.fronts), result.evaluations, result.migd < 0.5
+        (3, 900, True)
     """
     problem = as_problem(problem, seed=seed, n_t=n_t)
     problem = restated(problem, context, limits, start, space, objectives, formulas)

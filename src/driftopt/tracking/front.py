@@ -19,7 +19,17 @@ from driftopt.tracking.choosing import Limits, Pick, choose
 class Front:
     """Measured points in the user's units and signs, sorted by the first objective.
 
-    G is as it was told: the unnamed constraints, then the limited results.
+    Attributes:
+        X: The settings, of shape (points, variables).
+        F: The objectives, of shape (points, objectives).
+        G: As it was told: the unnamed constraints, then the limited results, a column each.
+
+    Example:
+        >>> tracker = driftopt.Tracker(driftopt.Space({"feed": (0, 9)}), {"a": "min", "b": "min"})
+        >>> tracker.add([[1], [2], [3]], [[0, 9], [2, 2], [9, 0]])
+        >>> front = tracker.front
+        >>> front.columns()
+        {'feed': [1.0, 2.0, 3.0], 'a': [0.0, 2.0, 9.0], 'b': [9.0, 2.0, 0.0]}
     """
 
     X: Array
@@ -50,11 +60,24 @@ class Front:
         near: Any = None,
         slack: float = 0.05,
     ) -> Pick:
-        """One point: the knee, or the best by `weights`, among those within `limits`.
+        """Choose one point. Objectives are scaled from 0 at the front's best to 1 at its worst.
 
-        Objectives are scaled from 0 at the front's best to 1 at its worst. `limits` maps an
-        objective to (low, high), where None is no limit. With `near`, an earlier pick or a point,
-        the smallest move wins among the points that score within `slack` of the best.
+        Args:
+            weights: Of the objectives, by name or in order. Without any, the knee is chosen.
+            limits: For some objectives, (low, high), where None is no limit.
+            near: An earlier pick, or a point. The smallest move from it then wins, among the points
+                that score within `slack` of the best.
+
+        Returns:
+            The point's `settings` and `values` by name, whether it is `feasible`, its `index` in
+            the front, and its row `x`.
+
+        Raises:
+            InputError: If the front is empty, or no point is within the limits.
+
+        Example:
+            >>> front.pick().settings, front.pick({"b": 1}).values
+            ({'feed': 2.0}, {'a': 9.0, 'b': 0.0})
         """
         row = choose(self.X, self.F, self.space, self.objectives, weights, limits, near, slack)
         values = dict(zip(self.objectives.names, self.F[row].tolist(), strict=True))

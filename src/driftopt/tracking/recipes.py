@@ -54,9 +54,19 @@ METHODS: dict[str, Callable[[], Method]] = {
 
 
 def recipe(name: str, /, **options: Any) -> Method:
-    """A named method. An option goes to the part that has it; `optimizer=` may be a name.
+    """A named method with some options set, to give to `Tracker` or `track`.
 
-    Where two parts have it, say which: `**{"response.clusters": 3}` or `response={"clusters": 3}`.
+    Args:
+        name: One of `METHODS`.
+        options: Each goes to the part that has it; `optimizer=` may be a name. Where two parts have
+            it, say which: `**{"response.clusters": 3}` or `response={"clusters": 3}`.
+
+    Raises:
+        InputError: If the name or an option is unknown, ambiguous or out of range.
+
+    Example:
+        >>> driftopt.tracking.recipe("dnsga2-a", zeta=0.5).response
+        RandomImmigrants(zeta=0.5)
     """
     method = lookup("method", name, METHODS)()
     if isinstance(options.get("optimizer"), str):

@@ -42,24 +42,47 @@ _SETTINGS = (
 
 
 class Tracker:
-    """Keeps a Pareto front current while the problem changes.
+    """Keeps the best settings, or a Pareto front, current while the problem changes.
 
-    `context` names measured inputs that cannot be set; `ask` takes their values. `budget` is about
-    how many evaluations an environment allows. `limits` bounds named results, as in
-    {"pressure": (None, 6)}. `start` has the settings in use, which are asked for first. Points
-    that are predicted, or measured under noise, are `feasible` with probability `confidence`.
+    `ask` for rows, evaluate them, `tell` their values, and read `front` at any time.
 
-    An objective is "min", "max" or a value to hit. `formulas`, as in {"cost": "30*gas + 2*NOX"},
-    computes objectives and limited results; `tell` then takes the `measured` columns, by name.
-    With limits and no objectives, {}, it seeks the settings nearest to `start` that meet them.
+    Args:
+        space: The variables that can be set.
+        objectives: A count of minimized objectives f1, f2, ..., or a dict from each name to "min",
+            "max" or a value to hit. With {} and limits, it seeks the settings nearest to `start`
+            that meet them.
+        constraints: The number of unnamed constraints, which are met at or below 0.
+        method: A name in `driftopt.tracking.METHODS`, or a `Method`.
+        population: The method's population, and the most rows in a front.
+        seed: Of all random choices. By default one is drawn, and kept as `seed`.
+        patience: How many times in a row `ask` comes back empty before the method goes on without
+            the rows that are still out: ten times as many if none of the batch came back, and None
+            to wait for ever. They stay pending and can be told later.
+        log: A CSV file for the full history.
+        context: The names of measured inputs that cannot be set. `ask` takes their values.
+        budget: About how many evaluations an environment allows.
+        limits: Bounds on named results, as in {"pressure": (None, 6)}.
+        start: The settings in use, by name. They are asked for first.
+        confidence: The probability with which a `feasible` point meets the constraints, if it is
+            predicted or measured under noise.
+        rules: Linear rules between variables and context, as in "a + b = demand".
+        max_move: The longest step of some variables from one row to the next.
+        safe: Whether every row is an operating point: it then meets the limits with probability
+            `confidence`, and its own loss counts. This needs `start`.
+        formulas: Objectives and limited results to compute, as in {"cost": "30*gas + 2*NOX"}.
+            `tell` then takes the `measured` columns, by name.
 
-    `rules` are texts like "a + b = demand", between variables and context. `max_move` has the
-    longest step of some variables from one row to the next. With `safe`, every row is an operating
-    point: it meets the limits with probability `confidence`, and its own loss counts.
+    Raises:
+        InputError: If an argument is wrong, or the method cannot serve such a problem.
 
-    `patience` is how many times in a row `ask` comes back empty before the method goes on without
-    the rows that are still out (ten times as many if none of the batch came back; None to wait for
-    ever). They stay pending and can be told later. `log` is a CSV file for the full history.
+    Example:
+        >>> space = driftopt.Space({"feed": (0, 10)})
+        >>> tracker = driftopt.Tracker(space, {"cost": "min"}, seed=1, budget=10)
+        >>> while tracker.evaluations < 10:
+        ...     X = tracker.ask()
+        ...     tracker.tell(X, (X - 4) ** 2)
+        >>> round(tracker.front.pick().settings["feed"])
+        4
     """
 
     def __init__(
@@ -118,6 +141,7 @@ class Tracker:
 
     @property
     def space(self) -> Space:
+        """The variables, with their present bounds."""
         return self._ledger.transform.space
 
     @property
@@ -127,6 +151,7 @@ class Tracker:
 
     @property
     def failures(self) -> int:
+        """Rows that were told or added with NaN or infinity among their values."""
         return self._ledger.record.failures
 
     @property
@@ -190,10 +215,22 @@ class Tracker:
         return X, F, self._ledger.transform.results.as_measured(G)
 
     def predicted_front(self, context: Mapping[str, float] | None = None) -> PredictedFront:
-        """The best points by a model of all measurements, in this `context` or the present one.
+        """The best points by a model of all measurements. Asking for it changes nothing.
 
-        It has one row for one objective, and at most `population` for several. It is empty only
-        until an evaluation has worked. Asking for it changes nothing.
+        Args:
+            context: A value for each context column; by default the present context.
+
+        Returns:
+            One row for one objective, and at most `population` for several. It is empty only until
+            an evaluation has worked.
+
+        Raises:
+            InputError: If a context column is unknown or has no value.
+
+        Example:
+            >>> best = tracker.predicted_front()
+            >>> best.X.shape, bool(best.low <= best.F <= best.high)
+            ((1, 1), True)
         """
         values = self._ledger.record.context
         if context is not None or values is None:
@@ -208,11 +245,26 @@ class Tracker:
         pinned: Mapping[str, Any] | None = None,
         current: Mapping[str, Any] | None = None,
     ) -> Array:
-        """Rows to evaluate next, at most `limit`. Empty only while pending rows are awaited.
+        """Give rows to evaluate next. They are `pending` until they are told or cancelled.
 
-        `context` holds until another is given, and so does `pinned`; {} releases all variables.
-        One that is pinned to None stays where it is. `current` has the settings in use, if the
-        plant was moved by hand: the next step is from there.
+        Args:
+            limit: The most rows to give; by default the rest of the method's batch.
+            context: A value for each context column. It holds until another is given.
+            pinned: Variables to hold still, with their values, or None to stay where they are. It
+                holds until another is given, and {} releases all.
+            current: The settings in use, if the plant was moved by hand. The next step is from
+                there.
+
+        Returns:
+            X of shape (rows, variables), in the user's units, with each choice as its level's
+            index. It is empty only while pending rows are awaited.
+
+        Raises:
+            InputError: If the context is missing, or no settings obey the rules, pins and steps.
+
+        Example:
+            >>> tracker.ask(1).shape, len(tracker.pending)
+            ((1, 1), 1)
         """
         if limit is not None:
             limit = check_number("limit", limit, 1, whole=True)
@@ -236,11 +288,29 @@ class Tracker:
         self._ledger.prepare()
 
     def tell(self, X: Any, F: Any, G: Any = None, ids: Any = None, context: Any = None) -> None:
-        """Give the values of pending or retracted rows. With `ids`, X may be rounded, or None.
+        """Give the values of pending or retracted rows, in any order and in any portions.
 
-        G has the unnamed constraints, then the limited results. X, F and G may be tables, which
-        are read by name; one table F may hold all results. `context` is that in which the rows
-        were measured, if it differs from the one in which they were asked for.
+        X, F and G may be tables, which are read by name; one table F may hold all results. NaN
+        marks a failed evaluation.
+
+        Args:
+            X: Rows as `ask` gave them, of shape (rows, variables). With `ids`, it may be rounded,
+                or None.
+            F: The objectives, of shape (rows, objectives), in their own signs.
+            G: The unnamed constraints, then the limited results that are no objectives, a column
+                each.
+            ids: The rows' ids, from `pending.ids`.
+            context: That in which the rows were measured, if not the one in which they were asked
+                for.
+
+        Raises:
+            InputError: If a shape is wrong or a row is not pending. Nothing is told then.
+
+        Example:
+            >>> X = tracker.ask(1)
+            >>> tracker.tell(X, {"cost": (X[:, 0] - 4) ** 2})
+            >>> len(tracker.pending)
+            0
         """
         ledger = self._ledger
         transform, pending = ledger.transform, ledger.pending
@@ -283,11 +353,26 @@ class Tracker:
             ledger.tell(ledger.pending.find_ids(ids[new]), some(rows, new), context[new])
 
     def retract(self, ids: Any = None, *, X: Any = None, F: Any = None, G: Any = None) -> int:
-        """Withdraw wrong results, by the ids that they had while pending. Returns how many.
+        """Withdraw wrong results from the record and the fronts.
 
-        Added rows have no ids: give their X, and to spare other readings there, their F and G too.
-        They leave the record and the fronts, and the method starts again from the record. They
-        still count as evaluations. `tell` takes corrected values, and `add` those of added rows.
+        The method starts again from the record. The rows still count as evaluations. `tell` takes
+        corrected values, and `add` those of added rows.
+
+        Args:
+            ids: The ids that the rows had while pending.
+            X: Or the settings of added rows, which have no ids, of shape (rows, variables).
+            F, G: Their values, to spare other readings at the same settings.
+
+        Returns:
+            How many rows were withdrawn.
+
+        Raises:
+            InputError: If the record has no such row, or both `ids` and `X` are given.
+
+        Example:
+            >>> tracker.retract([0])
+            1
+            >>> tracker.tell(None, [[2.5]], ids=[0])
         """
         record, transform = self._ledger.record, self._ledger.transform
         if (ids is None) == (X is None) or (X is None and not (F is None and G is None)):
@@ -311,14 +396,33 @@ class Tracker:
         return int(wrong.sum())
 
     def cancel(self, ids: Any) -> None:
-        """Give pending rows up. They count as neither evaluations nor failures."""
+        """Give pending rows up. They count as neither evaluations nor failures.
+
+        Args:
+            ids: Some of `pending.ids`.
+
+        Raises:
+            InputError: If one of them is not pending.
+
+        Example:
+            >>> X = tracker.ask()
+            >>> tracker.cancel(tracker.pending.ids)
+        """
         self._ledger.cancel(self._ledger.pending.find_ids(ids))
 
     def add(self, X: Any, F: Any, G: Any = None, context: Any = None) -> None:
         """Give measurements of the current environment that were not asked for.
 
-        `context` has one value for all rows or one for each. By default it is read from a table X
-        that has its columns, and is otherwise the present one.
+        Args:
+            X, F, G: Arrays or tables, as `tell` takes them.
+            context: For each context column, one value for all rows or one for each. By default it
+                is read from a table X that has its columns, and is otherwise the present one.
+
+        Raises:
+            InputError: If a shape is wrong, or a row is no legal point of the space.
+
+        Example:
+            >>> tracker.add({"feed": [3.0, 5.0]}, {"cost": [1.0, 1.0]})
         """
         context = self._context_in(X) if context is None else context
         X = self.space.check(self._ledger.transform.settings(X))
@@ -335,7 +439,19 @@ class Tracker:
     def notify_change(self, space: Space | None = None) -> None:
         """Say that the problem has changed in a way that the context does not explain.
 
-        `space` may give the same variables other bounds.
+        The front becomes the `previous_front`. Without this call, the method has to detect the
+        change.
+
+        Args:
+            space: The same variables with other bounds, if those have changed.
+
+        Raises:
+            InputError: If that space differs in more than its bounds.
+
+        Example:
+            >>> tracker.notify_change(driftopt.Space({"feed": (0, 8)}))
+            >>> tracker.changes, len(tracker.front)
+            (1, 0)
         """
         if space is None or space == self.space:
             self._ledger.change(None)
@@ -349,7 +465,20 @@ class Tracker:
             self.start = None
 
     def save(self, path: PathLike, extra: Any = None) -> None:
-        """Write the whole run to one file, atomically. `extra` is any tree of JSON and arrays."""
+        """Write the whole run to one file, atomically.
+
+        Args:
+            path: The state file, which holds arrays and JSON and no pickle.
+            extra: Any tree of JSON values and numeric arrays. The loaded tracker has it as `extra`.
+
+        Raises:
+            InputError: If the file cannot be written, or `extra` holds another kind of object.
+
+        Example:
+            >>> tracker.save("run.state", extra={"shift": 2})
+            >>> driftopt.Tracker.load("run.state").extra
+            {'shift': 2}
+        """
         tree: dict[str, Any] = self._ledger.to_tree() | {
             "settings": {name: getattr(self, name) for name in _SETTINGS}
             | ({"formulas": self.formulas} if self.formulas else {}),
@@ -365,7 +494,16 @@ class Tracker:
 
     @classmethod
     def load(cls, path: PathLike, method: str | Method | None = None) -> Tracker:
-        """Carry on a saved run. Another `method`, or another release, starts from its record."""
+        """Carry on a saved run. With the same method and release, it equals an unbroken one.
+
+        Args:
+            path: A file that `save` wrote.
+            method: By default the saved one. Another method, or another release, starts from the
+                saved measurements.
+
+        Raises:
+            InputError: If the file is damaged or foreign, or needs a method of your own.
+        """
         return from_tree(read_state(path, "tracker"), path, method, cls)
 
     def _transform(self, roles: Roles, formulas: Mapping[str, str] | None) -> Transform:
