@@ -1,6 +1,7 @@
 """The contract of every advising method, and the advisor's record."""
 
 import json
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -219,3 +220,10 @@ def test_a_changed_recipe_is_not_loaded_as_the_stock_one(tmp_path):
     advisor(QUICK["ddea-se"]).save(tmp_path / "state")
     with pytest.raises(InputError, match="recipe of your own"):
         Advisor.load(tmp_path / "state")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_copy_is_saved_under_its_methods_name(method, tmp_path):
+    advisor = Advisor(Space({"x": (0, 1)}), {"y": "min"}, method=method)
+    pickle.loads(pickle.dumps(advisor)).save(tmp_path / "copy")
+    assert Advisor.load(tmp_path / "copy").recipe is METHODS[method]

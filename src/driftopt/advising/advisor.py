@@ -368,7 +368,7 @@ class Advisor:
             'May'
         """
         arguments = self._arguments()
-        name = self.recipe.name if METHODS.get(self.recipe.name) is self.recipe else None
+        name = self.recipe.name if METHODS.get(self.recipe.name) == self.recipe else None
         arguments |= {"space": self.space.to_json(), "method": name}
         # What is not in use is not written, so that a plain record keeps the form of 0.1.0.
         added = "time", "delays", "formulas", "min_gain"

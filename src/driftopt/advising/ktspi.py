@@ -8,7 +8,6 @@ docs/advisor.md lists what fills each gap.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -93,7 +92,8 @@ def _centres(record: Record, rows: int) -> int:
     return max(len(record.inputs), least)
 
 
-newest_only = partial(TransferEnsemble, history=False)
+def newest_only(record: Record, rng: np.random.Generator) -> TransferEnsemble:
+    return TransferEnsemble(record, rng, history=False)
 
 
 def score(request: Request, X: Array, predicted: Array) -> tuple[Array, Array]:
