@@ -149,7 +149,7 @@ def test_a_small_budget_still_beats_dnsga2():
 def test_flat_objectives_are_no_trouble(values):
     tracker = Tracker(DF1.space, 2, population=12, seed=1)
     for _ in range(4):
-        assert len(spend(tracker, 100, lambda X: values((len(X), 2)))) == 1
+        assert len(spend(tracker, 30, lambda X: values((len(X), 2)))) == 1
         tracker.notify_change()
 
 

@@ -14,6 +14,9 @@ from driftopt.tracking import METHODS
 
 SPACE = Space({"a": (100, 200), "b": (-1, 1), "pinned": (3, 3), "c": (0.001, 0.002)})
 PERIOD = 230  # no multiple of a batch, so changes fall inside batches
+# A model's rows cost a hundred times as much, so where size is not the point its environments are
+# shorter. The first of auto's still outlasts its opening, so that it hands over and back.
+SHORTER = {"bayes": (53, 37), "auto": (PERIOD, 37)}  # the first, and each later one
 
 pytestmark = pytest.mark.parametrize("method", METHODS)
 
@@ -34,12 +37,16 @@ def make(method, space=SPACE, objectives=None, population=12, **settings):
     return Tracker(space, objectives, method=method, population=population, seed=3, **settings)
 
 
-def run(tracker, until, limit=None, evaluate=None):
+def lengths_for(method):
+    return SHORTER.get(method, (PERIOD, PERIOD))
+
+
+def run(tracker, until, lengths=(PERIOD, PERIOD), evaluate=None):
     """Tell rows up to a count of evaluations. Returns all rows asked for."""
-    asked = []
+    asked, (first, later) = [], lengths
     while tracker.evaluations < until:
-        t, used = divmod(tracker.evaluations, PERIOD)
-        X = tracker.ask(min(limit or PERIOD, PERIOD - used, until - tracker.evaluations))
+        t = max((tracker.evaluations - first) // later + 1, 0)
+        X = tracker.ask(min(first + t * later, until) - tracker.evaluations)
         assert len(X)
         values = (
             evaluate(X, t) if evaluate else [bowls(tracker.space, X, t, len(tracker.objectives))]
@@ -52,7 +59,7 @@ def run(tracker, until, limit=None, evaluate=None):
 @cache
 def first_run(method):
     """Two tests share it, as the methods with a model take seconds for it."""
-    return (tracker := make(method)), run(tracker, 600)
+    return (tracker := make(method)), run(tracker, PERIOD + 40 if method in SHORTER else 600)
 
 
 def digest(method):
@@ -61,8 +68,9 @@ def digest(method):
 
 def test_bounds_are_kept_and_every_evaluation_is_counted(method):
     tracker, first = first_run(method)
-    X = np.vstack([first, run(tracker, 900)])
-    assert len(X) == tracker.evaluations == 900
+    total = 2 * PERIOD + 60 if method in SHORTER else 900
+    X = np.vstack([first, run(tracker, total)])
+    assert len(X) == tracker.evaluations == total
     assert ((SPACE.lower <= X) & (SPACE.upper >= X)).all()
     assert 1 <= tracker.changes <= 4
     assert tracker.generations > 1
@@ -85,13 +93,13 @@ def test_the_front_is_measured_and_non_dominated_at_any_moment(method):
 def test_no_stale_value_is_shown_once_a_change_is_known(method):
     for announce in (False, True):
         tracker = make(method)
-        run(tracker, 200)
+        run(tracker, 60 if method == "bayes" else 200)
         early = tracker.ask(1)
         if announce:
             tracker.notify_change()
             assert len(tracker.front) == 0
         tracker.tell(early, bowls(SPACE, early, 0, usual(method)))
-        for _ in range(60):
+        for _ in range(24 if method in SHORTER else 60):
             X = tracker.ask(4)
             tracker.tell(X, bowls(SPACE, X, 1, usual(method)))
             front = tracker.front
@@ -117,13 +125,14 @@ def test_the_way_of_telling_does_not_matter(method):
 
 def test_a_resumed_run_equals_an_unbroken_one(method, tmp_path):
     unbroken, resumed = make(method), make(method)
-    for turn in range(70):
-        if turn == 50:
+    turns = 10 if method == "bayes" else 20  # in an environment
+    for turn in range(7 * turns // 2):
+        if turn == 5 * turns // 2:
             unbroken.notify_change()
             resumed.notify_change()
         X = unbroken.ask(11)
         np.testing.assert_array_equal(resumed.ask(11), X)
-        F = bowls(SPACE, X, turn // 20, usual(method))
+        F = bowls(SPACE, X, turn // turns, usual(method))
         if turn % 3 == 0:  # between ask and tell
             resumed.save(tmp_path / "run")
             resumed = Tracker.load(tmp_path / "run")
@@ -159,7 +168,8 @@ def test_small_problems_work_or_are_refused_with_a_reason(method, variables, obj
         assert method != "auto"
         assert "needs" in str(error)
         return
-    run(tracker, 2 * PERIOD + 200)
+    first, later = lengths = lengths_for(method)
+    run(tracker, first + 2 * later - min(later // 7, 30), lengths)
     assert len(tracker.front)
 
 
@@ -174,7 +184,8 @@ def test_constraints_failures_maximizing_and_discrete_variables(method):
 
     objectives = dict([("cost", "min"), ("gain", "max")][-m:])
     tracker = make(method, space, objectives, constraints=1)
-    space.check(run(tracker, 2 * PERIOD + 220, evaluate=evaluate))
+    first, later = lengths = (PERIOD, 95 if method in SHORTER else PERIOD)
+    space.check(run(tracker, first + 2 * later - 10, lengths, evaluate))
     front = tracker.front
     assert tracker.failures > 50
     assert len(front) and front.feasible.all() and (front.X[:, 0] >= 0.3).all()
@@ -187,22 +198,24 @@ def test_it_recovers_from_a_spell_in_which_everything_fails(method):
     def failing(X, t):
         return [np.full((len(X), usual(method)), np.nan)]
 
-    run(tracker, 60, evaluate=failing)
+    # The spell stays longer than the window of rows that a model learns from.
+    first, later = lengths_for(method)
+    run(tracker, min(60, first // 2), evaluate=failing)
     assert len(tracker.front) == 0
-    run(tracker, PERIOD)
+    run(tracker, first)
     tracker.notify_change()
-    run(tracker, 2 * PERIOD, evaluate=failing)
+    run(tracker, first + PERIOD, evaluate=failing)
     tracker.notify_change()
-    run(tracker, 3 * PERIOD)
+    run(tracker, first + PERIOD + later, (first, PERIOD))
     assert len(tracker.front)
 
 
 def test_bounds_can_change(method):
-    tracker = make(method)
-    run(tracker, PERIOD)
+    tracker, lengths = make(method), lengths_for(method)
+    run(tracker, lengths[0], lengths)
     narrower = Space({"a": (150, 160), "b": (0.5, 0.5), "pinned": (3, 4), "c": (0.001, 0.003)})
     tracker.notify_change(space=narrower)
-    narrower.check(run(tracker, 2 * PERIOD))
+    narrower.check(run(tracker, sum(lengths), lengths))
     narrower.check(tracker.front.X)
     assert len(tracker.front)
 
