@@ -1,4 +1,4 @@
-"""The books of a run: which rows are out, what came back, and what the method is given."""
+"""The state of a run: which rows are out, what came back, and what the method is given."""
 
 from collections.abc import Callable
 from contextlib import nullcontext, suppress

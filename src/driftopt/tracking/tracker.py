@@ -1,4 +1,4 @@
-"""The ask/tell interface. It checks the user's calls; a `Ledger` keeps the books."""
+"""The ask/tell interface. It checks the user's calls; a `Ledger` follows each row."""
 
 from __future__ import annotations
 
