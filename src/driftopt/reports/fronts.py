@@ -136,16 +136,22 @@ def error_curve(result: Outcome) -> Figure:
     """One objective's current error against the evaluations since the change."""
     assert result.error_curve
     evaluations, means = result.error_curve
+    # Beyond the later environments' length only the first is left, and the mean jumps to its error.
+    later = [each.evaluations for each in result.environments[1:]]
+    shared = evaluations <= max(later, default=math.inf)
     with drawing():
         figure = Figure(figsize=(10, 2.8))
-        axes = figure.subplots()
-        axes.plot(evaluations, means, ".-" if len(means) < 50 else "-", label="current error")
+        axes, style = figure.subplots(), ".-" if len(means) < 50 else "-"
+        axes.plot(evaluations[shared], means[shared], style, label="current error")
+        if not shared.all():
+            label = "the first environment alone"
+            axes.plot(evaluations[~shared], means[~shared], style, color="grey", label=label)
         if (offline := result.offline_error) and not math.isnan(offline):
             axes.axhline(offline, color=INFEASIBLE, linestyle="--", label="offline error")
         axes.set(xlabel="Evaluations since the change", ylabel="Error")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
         _scale_errors(axes, means)
-        figure.legend(loc="outside upper right", ncols=2)
+        figure.legend(loc="outside upper right", ncols=3)
     return figure
 
 
