@@ -145,11 +145,12 @@ def creeping(seed):
     return Plant(seed, context=0, rows=ROWS, drift="trend", logs="spread")
 
 
-def year_regret(plant, policy, sizes):
+def year_regret(plant, policy, sizes, late=False):
     """The mean over all rows of a year, after a first month of logs from all over the range.
 
-    Each month opens with trials, and the other rows follow the advice. `suggested` notes how far
-    each trial lies from the settings in use in `sizes`; `random` goes as far in any direction.
+    Each month opens with trials, and the other rows follow the advice; if `late`, the trials close
+    it, so that advice is a month old. `suggested` notes how far each trial lies from the settings
+    in use in `sizes`; `random` goes as far in any direction.
     """
     space, rng = plant.space, np.random.default_rng([plant.seed, 1])
     advisor, regrets = Advisor(space, plant.objectives, seed=plant.seed), []
@@ -162,18 +163,21 @@ def year_regret(plant, policy, sizes):
 
     for month in range(1, MONTHS + 1):
         here, trials = space.to_unit(space.encode(current)), [current] * TRIALS
+        if late:
+            advisor.add(run([current] * (ROWS - TRIALS), month))
         if policy == "suggested":
-            trials = advisor.suggest(TRIALS, current=current, next_chunk=True)
+            trials = advisor.suggest(TRIALS, current=current, next_chunk=not late)
             U = space.to_unit(np.vstack([space.encode(each) for each in trials]))
             sizes[month] = np.linalg.norm(U - here, axis=1, keepdims=True)
         elif policy == "random":
             steps = rng.normal(size=(TRIALS, len(space)))
             steps *= sizes[month] / np.linalg.norm(steps, axis=1, keepdims=True)
             trials = [space.decode(x) for x in space.from_unit(here + steps)]
-        advisor.add(run(trials, month))
+        (advisor.extend if late else advisor.add)(run(trials, month))
         if policy != "never moving":
             current = advisor.recommend(current=current).settings
-        advisor.extend(run([current] * (ROWS - TRIALS), month))
+        if not late:
+            advisor.extend(run([current] * (ROWS - TRIALS), month))
     return np.mean(regrets)
 
 
@@ -205,9 +209,9 @@ def tables(given, seeds):
 
 def year(given, seeds):
     sizes, plant = {seed: {} for seed in seeds}, creeping if given.creeping else Marching
-    ours = [year_regret(plant(seed), "suggested", sizes[seed]) for seed in seeds]
-    for policy, target in {"never moving": 0.08, "random": 0.8, "no trials": None}.items():
-        theirs = [year_regret(plant(seed), policy, sizes[seed]) for seed in seeds]
+    ours = [year_regret(plant(seed), "suggested", sizes[seed], given.late) for seed in seeds]
+    for policy, target in {"never moving": 0.08, "random": 0.8}.items():
+        theirs = [year_regret(plant(seed), policy, sizes[seed], given.late) for seed in seeds]
         show_ratio(f"Suggested trials over {policy}", ours, theirs, target)
 
 
@@ -233,6 +237,7 @@ if __name__ == "__main__":
     parser.add_argument("tables", nargs="*", default=["arylation", "x264"], help=", ".join(TABLES))
     parser.add_argument("--contenders", nargs="+", choices=CONTENDERS, default=["ours", "alone"])
     parser.add_argument("--creeping", action="store_true", help="a year of slight drift")
+    parser.add_argument("--late", action="store_true", help="trials at the end of each month")
     parser.add_argument("--first", type=int, default=1000)
     parser.add_argument("--count", type=int, default=10)
     given = parser.parse_args()
