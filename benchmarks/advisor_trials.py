@@ -51,7 +51,7 @@ class BoTorch:
     """`MultiTaskGP` with its defaults on one-hot levels, and qLogNEI over the untried rows.
 
     Results are standardized within each task. It cannot predict a task without rows, so each
-    opens with the batch that it would give the task before.
+    opens with the batch that it would give the task before. Fits stop after 100 steps, for speed.
     """
 
     def __init__(self, space, objectives, seed):
@@ -94,7 +94,8 @@ class BoTorch:
             model = MultiTaskGP(torch.tensor(known), y, 0, output_tasks=[latest])
         else:
             model = SingleTaskGP(torch.tensor(self.X[0]), y)
-        fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
+        likelihood = ExactMarginalLogLikelihood(model.likelihood, model)
+        fit_gpytorch_mll(likelihood, optimizer_kwargs={"options": {"maxiter": 100}})
         worth = qSimpleRegret(model)
         if done:
             worth = qLogNoisyExpectedImprovement(model, torch.tensor(self.X[-1]))
@@ -105,15 +106,15 @@ class BoTorch:
 CONTENDERS = {"ours": Ours, "alone": Alone, "botorch": BoTorch}
 
 
-def table_regret(tasks, controls, objectives, seed, contender=None):
-    """The best measured row's, over all tasks: 0 at a task's best setting, 1 at its average.
+def table_regret(tasks, controls, objectives, seed, contender=None, most=None):
+    """The best measured row's, over the `most` first tasks: 0 at a task's best, 1 at its average.
 
     Without a contender, it is the exact expectation for random rows.
     """
     rng, ((target, direction),) = np.random.default_rng(seed), objectives.items()
     search = contender and contender(space_of(tasks[0][controls]), objectives, seed)
     found = []
-    for index in rng.permutation(len(tasks)):
+    for index in rng.permutation(len(tasks))[:most]:
         task, budget, done = tasks[index], int(rng.integers(5, 16)), []
         loss = task[target].to_numpy() * (1 if direction == "min" else -1)
         regret = (loss - loss.min()) / (loss.mean() - loss.min())
@@ -194,7 +195,9 @@ def tables(given, seeds):
     for name in given.tables:
         runs = {
             who: [
-                table_regret(*TABLES[name](Path(given.folder), seed), seed, CONTENDERS.get(who))
+                table_regret(
+                    *TABLES[name](Path(given.folder), seed), seed, CONTENDERS.get(who), given.tasks
+                )
                 for seed in seeds
             ]
             for who in ["random", *given.contenders]
@@ -236,6 +239,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", nargs="?")
     parser.add_argument("tables", nargs="*", default=["arylation", "x264"], help=", ".join(TABLES))
     parser.add_argument("--contenders", nargs="+", choices=CONTENDERS, default=["ours", "alone"])
+    parser.add_argument("--tasks", type=int, help="stop after so many; `botorch` is slow with all")
     parser.add_argument("--creeping", action="store_true", help="a year of slight drift")
     parser.add_argument("--late", action="store_true", help="trials at the end of each month")
     parser.add_argument("--first", type=int, default=1000)
