@@ -26,7 +26,7 @@ BAG_ROWS = 1_000  # not in the paper, whose data are far smaller: it bounds the 
 ETA = 15.0
 
 
-class Pool(Surrogate):
+class NetworkPool(Surrogate):
     """Networks on random halves of the newest chunk. It predicts the mean of them all."""
 
     def __init__(self, record: Record, rng: np.random.Generator, size: int, width: Width) -> None:
@@ -66,8 +66,8 @@ class Bagging:
         check_options(self)
         lookup("width", self.width, dict.fromkeys(["nearest", "largest"]))
 
-    def __call__(self, record: Record, rng: np.random.Generator) -> Pool:
-        return Pool(record, rng, self.size, self.width)
+    def __call__(self, record: Record, rng: np.random.Generator) -> NetworkPool:
+        return NetworkPool(record, rng, self.size, self.width)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,7 +86,7 @@ class SelectiveSearch:
         check_options(self)
 
     def __call__(
-        self, pool: Pool, request: Request, start: Array | None, rng: np.random.Generator
+        self, pool: NetworkPool, request: Request, start: Array | None, rng: np.random.Generator
     ) -> Array:
         U = latin_hypercube(rng, self.population, len(request.current))
         models = rng.permutation(len(pool.networks[0].bias))

@@ -12,7 +12,7 @@ from driftopt.models.gp.scaling import Compressed, linear
 from driftopt.tracking.bayes.window import Window
 
 if TYPE_CHECKING:
-    from driftopt.tracking.bayes.surrogate import Inputs
+    from driftopt.tracking.bayes.surrogate import KernelInputs
 
 STEP = 1e-4  # of a range, for the known part's derivatives
 UNDEFINED = 100.0  # spreads above the mean, where a formula has no value
@@ -22,7 +22,7 @@ NO_REST = 1e-6  # of the spread; the error of a result that is all known, as non
 class KnownParts:
     """`results` are the objectives and constraints that have one. `rest` is what is left."""
 
-    def __init__(self, window: Window, inputs: "Inputs") -> None:
+    def __init__(self, window: Window, inputs: "KernelInputs") -> None:
         self.transform, self.inputs, ok = window.transform, inputs, window.points.ok
         self.rest = self._told = window.points.values[ok]
         self.results: list[int] = []

@@ -56,7 +56,7 @@ FIRST_STEPS, LATER_STEPS, FAILURE_STEPS = 25, 10, 4  # evaluations of the likeli
 PLANT_STEPS = 4  # in place of the later ones, as a plant's model is fitted after every row
 
 
-class Inputs:
+class KernelInputs:
     """Settings and context as the kernel's coordinates: numbers of unit spread, levels as flags."""
 
     def __init__(self, task: Task, window: Window, context: Array) -> None:
@@ -103,7 +103,7 @@ class GPSurrogate:
 
     def __init__(self, task: Task, window: Window, context: Array, before: Fit) -> None:
         self.task, self.window, self.results = task, window, task.m + task.constraints
-        self.inputs, self.period = Inputs(task, window, context), len(window.kept) - 1
+        self.inputs, self.period = KernelInputs(task, window, context), len(window.kept) - 1
         self.assumed = np.zeros((0, task.n))
         self._before, self._tree = before, Tree(before["links"], window.starts)
         self._Z, ok = self.inputs(window.points.X, window.context), window.points.ok
