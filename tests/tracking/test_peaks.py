@@ -142,6 +142,16 @@ def test_it_finds_a_small_basin_in_a_flat_or_failing_space(method, value):
     assert tracker.front.F.item() < -0.99
 
 
+def test_a_peak_that_a_given_row_stands_on_is_still_climbed_after_a_change():
+    spend(tracker := make("peaks"), 3000, lambda X: depths(X, 0))
+    for k in (3, 6, 9):  # the same peak stays the best
+        old = tracker.front.X
+        tracker.notify_change()
+        tracker.add(old, depths(old, k))
+        spend(tracker, 200, lambda X, k=k: depths(X, k))
+        assert tracker.front.F < 0.6 * depths(old, k)
+
+
 def test_a_lagging_search_promises_its_expected_gain():
     s = table.records(np.tile(table.BLANK, (2, 1)))
     s["is_peak"], s["violation"], s["value"], s["headroom"] = 1, 0, [5.0, 8.0], [0.1, 2.0]

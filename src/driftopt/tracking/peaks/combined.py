@@ -14,7 +14,7 @@ from driftopt.core.points import Points, Steps, join
 from driftopt.tracking.peaks.niches import Niches
 from driftopt.tracking.peaks.table import STEP
 from driftopt.tracking.readings import among
-from driftopt.tracking.valley.method import Valley
+from driftopt.tracking.valley.method import SHORT_ENOUGH, Valley
 
 TRUSTED = 3  # environments in a row in which valley held the best point; then it goes first
 LATE = 0.25  # of an environment, after which the leading peak is refined, settled or not
@@ -108,6 +108,11 @@ class Combined(Valley):
         if ours is self.niches.front and self.noise.any() and among(ours.X, points.X).any():
             return ours
         return super().deliver(points)
+
+    def _round_size(self) -> int:
+        """Short rounds reach full precision sooner, which makes up for the searches' share."""
+        size = super()._round_size()
+        return size if self.task.m > 1 else min(size, max(SHORT_ENOUGH, 3 * self.task.n))
 
     def _search(self) -> Steps[bool]:
         rows = yield from self.niches.batch(self.detector)

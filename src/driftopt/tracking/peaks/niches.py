@@ -102,9 +102,12 @@ class Niches(Part):
             distances = np.append(distances, 0)
         self.leader = k = int(distances.argmin())
         search = self.searches[k]
+        is_unseen = search["is_peak"] and np.isnan(search["value"])
         search["value"], search["violation"] = best.F[0, 0], best.violation[0]
         self.vectors[k, MEAN] = self.vectors[k, BEST] = best.X[0]
-        if not search["headroom"] >= 0:
+        if is_unseen:  # or it would keep the small headroom with which it ended before the change
+            self._after_probes(np.array([k]))
+        elif not search["headroom"] >= 0:
             search["headroom"] = self.motion.change(self.scale)
 
     def withdraw(self, X: Array) -> None:

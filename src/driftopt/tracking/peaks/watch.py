@@ -16,6 +16,7 @@ CHECK_GAP = 200  # evaluations, where changes are announced
 class Watch(Part):
     def reset(self) -> None:
         self.now = self.began = self.checked = 0  # counts of evaluations
+        self.delay = 0  # the most by which the last change was noticed late
         self.lengths: list[int] = []
         self.announced = False  # whether the last change was
 
@@ -26,6 +27,7 @@ class Watch(Part):
     def end_environment(self, announced: bool) -> None:
         self.lengths = [*self.lengths, self.spent][-LENGTHS:]
         self.began, self.announced = self.now, announced
+        self.delay = self.now - max(self.checked, 0)
 
     def calm(self, margin: int) -> float:
         """For how many more evaluations no unannounced change is expected.
@@ -37,7 +39,7 @@ class Watch(Part):
         low, high = min(self.lengths), max(self.lengths)
         if high - low > REGULAR * low or self.spent > (1 + REGULAR) * high:
             return np.inf
-        return low - margin - self.spent
+        return low - margin - self.delay - self.spent
 
     def evaluate(self, X: Array, detector: Sentinels, front: Points) -> Steps[Points]:
         if self.announced and detector.readings and self.now < self.checked + CHECK_GAP:
