@@ -32,6 +32,7 @@ with tempfile.TemporaryDirectory() as cache:
             driftopt.track(problem, method, 1, 30, changes=2, first=900, length=400)
         if method == "auto":
             driftopt.track("reactor", method, 1, changes=1)
+            driftopt.track("F1", method, 1, 30, changes=2, first=900, length=400)  # one objective
             print(f"auto alone: {sum(seconds.values()):.1f} s")
 
 for name, each in sorted(seconds.items(), key=lambda item: -item[1]):

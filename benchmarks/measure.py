@@ -3,8 +3,8 @@
 import os
 import subprocess
 import sys
-import tempfile
 import time
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,29 +21,45 @@ def seconds(function, repeats=3):
     return min(times)
 
 
-def process(*arguments, cwd=None, one_core=True):
-    """Wall seconds and peak megabytes of `python ARGUMENTS` in a new process (Linux)."""
+class Cost(NamedTuple):
+    wall: float
+    processor: float  # user and system seconds, which a busy machine changes less
+    megabytes: float
+
+
+def cost(*arguments, cwd=None, one_core=True, refusal=None):
+    """That of `python ARGUMENTS` in a new process (Linux). With `refusal`, it must fail so."""
     command = [sys.executable, *map(str, arguments)]
     environment = os.environ | (ONE_CORE if one_core else {})
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     # A child's peak starts from its parent's, so a small process in between does the measuring.
     wrapper = (
         "import resource, subprocess, sys, time; start = time.perf_counter();"
-        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
-        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        "done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL);"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+        "print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024);"
+        "sys.exit(bool(done.returncode))"
     )
-    with tempfile.TemporaryFile("w+") as errors:
-        done = subprocess.run(
-            [sys.executable, "-c", wrapper, *command],
-            cwd=cwd,
-            env=environment,
-            stdout=subprocess.PIPE,
-            stderr=errors,
-        )
-        if done.returncode:
-            errors.seek(0)
-            raise RuntimeError(errors.read())
-    elapsed, kilobytes = map(float, done.stdout.split())
-    return elapsed, kilobytes / 1024
+    done = subprocess.run(
+        [sys.executable, "-c", wrapper, *command],
+        cwd=cwd,
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+    if bool(done.returncode) != bool(refusal) or (refusal or "") not in done.stderr:
+        raise RuntimeError(done.stderr or f"Unexpected exit status of {command}")
+    return Cost(*map(float, done.stdout.split()))
+
+
+def process(*arguments, **options):
+    """Wall seconds and peak megabytes of the same."""
+    wall, _, megabytes = cost(*arguments, **options)
+    return wall, megabytes
+
+
+def show_cost(label, cost, **target):
+    show(f"{label} (processor {cost[1]:.2f} s, {cost[2]:.0f} MB)", cost[0], "s", **target)
 
 
 def geometric_mean(values):
@@ -52,7 +68,7 @@ def geometric_mean(values):
 
 def show(label, value, unit="", *, at_most=None, at_least=None):
     """One figure, beside its target if it has one."""
-    line = f"{label:<66} {value:>10.4g} {unit:<4}"
+    line = f"{label:<84} {value:>10.4g} {unit:<4}"
     if at_most is not None:
         line += f" target <= {at_most:g}: {'met' if value <= at_most else 'MISSED'}"
     if at_least is not None:

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from measure import process, show
+from measure import cost, show, show_cost
 
 from driftopt.studies import Study
 from driftopt.studies.jobs.execution import execute
@@ -13,6 +13,11 @@ from driftopt.studies.plan import StudyPlan
 from driftopt.studies.store import RunResult, writing
 
 SHAPES = {"usual": (10, 500, 20), "deep": (5, 16, 1250), "wide": (10, 5000, 2)}
+FORMS = {
+    "terminal": [],
+    "text and the page": [f"--output=report.{ending}" for ending in ("md", "tex", "csv", "html")],
+    "Excel, with the signed-rank test": ["--output=report.xlsx", "--test=signed-rank"],
+}
 
 
 def fill(path, methods, problems, seeds):
@@ -43,10 +48,7 @@ for shape in map(SHAPES.get, parser.parse_args().shapes):
         path = Path(folder, "results.sqlite")
         fill(path, *shape)
         label = "{} methods x {:,} problems x {:,} seeds".format(*shape)
-        outputs = [f"--output=report.{ending}" for ending in ("md", "tex", "csv", "html")]
         show(f"{label}: file", path.stat().st_size / 2**20, "MB")
-        elapsed, _ = process("-m", "driftopt", "report", path)
-        show(f"{label}: terminal", elapsed, "s", at_most=30)
-        elapsed, memory = process("-m", "driftopt", "report", path, *outputs, cwd=folder)
-        show(f"{label}: every form, with figures", elapsed, "s", at_most=30)
-        show(f"{label}: peak memory", memory, "MB")
+        for name, options in FORMS.items():
+            spent = cost("-m", "driftopt", "report", path, *options, cwd=folder)
+            show_cost(f"  {name}", spent, at_most=30)

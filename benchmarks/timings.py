@@ -13,6 +13,7 @@ SCRIPTS = [
     ["live_commands.py"],
     ["advisor_speed.py", *DATA],
     ["advise_files.py", *DATA],
+    ["features.py"],
     ["study_workers.py"],
     ["study_report.py"],
     ["reproductions.py"],
