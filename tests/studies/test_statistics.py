@@ -9,8 +9,13 @@ from driftopt.studies.statistics import (
     least_p,
     least_paired_p,
     rank_sum,
-    signed_rank,
+    rank_sums,
+    signed_ranks,
 )
+
+
+def signed_rank(a, b):
+    return signed_ranks([(a, b)])[0]
 
 
 @pytest.mark.parametrize("sizes", [(2, 2), (3, 7), (20, 20), (40, 40)])
@@ -78,3 +83,10 @@ def test_signed_rank_with_ties_by_hand():
 def test_the_critical_difference_of_two_methods_is_the_normal_quantile():
     assert critical_difference(2, 9, 0.05) == pytest.approx(stats.norm.isf(0.025) / 3)
     assert critical_difference(4, 14, 0.05) == pytest.approx(2.569 * (20 / 84) ** 0.5, abs=1e-3)
+
+
+@pytest.mark.parametrize("test", [rank_sums, signed_ranks])
+def test_samples_of_mixed_sizes_give_together_what_each_gives_alone(test):
+    rng = np.random.default_rng(1)
+    samples = [tuple(rng.integers(0, 6, (2, size))) for size in (5, 3, 5, 60, 3, 1)]
+    assert test(samples) == [test([each])[0] for each in samples]

@@ -12,8 +12,8 @@ from driftopt.studies.statistics import (
     holm,
     least_p,
     least_paired_p,
-    rank_sum,
-    signed_rank,
+    rank_sums,
+    signed_ranks,
 )
 
 TESTS = ("rank-sum", "signed-rank")
@@ -94,22 +94,25 @@ class Comparison:
         others = [name for name, each in minimized.items() if each and name != self.control]
         if not (others and minimized[self.control]):
             return
-        control = minimized[self.control]
-        tests = [self._tested(minimized[name], control) for name in others]
-        adjusted = holm([p for p, _, _ in tests])
-        for name, (p, side, _), p_holm in zip(others, tests, adjusted, strict=True):
+        tests, least = self._tested([minimized[name] for name in others], minimized[self.control])
+        adjusted = holm([p for p, _ in tests])
+        for name, (p, side), p_holm in zip(others, tests, adjusted, strict=True):
             row[name].p, row[name].p_holm = p, p_holm
             row[name].mark = "=" if p_holm > self.level else "+" if side < 0 else "-"
-        self.underpowered += min(least for _, _, least in tests) * len(others) > self.level
+        self.underpowered += least * len(others) > self.level
 
-    def _tested(self, a: dict[int, float], b: dict[int, float]) -> tuple[float, int, float]:
-        """The p-value, the side on which `a` lies, and the least p-value for so many runs."""
+    def _tested(
+        self, others: list[dict[int, float]], control: dict[int, float]
+    ) -> tuple[list[tuple[float, int]], float]:
+        """For each the p-value and the side on which it lies; and the least possible p-value."""
         if self.test == "rank-sum":
-            return *rank_sum([*a.values()], [*b.values()]), least_p(len(a), len(b))
-        seeds = a.keys() & b.keys()
-        return *signed_rank([a[s] for s in seeds], [b[s] for s in seeds]), least_paired_p(
-            len(seeds)
-        )
+            samples = [([*each.values()], [*control.values()]) for each in others]
+            return rank_sums(samples), min(least_p(len(a), len(b)) for a, b in samples)
+        samples = []
+        for each in others:
+            seeds = each.keys() & control.keys()
+            samples.append(([each[s] for s in seeds], [control[s] for s in seeds]))
+        return signed_ranks(samples), min(least_paired_p(len(a)) for a, _ in samples)
 
 
 def _by_seed(results: Results, cell: Cell, metric: str, sign: int) -> dict[int, float]:

@@ -14,11 +14,34 @@ from scipy import stats
 
 EXACT_UP_TO = 50  # values that are ranked: the runs of both samples, or the pairs
 
+Samples = Sequence[tuple[ArrayLike, ArrayLike]]
+
 
 def rank_sum(a: ArrayLike, b: ArrayLike) -> tuple[float, int]:
     """Wilcoxon's two-sided rank-sum test: the p-value, and -1, 0 or 1 as `a` is below or above."""
+    return rank_sums([(a, b)])[0]
+
+
+def rank_sums(samples: Samples) -> list[tuple[float, int]]:
+    """`rank_sum` for each (a, b)."""
+    ranks = _doubled_ranks([np.concatenate(each) for each in samples])
+    return [_rank_sum(a, b, doubled) for (a, b), doubled in zip(samples, ranks, strict=True)]
+
+
+def signed_ranks(samples: Samples) -> list[tuple[float, int]]:
+    """For each (a, b), Wilcoxon's two-sided signed-rank test of the pairs (a[i], b[i]).
+
+    Returns as `rank_sums` does. Pairs of equal values are left out, as Wilcoxon did.
+    """
+    differences = []
+    for each in samples:
+        a, b = np.asarray(each, dtype=float)
+        differences.append(a[a != b] - b[a != b])  # chosen first, since both may be infinite
+    return list(map(_signed_rank, differences, _doubled_ranks([*map(np.abs, differences)])))
+
+
+def _rank_sum(a: ArrayLike, b: ArrayLike, doubled: np.ndarray) -> tuple[float, int]:
     size = np.size(a)
-    doubled = _doubled_ranks(np.concatenate([a, b]))
     observed = int(doubled[:size].sum())
     side = int(np.sign(observed - size * (len(doubled) + 1)))
     if side == 0:
@@ -28,15 +51,7 @@ def rank_sum(a: ArrayLike, b: ArrayLike) -> tuple[float, int]:
     return _two_sided(_rank_sum_chances(tuple(sorted(doubled.tolist())), size), observed), side
 
 
-def signed_rank(a: ArrayLike, b: ArrayLike) -> tuple[float, int]:
-    """Wilcoxon's two-sided signed-rank test of the pairs (a[i], b[i]); returns as `rank_sum` does.
-
-    Pairs of equal values are left out, as Wilcoxon did.
-    """
-    first, second = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
-    differ = first != second  # before subtracting, since both may be infinite
-    differences = first[differ] - second[differ]
-    doubled = _doubled_ranks(abs(differences))
+def _signed_rank(differences: np.ndarray, doubled: np.ndarray) -> tuple[float, int]:
     observed = int(doubled[differences > 0].sum())
     side = int(np.sign(2 * observed - doubled.sum()))
     if side == 0:
@@ -46,9 +61,16 @@ def signed_rank(a: ArrayLike, b: ArrayLike) -> tuple[float, int]:
     return _two_sided(_signed_rank_chances(tuple(sorted(doubled.tolist()))), observed), side
 
 
-def _doubled_ranks(values: np.ndarray) -> np.ndarray:
-    """Whole numbers, although tied values share the mean of their ranks."""
-    return (2 * stats.rankdata(values)).astype(int)
+def _doubled_ranks(samples: list[np.ndarray]) -> list[np.ndarray]:
+    """Whole numbers, although tied values share the mean of their ranks.
+
+    Samples of one size are ranked together, since SciPy's call costs far more than its work.
+    """
+    ranked = {
+        size: iter(stats.rankdata([each for each in samples if len(each) == size], axis=1))
+        for size in set(map(len, samples))
+    }
+    return [(2 * next(ranked[len(each)])).astype(int) for each in samples]
 
 
 def _two_sided(chances: np.ndarray, observed: int) -> float:
