@@ -13,6 +13,7 @@ from driftopt.core.errors import InputError
 from driftopt.reports.tables import Bold
 
 MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384  # Excel's
+FITTED_ROWS = 10_000  # that set the columns' widths; measuring every cell of a long sheet is slow
 
 
 class Sheet(NamedTuple):
@@ -53,7 +54,10 @@ def _fill(page: Any, sheet: Sheet, bold: Any) -> None:
         for j, cell in enumerate(row):
             style = bold if i == 0 or isinstance(cell, Bold) else None
             _write(page, i, j, cell.value if isinstance(cell, Bold) else cell, style)
-    page.autofit()  # before the notes, which may run across the columns
+        if i == FITTED_ROWS:
+            page.autofit()
+    if i < FITTED_ROWS:
+        page.autofit()  # before the notes, which may run across the columns
     page.freeze_panes(1, 0)
     for below, note in enumerate(sheet.notes, i + 2):
         _write(page, below, 0, note, None)
