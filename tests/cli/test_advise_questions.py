@@ -88,6 +88,8 @@ def test_a_column_joins_a_saved_state(advise, cli):
         (["--minimize", "caustic"], "Nothing measured"),
         (["--minimize", "x", "--formula", "x=2*soda"], "soda"),
         (["--target", "pH=7", "--map", "acid=1:3"], "FIRST:LAST:STEP"),
+        (["--target", "pH=7", "--map", "acid=0:1:0.001"], "1,001 contexts"),
+        (["--target", "pH=7", *(f"--context=c{i}" for i in range(200))], "at most 200"),
         (["--target", "pH=7", "--step", "caustic=0"], "above 0"),
         (["--target", "pH=7", "--step", "caustic=2", "--integer", "caustic"], "takes no --step"),
         (["--target", "pH=7", "--log-scale", "caustic", "--bounds", "caustic=0:8"], "above 0"),

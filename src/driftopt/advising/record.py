@@ -33,6 +33,10 @@ MAX_SIZE = 250_000_000
 ADDED_ROW = 0  # the row number of a joined sample, which is no row of the user's log
 
 
+def check_inputs(count: int) -> None:
+    check_number("The number of controls and context columns", count, 1, MAX_INPUTS)
+
+
 @dataclass(frozen=True, eq=False)
 class Chunk:
     """`values` has the columns `Record.names`, with a level as its index in `Record.levels`.
@@ -95,7 +99,7 @@ class Record(Roles):
         min_gain: Mapping[str, float] | None = None,
     ) -> None:
         super().__init__(space, objectives, context, limits)
-        check_number("The number of controls and context columns", len(self.inputs), 1, MAX_INPUTS)
+        check_inputs(len(self.inputs))
         for name in objectives.names:
             if name not in space.names or name in self.limits:
                 self.check_one_role(name)

@@ -16,6 +16,7 @@ import polars as pl
 
 from driftopt.advising.advice import Advice, Lag
 from driftopt.advising.advisor import Advisor
+from driftopt.advising.grid import contexts
 from driftopt.advising.logs.chunk_store import SOURCE, Chunks, ChunkStore, labelled
 from driftopt.advising.logs.intake import (
     ROW,
@@ -130,6 +131,8 @@ class Logbook:
         self.arguments = arguments.for_recommend(levels)
         """The question, as `recommend` and `suggest` take it."""
         self.grid = arguments.grid(levels)
+        if self.grid:  # a map that is too large is refused before any model is fitted
+            contexts(self.grid, None, plan.context)
         logged = faults.usable & (log[ROW] != ADDED_ROW).to_numpy()  # a mean was never a setting
         self.advisor = Advisor(
             settle_space(plan, log, logged, levels, arguments.named(), self.remarks),

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from driftopt.advising.advisor import Advisor
+from driftopt.advising.record import check_inputs
 from driftopt.core.errors import InputError
 from driftopt.core.space import Choice, Integer, Real
 from driftopt.files.conditions import Condition
@@ -169,6 +170,7 @@ class LogPlan(Declared):
 
     def check(self) -> None:
         super().check()
+        check_inputs(len(self.inputs))  # before any file is read
         self.outputs.check_measured()
         if self.time and name_key(self.time) in map(name_key, self.columns):
             raise InputError(f"Column {self.time!r} has two roles: the time can have no other.")
