@@ -207,7 +207,7 @@ class Ledger:
         if self.record.context is None:
             self.record.context = context
         elif (self.record.context != context).any():
-            self._end_stretch(self.driver.measured(), changed=False)
+            self._end_stretch(changed=False)
             self.record.context = context
             self._begin_stretch()
 
@@ -215,7 +215,7 @@ class Ledger:
         """An announced change. Another `transform` starts the method again, from the record."""
         driver = transform and self._new_driver(transform)  # these may refuse, so they come first
         operation = self.operation.within(transform) if transform else self.operation
-        self._end_stretch(self.driver.measured())
+        self._end_stretch()
         if transform and driver:
             driver.generations = self.driver.generations
             self.transform, self.driver, self.audit = transform, driver, _new_audit(transform)
@@ -400,8 +400,14 @@ class Ledger:
             self._end_stretch(self.transform.points(*self._obeying(old.rows)), since=since)
             self._begin_stretch()
 
-    def _end_stretch(self, points: Points, changed: bool = True, since: int | None = None) -> None:
-        self.record.end_stretch(*self.best_of(points), changed, since)
+    def _end_stretch(
+        self, points: Points | None = None, changed: bool = True, since: int | None = None
+    ) -> None:
+        """Its last front is drawn from `points`, or is the present one."""
+        if points is None and not self.driver.proposing:
+            points = self.driver.measured()  # a saved step must be replayed before it is given up
+        front = self.front() if points is None else self.best_of(points)
+        self.record.end_stretch(*front, changed, since)
         self._loaded = {}
         self._originals, self._first_awaited = self._originals[:0], self.record.asked
         self.audit.reset()
