@@ -32,6 +32,7 @@ LEAST_ROUND = 6  # rows
 FIRST_ROUND, ROUND_GROWTH = 0.3, 0.25  # after a change: in generations, and of the rows since
 # Rounds are short while the model misses the front, and long once it has little left to learn.
 SHORTEST, LONGEST = 0.3, 4.0  # beside the usual round
+FILLING = 2.2  # generations that fill a front; shorter environments have no long rounds
 SHORT_ENOUGH = 25  # rows; shorter rounds gain little for their fits
 # Misses are in lengths of the front.
 USUAL_MISS = 0.01  # times the fourth root of the front's spacing: a sparse front hides small misses
@@ -52,9 +53,7 @@ class Valley(Audited):
             raise InputError("valley needs its own detector, which also measures the noise.")
 
     def reset(self) -> None:
-        self.lifetime = float(
-            ROUNDS * self.task.population
-        )  # rows that an environment tends to last
+        self.lifetime = float(ROUNDS * self.task.population)  # an environment's usual rows
         self.spent = 0  # rows in this environment
         self.begun = 0  # rows of the running generation
         self.pace = 1.0  # the length of the next round, beside the usual one
@@ -238,7 +237,8 @@ class Valley(Audited):
             misses = np.minimum(self.archive.heights_of(points[rows]) + gains[rows], LARGE_MISS)
             spacing = self.task.population ** (-1 / max(self.task.m - 1, 1))
             wanted = USUAL_MISS * spacing**0.25 * len(rows) / (misses.sum() + 1e-12)
-            self.pace = float(min(max(wanted, SHORTEST), 2 * self.pace, LONGEST))
+            longest = min(max(self.lifetime / (FILLING * self.task.population), 1), LONGEST)
+            self.pace = float(min(max(wanted, SHORTEST), 2 * self.pace, longest))
 
     def _generation(self) -> int:
         """The rows by which an environment ages. A small population does not learn any faster."""
