@@ -228,8 +228,10 @@ class Valley(Audited):
         return count if count < size else size * round(count / size)
 
     def _is_paced(self) -> bool:
-        """Under noise each batch needs its own model, and one optimum is never quite reached."""
-        return self.task.m > 1 and not self.detector.variance.any()
+        """Not under noise, where each batch needs its own model, nor with one objective, whose
+        optimum is never quite reached, nor while discrete moves are due: they need fresh parents.
+        """
+        return self.task.m > 1 and not self.detector.variance.any() and self.breeder.due <= 0
 
     def _adapt_pace(self, points: Points, gains: Array, aimed: Mask) -> None:
         """By how far the rows that were aimed at the front came out above or below it."""
