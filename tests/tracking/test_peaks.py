@@ -149,7 +149,7 @@ def test_a_peak_that_a_given_row_stands_on_is_still_climbed_after_a_change():
         tracker.notify_change()
         tracker.add(old, depths(old, k))
         spend(tracker, 200, lambda X, k=k: depths(X, k))
-        assert tracker.front.F < 0.6 * depths(old, k)
+        assert tracker.front.F.item() < 0.6 * depths(old, k).item()
 
 
 def test_a_lagging_search_promises_its_expected_gain():
