@@ -159,7 +159,44 @@ def advisor():
     return figure
 
 
-FIGURES = {each.__name__: each for each in (reactor, bayes, operation, advisor)}
+def peaks():
+    """Where `auto` evaluates on moving cones, and its error after a change over five runs."""
+    figure = Figure(figsize=(WIDTH, 3.4))
+    left, right = figure.subplots(1, 2)
+    _peak_rows(left)
+    _peak_errors(right)
+    return figure
+
+
+def _peak_rows(axes, length=400, shown=8):
+    cones = driftopt.problems.get("MPB", n_variables=2, n_peaks=6, shift=3, seed=4)
+    tracker = driftopt.Tracker(cones.space, cones.objectives, seed=1, budget=length)
+    for k in range(shown + 1):
+        tracker.notify_change()
+        for spent in iter(lambda k=k: tracker.evaluations - k * length, length):
+            tracker.tell(X := tracker.ask(length - spent), cones.evaluate(X, k / 10))
+    grid = np.linspace(-50, 50, 200)
+    values = cones.evaluate(np.dstack(np.meshgrid(grid, grid)).reshape(-1, 2), shown / 10)
+    axes.contour(grid, grid, values.reshape(200, 200), 14, colors="0.75", linewidths=0.6)
+    dots = axes.scatter(*tracker.measurements[0].T, 9, np.arange(length), cmap="viridis", zorder=2)
+    axes.plot(*cones.pareto_set(shown / 10).T, "o", ms=20, mfc="none", mec="#d55e00")
+    axes.figure.colorbar(dots, label="evaluations since the change")
+    axes.set(title="One environment; the best peak is circled", xticks=[], yticks=[])
+
+
+def _peak_errors(axes):
+    for method in ("auto", "spso-ap-ad", "mqso"):
+        curves = [driftopt.track("GMPB7", method, seed).error_curve for seed in range(5)]
+        axes.loglog(curves[0].evaluations, np.mean([c.errors for c in curves], 0), label=method)
+    axes.set(title="GMPB7", xlabel="evaluations since the change", ylabel="current error")
+    axes.set_yticks([1, 2, 5, 10, 20, 50])
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:g}")
+    axes.minorticks_off()
+    axes.legend()
+
+
+FIGURES = {each.__name__: each for each in (peaks, reactor, bayes, operation, advisor)}
 
 
 def save(figure, path):
