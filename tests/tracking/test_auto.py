@@ -207,3 +207,11 @@ def test_a_run_resumes_within_a_scan_and_within_a_round(tmp_path):
         np.testing.assert_array_equal(fronts[0].X, fronts[1].X)
         resumed.save(tmp_path / "run")
         resumed = Tracker.load(tmp_path / "run")
+
+
+@pytest.mark.parametrize(
+    "option", ["model", "learn_walls", "motion", "memory", "adaptive", "scouting", "scanning"]
+)
+def test_a_documented_option_needs_no_part_named(option):
+    default, without = (describe(recipe("auto", **{option: each})) for each in (True, False))
+    assert default == describe(recipe("auto")) != without

@@ -12,7 +12,7 @@ from driftopt.core.space import snap
 from driftopt.tracking.detectors.sentinels import Sentinels
 from driftopt.tracking.margins import deviations_for, doubted
 from driftopt.tracking.peaks import effort, strategy, territory
-from driftopt.tracking.peaks.motion import Motion
+from driftopt.tracking.peaks.dynamics import Dynamics
 from driftopt.tracking.peaks.table import BEST, BLANK, MEAN, blank_vectors, records
 from driftopt.tracking.peaks.watch import Watch
 from driftopt.tracking.readings import among
@@ -31,7 +31,7 @@ _NONE = np.zeros(0, dtype=np.intp)
 
 
 class Niches(Part):
-    motion: Motion = field(default_factory=Motion)
+    dynamics: Dynamics = field(default_factory=Dynamics)
     watch: Watch = field(default_factory=Watch)
 
     def reset(self) -> None:
@@ -96,7 +96,7 @@ class Niches(Part):
             return
         best = self.front
         distances = np.linalg.norm(self.vectors[:, MEAN] - best.X, axis=1)
-        distances[distances > 2 * np.maximum(self.searches["radius"], self.motion.shift)] = np.inf
+        distances[distances > 2 * np.maximum(self.searches["radius"], self.dynamics.shift)] = np.inf
         if not np.isfinite(distances).any():
             self._add(best, np.array([MAX_FIRST_STEP / 2]))
             distances = np.append(distances, 0)
@@ -108,7 +108,7 @@ class Niches(Part):
         if is_unseen:  # or it would keep the small headroom with which it ended before the change
             self._after_probes(np.array([k]))
         elif not search["headroom"] >= 0:
-            search["headroom"] = self.motion.change(self.scale)
+            search["headroom"] = self.dynamics.change(self.scale)
 
     def withdraw(self, X: Array) -> None:
         s, gone = self.searches, among(snap(self.vectors[:, BEST], self.task.levels), X)
@@ -125,12 +125,12 @@ class Niches(Part):
             s["restarts"][self.leader] += exact
         peaks = s["is_peak"] > 0
         table, vectors = self.table[peaks], self.vectors[peaks]
-        self.motion.carry_over(records(table), vectors)
+        self.dynamics.carry_over(records(table), vectors)
         self.table[peaks], self.vectors[peaks] = table, vectors
         s["value"] = s["first_value"] = np.nan
         s["violation"], s["generations"], s["restarts"] = np.inf, 0, 0
         lag = s["height"] - s["height"][self.leader] if self.leader >= 0 else 0 * s["height"]
-        self._keep(~(lag > HOPELESS * self.scale + 3 * self.motion.change(self.scale)))
+        self._keep(~(lag > HOPELESS * self.scale + 3 * self.dynamics.change(self.scale)))
         self.watch.end_environment(announced)
         self.front, self.leader = self.front[:0], -1
 
@@ -148,13 +148,13 @@ class Niches(Part):
         return effort.choose(self.searches, promised, self.leader, size, float(room), least)
 
     def _priorities(self, scouts: int) -> Array:
-        change = self.motion.change(self.scale)
+        change = self.dynamics.change(self.scale)
         return effort.priorities(self.searches, self.leader, change, self.scouting, scouts)
 
     def _after_probes(self, rows: Indices) -> None:
         s = self.searches
         s["first_value"][rows] = value = s["value"][rows]
-        s["headroom"][rows] = self.motion.slope(self.scale) * s["radius"][rows]
+        s["headroom"][rows] = self.dynamics.slope(self.scale) * s["radius"][rows]
         s["value"][rows] = np.where(np.isnan(value), s["height"][rows], value)  # where it failed
 
     def _keep_best(self, points: Points, means: Indices | None = None) -> bool:
@@ -174,7 +174,7 @@ class Niches(Part):
         return is_new
 
     def _review(self, rows: Indices) -> None:
-        s, shift = self.searches, self.motion.shift
+        s, shift = self.searches, self.dynamics.shift
         kept, new, known = territory.review(s, self.vectors, rows, shift, self.rng.random())
         for found in [1] * new + [0] * known:
             self.scouted += 1

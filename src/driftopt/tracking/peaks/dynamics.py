@@ -19,7 +19,7 @@ KEPT_SHAPE = 0.9  # the power to which unequal steps are raised at a change
 CHANCE = 0.4  # a lesser persistence may be chance
 
 
-class Motion(Part):
+class Dynamics(Part):
     def reset(self) -> None:
         self.means: dict[str, float] = {}
         self.counts: dict[str, int] = {}
