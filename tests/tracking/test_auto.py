@@ -6,6 +6,7 @@ from driftopt.studies.indicators import igd
 
 import driftopt
 from driftopt import Choice, Integer, Space, Tracker
+from driftopt.tracking.recipes import describe, recipe
 
 DF1 = driftopt.problems.get("DF1", n_variables=5)
 
