@@ -49,9 +49,9 @@ class Auto(Combined, Proposer):
         if not self.modelling:
             return None
         if self.bayes.steady > self.episode:
+            if self.bayes.steady < OPENING:  # early fits may imagine a move, so no length counts
+                self.episode = self.bayes.steady
             self._begin_episode(self.bayes.steady)
-            if not self.stretch:  # with no change confirmed, the first fits may have imagined one
-                self.lengths = []
         spent = situation.asked_since(self.episode)
         left = self._opening(situation.limit) - spent
         # A check that is under way must end first, or valley would inherit rows in doubt.
