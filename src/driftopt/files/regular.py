@@ -66,7 +66,7 @@ class RegularReader:
                 return None
             if not (edge[opens - 1].all() and edge[closes + 1].all()):
                 return None
-            cuts = cuts - np.bincount(row, _counts(mask, quotes)[::2], len(ends))
+            cuts = cuts - np.bincount(row, _counts(mask, quotes)[::2], len(ends)).astype(cuts.dtype)
             edge[quotes], padded = True, bool((closes == opens + 1).any())
         if cuts.min() != cuts.max():
             return None

@@ -90,7 +90,7 @@ class Plant:
         self.logs = kind("kind of logs", logs, LOGS, 2)
         self.shape = kind("shape", shape, SHAPES, 4)
         self.deviation = TYPICAL_REGRET * share("noise", noise, rng.uniform(0.02, 0.1))
-        self.outliers = share("outliers", outliers, rng.choice([0.0, 0.03]))
+        self.outliers = share("outliers", outliers, float(rng.choice([0.0, 0.03])))
         self.effect = check_number("effect", effect, 0)
 
         self._rotation = np.linalg.qr(rng.normal(size=(n, n)))[0]

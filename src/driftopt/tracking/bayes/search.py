@@ -101,7 +101,7 @@ class Search:
         if self.task.constraints > 1:
             best = found[ranks(found) == 0]
             reach = 2 * self.surrogate.belief(best.X)[1][:, limited] + NEARLY_BINDING
-            binding = (best.G[:, : self.task.constraints] + reach > 0).sum(axis=1).max()
+            binding = int((best.G[:, : self.task.constraints] + reach > 0).sum(axis=1).max())
         self.deviations[limited] = ndtri(self.confidence ** (1 / max(binding, 1))) * self.widening
 
     def _optima(self, found: Points) -> Points:

@@ -90,7 +90,7 @@ class Steering:
             slopes = scale.slopes(mean)[0] / span[i]
             covariance, noise = covariance * np.outer(slopes, slopes), noise * slopes.min() ** 2
             parts.append((scale.restore(mean) / span[i], covariance, noise))
-        cost = Belief(*(np.sum(each, axis=0) for each in zip(*parts, strict=True)))
+        cost = Belief._make(np.sum(each, axis=0) for each in zip(*parts, strict=True))
         limits = [
             each._replace(mean=each.mean - zero)
             for each, zero in zip(beliefs[m:], surrogate.zeros[m:], strict=True)

@@ -90,7 +90,7 @@ def update(
 ) -> None:
     """Move these searches, given the merits of their samples X. A failed row's is NaN."""
     _, count, n = Z.shape
-    parents, free = 1 / (weights * weights).sum(), max((widths < np.inf).sum(), 1)
+    parents, free = 1 / (weights * weights).sum(), max(int((widths < np.inf).sum()), 1)
     rate = (parents + 2) / (n + parents + 5)
     for i, k in enumerate(rows):
         s, v, order = searches[k], vectors[k], _ranked(merits[i])
