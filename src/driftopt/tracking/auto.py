@@ -1,4 +1,4 @@
-"""`auto`: `bayes` while evaluations are few, and `valley` once they are many."""
+"""`auto`: `bayes` while evaluations are few, then `valley`, with `peaks` for one objective."""
 
 from dataclasses import field
 from statistics import median_low
