@@ -5,6 +5,7 @@ from statistics import NormalDist
 import numpy as np
 
 from driftopt.core.arrays import Array
+from driftopt.core.parts import Task
 from driftopt.core.points import Points
 
 SELECTION = 0.5  # deviations; a front is made of the rows that seem nearest to the limit
@@ -19,3 +20,17 @@ def doubted(points: Points, bounds: Array) -> Points:
     """The rows, with more violation where the upper `bounds` of their constraints exceed 0."""
     violation = points.violation + np.maximum(bounds, 0).sum(axis=1)
     return Points(points.X, points.F, points.G, np.where(points.ok, violation, np.inf))
+
+
+def margins_for(task: Task, noise: Array) -> Array:
+    """How far below 0 each constraint must lie, given the `noise` of all results."""
+    noise = noise[task.m :]
+    noisy = int(np.count_nonzero(noise))
+    return noise * deviations_for(task.confidence, noisy) if noisy else noise
+
+
+def with_margins(points: Points, task: Task, noise: Array) -> Points:
+    """Without a model, a single reading has to keep the margin."""
+    if task.constraints and (margins := margins_for(task, noise)).any():
+        return doubted(points, points.G + margins)
+    return points

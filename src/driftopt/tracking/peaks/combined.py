@@ -99,9 +99,8 @@ class Combined(Valley):
 
     def inherit(self, fronts: list[Points]) -> None:
         super().inherit(fronts)
-        for front in fronts if self.task.m == 1 else []:
-            self.niches.absorb(front)
-            self.niches.end_environment(announced=False)
+        if self.task.m == 1:
+            self.niches.inherit(fronts)
 
     def deliver(self, points: Points) -> Points:
         ours = self.members()

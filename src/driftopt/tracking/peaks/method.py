@@ -54,9 +54,7 @@ class Peaks(Audited):
         self.detector.withdraw(X)
 
     def inherit(self, fronts: list[Points]) -> None:
-        for front in fronts:
-            self.niches.absorb(front)
-            self.niches.end_environment(announced=False)
+        self.niches.inherit(fronts)
 
     def deliver(self, points: Points) -> Points:
         ours = points[among(points.X, self.niches.front.X)]

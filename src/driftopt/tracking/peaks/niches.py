@@ -10,7 +10,7 @@ from driftopt.core.parts import Part
 from driftopt.core.points import Points, Steps
 from driftopt.core.space import snap
 from driftopt.tracking.detectors.sentinels import Sentinels
-from driftopt.tracking.margins import deviations_for, doubted
+from driftopt.tracking.margins import with_margins
 from driftopt.tracking.peaks import effort, strategy, territory
 from driftopt.tracking.peaks.dynamics import Dynamics
 from driftopt.tracking.peaks.table import BEST, BLANK, MEAN, blank_vectors, records
@@ -73,8 +73,7 @@ class Niches(Part):
             strategy.change_levels(X[first:last], task, self.rng)
             X = snap(X, task.levels)
         points = yield from self.watch.evaluate(X, detector, self.front)
-        if task.constraints and (doubts := int(np.count_nonzero(noise[1:]))):
-            points = doubted(points, points.G + noise[1:] * deviations_for(task.confidence, doubts))
+        points = with_margins(points, task, noise)
 
         F, violation = np.ascontiguousarray(points.F), points.violation
         strategy.note(s, vectors, means, rows, len(weights), X, F, violation, noisy)
@@ -109,6 +108,12 @@ class Niches(Part):
             self._after_probes(np.array([k]))
         elif not search["headroom"] >= 0:
             search["headroom"] = self.dynamics.change(self.scale)
+
+    def inherit(self, fronts: list[Points]) -> None:
+        """The best points of past environments become peaks."""
+        for front in fronts:
+            self.absorb(front)
+            self.end_environment(announced=False)
 
     def withdraw(self, X: Array) -> None:
         s, gone = self.searches, among(snap(self.vectors[:, BEST], self.task.levels), X)

@@ -15,7 +15,7 @@ from driftopt.core.sampling import latin_hypercube
 from driftopt.core.space import snap
 from driftopt.core.variation import clip
 from driftopt.tracking.detectors.sentinels import Sentinels
-from driftopt.tracking.margins import deviations_for, doubted
+from driftopt.tracking.margins import margins_for, with_margins
 from driftopt.tracking.method import Audited
 from driftopt.tracking.penalties import without_penalties
 from driftopt.tracking.readings import reading_keys
@@ -160,17 +160,8 @@ class Valley(Audited):
         """Offer rows to the front, but not to the model."""
         self.archive.update(points, np.zeros(len(points), dtype=bool), self.descent.axes, None)
 
-    def _margins(self) -> Array:
-        """How far below 0 each constraint must lie, for its noise."""
-        noise = self.noise[self.task.m :]
-        noisy = int(np.count_nonzero(noise))
-        return noise * deviations_for(self.task.confidence, noisy) if noisy else noise
-
     def _wary(self, points: Points) -> Points:
-        """Without a model, a single reading has to keep the margin."""
-        if self.task.constraints and (margins := self._margins()).any():
-            return doubted(points, points.G + margins)
-        return points
+        return with_margins(points, self.task, self.noise)
 
     def _keep(self, points: Points) -> None:
         with one_blas_thread():
@@ -210,7 +201,7 @@ class Valley(Audited):
         age = self.spent / self._generation()
         if age < YOUNG or quantile(archive.heights, 0.5) > HIGH:
             descent.orient(archive)
-        model = descent.fit(archive, self.noise, self._margins())
+        model = descent.fit(archive, self.noise, margins_for(self.task, self.noise))
         pool, front = join(archive.front, archive.scouts), len(archive.front)
         offspring = self.breeder.breed(pool, front, archive.scale, descent.axes, count, age)
         offspring, size = descent.improve(offspring, model), self.task.population
