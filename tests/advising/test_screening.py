@@ -147,7 +147,7 @@ def test_the_public_data_are_left_whole(shared, pattern, target):
     for path in sorted((shared / "data").glob(pattern)):
         if path.suffix == ".xls":
             header = read_table(path, [target]).header
-            log = read_table(path, header).cells.cast(pl.Float64)
+            log = pl.DataFrame(read_table(path, header, as_text=True).cells).cast(pl.Float64)
         else:
             log = pl.read_csv(path, infer_schema_length=None)
         log = log.select(pl.selectors.numeric()).drop_nulls()

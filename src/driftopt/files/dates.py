@@ -9,7 +9,7 @@ import polars as pl
 
 from driftopt.core.errors import InputError
 from driftopt.files.numbers import to_numbers
-from driftopt.files.table import RawTable
+from driftopt.files.table import Column, RawTable
 
 ORDERS = ("day-first", "month-first", "year-first")
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
@@ -24,7 +24,7 @@ _NEVER = np.datetime64("NaT", "ms")
 
 def to_times(table: RawTable, column: str) -> np.ndarray:
     """The column as datetime64, NaT where a cell is no date."""
-    cells = table.cells[column]
+    cells = table.cells[column][:]
     if cells.dtype == pl.Datetime:
         return cells.to_numpy().astype(_NEVER.dtype)
     if (plain := _iso_times(cells)) is not None:
@@ -69,28 +69,28 @@ def times_by_order(text: pl.Series) -> dict[str, np.ndarray]:
     }
 
 
-def looks_like_dates(cells: pl.Series) -> bool:
+def looks_like_dates(cells: Column) -> bool:
     """Whether most cells are dates written as such. A number may be anything."""
-    if cells.dtype != pl.String or cells.is_empty() or _mostly_numbers(cells):
+    if cells.dtype != pl.String or not len(cells) or _mostly_numbers(cells):
         return cells.dtype == pl.Datetime
-    readings = times_by_order(cells.gather_every(max(1, len(cells) // 200)))
+    readings = times_by_order(_spread(cells))
     return any(np.isnat(times).mean() < 0.5 for times in readings.values())
 
 
-def last_time(lead: pl.Series) -> str | None:
+def last_time(lead: Column) -> str | None:
     """When the log ends, if its first column tells that beyond doubt."""
     if _mostly_numbers(lead):
         return None
-    ends = times_by_order(pl.concat([lead.head(1), lead.tail(3)]))
+    ends = times_by_order(pl.concat([lead[:1], lead[-3:]]))
     times = {str(each[~np.isnat(each)].max()) for each in ends.values() if not np.isnat(each).all()}
     return times.pop() if len(times) == 1 else None
 
 
-def runs_backwards(lead: pl.Series) -> bool:
+def runs_backwards(lead: Column) -> bool:
     """Whether the file's first column is a time that falls from row to row: newest first."""
     if not looks_like_dates(lead):
         return False
-    sample = lead.gather_every(max(1, len(lead) // 200))
+    sample = _spread(lead)
     orders = [t[~np.isnat(t)] for t in times_by_order(sample).values() if np.isnat(t).mean() < 0.1]
     return any(map(falls, orders)) and not any(falls(each[::-1]) for each in orders)
 
@@ -99,6 +99,10 @@ def falls(times: np.ndarray) -> bool:
     """Whether the newest comes first."""
     steps = np.diff(times).astype(float)
     return bool((steps < 0).sum() > 9 * (steps > 0).sum())
+
+
+def _spread(cells: Column) -> pl.Series:
+    return cells[:: max(1, len(cells) // 200)]
 
 
 def _iso_times(cells: pl.Series) -> np.ndarray | None:
@@ -142,10 +146,10 @@ def _day(text: str, order: str) -> date | None:
     return None
 
 
-def _mostly_numbers(cells: pl.Series) -> bool:
+def _mostly_numbers(cells: Column) -> bool:
     if cells.dtype != pl.String:
         return True
-    return bool(2 * cells.head(1000).str.contains(r"^\d+([.,]\d+)?$").sum() > min(len(cells), 1000))
+    return bool(2 * cells[:1000].str.contains(r"^\d+([.,]\d+)?$").sum() > min(len(cells), 1000))
 
 
 def _from_numbers(numbers: np.ndarray) -> np.ndarray:

@@ -3,7 +3,8 @@
 import codecs
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from io import SEEK_END, BytesIO
 from itertools import chain, islice
 from pathlib import Path
@@ -15,7 +16,9 @@ import polars as pl
 from driftopt.core.errors import InputError
 from driftopt.files.encodings import CUT, decode, with_newlines
 from driftopt.files.header import find_header, locate
-from driftopt.files.regular import RegularReader
+from driftopt.files.numbers import FIRST_ROWS, first_mark
+from driftopt.files.parts import Part, Parts, Span, checksum
+from driftopt.files.regular import LEAD, RegularReader
 from driftopt.files.table import (
     SAMPLE_ROWS,
     Dialect,
@@ -27,34 +30,25 @@ from driftopt.files.table import (
 
 SEPARATORS = ",;\t|"
 _BLOCK = 2**22  # bytes split at once: only the wanted columns outlive their block
+_CACHED = 2**18  # bytes that stay in the processor's cache from one check to the next
+_NUMBER = r"(?i)\s*([-+.,]+\d|[-+]?(nan|inf(inity)?)\s*$)"  # one that begins with no digit
 _STRAY = "[\udc80-\udcff]"  # the bytes of half a character, apart from any CUT that was written
 _JOINT = "\0"  # between a row's cells on their way to polars; the text holds none
 
 
 def read_delimited(
-    path: Path, wanted: Sequence[str], optional: Sequence[str], dialect: Dialect
+    path: Path, wanted: Sequence[str], optional: Sequence[str], dialect: Dialect, as_text: bool
 ) -> RawTable:
-    with path.open("rb") as file:
-        if not dialect.encoding and (lines := _plain_lines(file)) is not None:
-            return _read(str(path), file, lines, wanted, optional, dialect)
-    text, damaged = decode(path, dialect.encoding)
-    converted, lines = BytesIO(text.encode("utf-8", "surrogateescape")), text.count("\n")
-    del text
-    return _read(str(path), converted, lines, wanted, optional, dialect, damaged)
-
-
-def _read(
-    name: str,
-    file: BinaryIO,
-    lines: int,
-    wanted: Sequence[str],
-    optional: Sequence[str],
-    dialect: Dialect,
-    damaged: bool = False,
-) -> RawTable:
-    """`file` is in UTF-8, and stands at its first character."""
+    name, damaged = str(path), False
+    reopen: Callable[[], BinaryIO] = partial(_opened, path.absolute())
+    if dialect.encoding or (lines := _plain_lines(path)) is None:
+        text, damaged = decode(path, dialect.encoding)
+        reopen, lines = partial(BytesIO, text.encode("utf-8", "surrogateescape")), text.count("\n")
+        del text
     check_size(name, "rows", lines)
-    start, first = file.tell(), _first_lines(file)
+    with reopen() as file:
+        is_marked = not isinstance(file, BytesIO) and file.read(3) == codecs.BOM_UTF8
+        start, first = file.seek(3 * is_marked), _first_lines(file)
     head = [
         re.sub(_STRAY, CUT, line.decode("utf-8", "surrogateescape").removesuffix("\r"))
         for line in first
@@ -68,47 +62,77 @@ def _read(
     reader = _reader((line + "\n" for line in head), separator)
     next(islice(reader, top, None))
     start += sum(len(line) + 1 for line in first[: reader.line_num])
-    file.seek(start)
     if damaged:  # of a cut row only the mark is kept, since it may end within quotes
-        text = file.read().decode("utf-8", "surrogateescape")
-        file = BytesIO(re.sub(f"(?m)^.*{_STRAY}.*", CUT, text).encode())
-    parts = _parts(name, file, separator, top + 1, positions, len(header))
-    cells, shape = (pl.concat(each) for each in zip(*parts, strict=True))
-    filled = shape["filled"].to_numpy()
-    if not filled.all():
-        cells, shape = cells.filter(filled), shape.filter(filled)
-    file.seek(max(file.seek(0, SEEK_END) - 4, 0))
-    ending = file.read().decode("utf-8", "ignore")[-1:].replace("\r", "\n")
+        text = reopen().read()[start:].decode("utf-8", "surrogateescape")
+        reopen, start = partial(BytesIO, re.sub(f"(?m)^.*{_STRAY}.*", CUT, text).encode()), 0
+    # Times are read from their text, and so are tags with times of their own.
+    as_text |= damaged or not positions.keys() <= {*wanted, *optional}
+    numeric = set() if as_text else {*range(len(header))[-1:], *positions.values()}
+    numeric -= {positions.get(dialect.time or "")}
+    regular = _regular_reader(separator, header, rows[top + 1 : -1], numeric, dialect.decimal)
+    whole = Parts(name, reopen, regular, used := set(positions.values()), lines + 1)
+    with reopen() as file:
+        file.seek(start)
+        for part in _parts(name, file, regular, top + 1, used, len(header)):
+            whole.add(part)
+        file.seek(max(file.seek(0, SEEK_END) - 4, 0))
+        ending = file.read().decode("utf-8", "ignore")[-1:].replace("\r", "\n")
+    columns = whole.columns()
+    numbers = np.flatnonzero(np.concatenate([part.filled for part in whole.parts]))
+    numbers += top + 2
     return RawTable(
         name=name,
         dialect=dialect,
-        cells=cells,
+        cells={each: columns[at] for each, at in positions.items()},
         header=header,
-        rows=np.flatnonzero(filled) + top + 2,
-        lead=shape["lead"],
-        faults=_ragged(shape, len(header), ending),
+        rows=numbers,
+        lead=whole.lead(),
+        faults=_ragged(whole.parts, len(header), ending),
         sample=pl.Series(list(chain.from_iterable(rows[top + 1 :])), dtype=pl.String),
         separator=separator,
     )
 
 
-def _plain_lines(file: BinaryIO) -> int | None:
+def _opened(path: Path) -> BinaryIO:
+    return path.open("rb")
+
+
+def _regular_reader(
+    separator: str, header: list[str], rows: list[list[str]], numeric: set[int], mark: str | None
+) -> RegularReader:
+    """One that parses those of the `numeric` columns whose first rows show a decimal mark."""
+    shown = {}
+    for at in numeric:
+        cells = [row[at] for row in rows[:FIRST_ROWS] if at < len(row)]
+        if all(cell == cell.rstrip() for cell in cells):  # polars takes no space after a number
+            shown[at] = first_mark(cells)
+    mark = mark or max(("point", "comma"), key=list(shown.values()).count)
+    # A second header must be found among the words, so no name may pass for a number.
+    if (mark, separator) == ("comma", ",") or any(re.match(_NUMBER, each) for each in header):
+        return RegularReader(separator)
+    return RegularReader(separator, [at for at in shown if shown[at] == mark], mark)
+
+
+def _plain_lines(path: Path) -> int | None:
     """The count of lines, if the file is sound UTF-8 and can be read as it is. Most files are."""
-    lines, block = 0, b""
-    if any(b"\r" in line[:-1] for line in _first_lines(file)):
-        return None
-    file.seek(0)
-    for block in _blocks(file):
+    lines, decoder = 0, codecs.getincrementaldecoder("utf-8")()
+    with path.open("rb") as file:
+        if any(b"\r" in line[:-1] for line in _first_lines(file)):
+            return None
+        file.seek(0)
         try:
-            if b"\0" in block or not (block.isascii() or block.decode()):
-                return None
+            while block := file.read(_CACHED):
+                text = np.frombuffer(block, np.int8)
+                if text.min() <= 0 or decoder.getstate()[0]:  # not ASCII, or within a character
+                    if b"\0" in block:
+                        return None
+                    decoder.decode(block)
+                lines += int(np.count_nonzero(text == ord("\n")))
+            decoder.decode(b"", final=True)
         except UnicodeDecodeError:
             return None
-        lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-    file.seek(0)
-    if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
-        file.seek(0)
-    return None if block.endswith(CUT.encode()) else lines
+        file.seek(max(file.tell() - 3, 0))
+        return None if file.read() == CUT.encode() else lines
 
 
 def _blocks(file: BinaryIO) -> Iterator[bytes]:
@@ -125,7 +149,11 @@ def _blocks(file: BinaryIO) -> Iterator[bytes]:
 
 
 def _first_lines(file: BinaryIO) -> list[bytes]:
-    return b"".join(islice(BytesIO(file.read(_BLOCK)), SAMPLE_ROWS)).split(b"\n")[:SAMPLE_ROWS]
+    lines, room = list[bytes](), _BLOCK
+    while len(lines) < SAMPLE_ROWS and (not lines or lines[-1].endswith(b"\n")):
+        lines.append(file.readline(room))
+        room -= len(lines[-1])
+    return [line.removesuffix(b"\n") for line in lines]
 
 
 def _separated(head: list[str], names: list[str]) -> tuple[str, int, list[list[str]]]:
@@ -156,39 +184,49 @@ def _head_rows(lines: list[str], separator: str) -> list[list[str]]:
 
 
 def _parts(
-    name: str, file: BinaryIO, separator: str, row: int, positions: dict[str, int], width: int
-) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-    """What `_pick` gives for the rest of the file, a block at a time."""
-    blocks, regular = _blocks(file), RegularReader(separator)
+    name: str, file: BinaryIO, reader: RegularReader, row: int, positions: set[int], width: int
+) -> Iterator[Part]:
+    """The rest of the file, a block at a time."""
+    # Once it has freed this much, glibc keeps the memory of one block for the next.
+    np.empty(7 * _BLOCK, np.uint8)
+    start, blocks = file.tell(), _blocks(file)
     for block in chain([next(blocks, b"\n")], blocks):
-        if part := _pick_regular(block, regular, positions, width):
+        if (part := _pick_regular(block, start, reader, positions, width)) is not None:
             parts = [part]
         else:
             rest = blocks if b'"' in block else ()  # a quoted cell may go on beyond its block
             text = with_newlines(b"".join([block, *rest]).decode())
-            parts = [_pick(each, positions, width) for each in _split(name, text, separator, row)]
+            split = _split(name, text, reader.separator, row)
+            parts = [_pick(each, positions, width) for each in split]
         yield from parts
-        row += sum(len(shape) for _, shape in parts)
+        start, row = start + len(block), row + sum(len(part.filled) for part in parts)
 
 
 def _pick_regular(
-    block: bytes, reader: RegularReader, positions: dict[str, int], width: int
-) -> tuple[pl.DataFrame, pl.DataFrame] | None:
+    block: bytes, start: int, reader: RegularReader, positions: set[int], width: int
+) -> Part | None:
     """Like `_pick`, if every row is whole and has its first cell."""
-    if b"\x1a" in block:
+    found = None if b"\x1a" in block else reader.read(block, positions, width)
+    if found is None or (LEAD in found.texts and found.texts[LEAD].has_nulls()):
         return None
-    found = reader.read(block, {0, width - 1, *positions.values()}, width)
-    if found is None or found[0][0].has_nulls():
-        return None
-    columns, cells = found
-    shape = pl.select(
-        lead=columns[0],
-        filled=True,
-        width=pl.lit(cells, pl.get_index_type()),
-        overflows=False,
-        ends_filled=columns[width - 1].is_not_null(),
+    rows, last = found.layout.rows, width - 1
+    ends_filled, nowhere = np.ones(rows, dtype=bool), np.broadcast_to(False, rows)
+    if last in found.texts:
+        ends_filled = found.texts[last].is_not_null().to_numpy()
+    elif last in found.unparsed:
+        at, text = found.unparsed[last]
+        ends_filled[at] = trimmed(text).is_not_null().to_numpy()
+    return Part(
+        filled=np.broadcast_to(True, rows),
+        texts={at: each for at, each in found.texts.items() if at in positions or at == LEAD},
+        floats=found.floats,
+        widths=np.broadcast_to(np.uint32(found.layout.width), rows),
+        ends_filled=ends_filled,
+        overflows=nowhere,
+        marked=nowhere,
+        unparsed=found.unparsed,
+        span=Span(start, len(block), checksum(block)),
     )
-    return pl.DataFrame({name: columns[at] for name, at in positions.items()}), shape
 
 
 def _split(name: str, text: str, separator: str, row: int) -> Iterator[pl.Series]:
@@ -221,9 +259,7 @@ def _split(name: str, text: str, separator: str, row: int) -> Iterator[pl.Series
     yield pl.Series(joined, dtype=pl.String).str.split(_JOINT)
 
 
-def _pick(
-    rows: pl.Series, positions: dict[str, int], width: int
-) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _pick(rows: pl.Series, positions: set[int], width: int) -> Part:
     """The wanted cells, and what tells whether each row is whole."""
 
     def column(position: int) -> pl.Series:
@@ -234,29 +270,31 @@ def _pick(
 
     lead = first_of(column(position) for position in range(min(width, 2)))
     blank = lead.is_null() | (lead == "\x1a")  # the end-of-file mark of old loggers
-    shape = {
-        "lead": lead,
-        "filled": holds_text(rows) if blank.any() else ~blank,
-        "width": rows.list.len(),
-        "overflows": holds_text(rows.list.slice(width)),
-        "ends_filled": column(width - 1).is_not_null(),
-    }
-    return pl.DataFrame({name: column(at) for name, at in positions.items()}), pl.DataFrame(shape)
+    filled = holds_text(rows) if blank.any() else ~blank
+    if not filled.all():
+        rows, lead = rows.filter(filled), lead.filter(filled)
+    widths = rows.list.len().to_numpy()
+    return Part(
+        filled=filled.to_numpy(),
+        texts={at: column(at) for at in positions} | {LEAD: lead},
+        widths=widths,
+        ends_filled=column(width - 1).is_not_null().to_numpy(),
+        overflows=holds_text(rows.list.slice(width)).to_numpy(),
+        marked=(widths == 1) & lead.eq_missing(CUT).to_numpy(),
+    )
 
 
-def _ragged(shape: pl.DataFrame, width: int, ending: str) -> dict[str, np.ndarray]:
+def _ragged(parts: list[Part], width: int, ending: str) -> dict[str, np.ndarray]:
     """Rows whose cells may stand under the wrong names, or be cut."""
-    widths, ends_filled = shape["width"].to_numpy(), shape["ends_filled"].to_numpy()
-    shifted, cut = shape["overflows"].to_numpy(), np.zeros(len(widths), dtype=bool)
+    shapes = ((part.widths, part.ends_filled, part.overflows, part.marked) for part in parts)
+    widths, ends_filled, shifted, marked = map(np.concatenate, zip(*shapes, strict=True))
+    cut = np.zeros(len(widths), dtype=bool)
     if len(widths) > 1:
         if widths.max() > width and ends_filled.mean() < 0.5:
             # Then a shift pushes only a blank past the last column.
             shifted = shifted | (ends_filled & (widths > max(width, np.median(widths))))
         short = ending != "\n" and widths[-1] < min(width, np.median(widths))
         cut[-1] = short or ending == CUT
-    marked = widths == 1
-    if marked.any():
-        marked &= (shape["lead"] == CUT).fill_null(False).to_numpy()
     return {
         "more cells than the header has": shifted,
         "the file ends in mid-row": cut,

@@ -11,7 +11,7 @@ import polars as pl
 from driftopt.core.arrays import Array
 from driftopt.files.header import name_key
 from driftopt.files.numbers import DURATION, declared_missing
-from driftopt.files.table import RawTable
+from driftopt.files.table import Deferred, RawTable
 
 _ERRORS = r"^#(N/A|NV|VALUE!|WERT!|DIV/0!|REF!|NAME\?|NUM!|NULL!)$"
 _NO_READING = re.compile(r"(?i)[-+]?(nan|inf(inity)?)|n[/.]?a\.?|null|bad.*|err.*|no data|\W+")
@@ -34,9 +34,9 @@ def means_no_reading(text: str) -> bool:
 
 def to_labels(table: RawTable, column: str, numbers: Array) -> pl.Series:
     """Each cell's level, given the column as numbers; null where there is none."""
-    cells = table.cells[column]
+    cells = table.cells[column][:]
     words = cells.cast(pl.String).str.normalize("NFC")
-    absent = declared_missing(table, column, cells.cast(pl.Float64, strict=False).to_numpy())
+    absent = declared_missing(table, cells, cells.cast(pl.Float64, strict=False).to_numpy())
     absent |= words.str.contains(_ERRORS).fill_null(True).to_numpy()
     if cells.dtype != pl.String:
         absent |= np.isnan(numbers)
@@ -58,9 +58,11 @@ def word_counts(table: RawTable, column: str, numbers: Array) -> Counter[str]:
     cells = table.cells[column]
     if cells.dtype != pl.String:
         return Counter()
-    # A few times of day name shifts. Many are durations.
-    shifts = cells.str.contains(DURATION).fill_null(False) & (cells.n_unique() <= _FEW)
-    words = cells.filter(np.isnan(numbers) | shifts.to_numpy()).drop_nulls().rename("word")
+    unread = np.isnan(numbers)
+    if not isinstance(cells, Deferred):  # a few times of day name shifts; many are durations
+        shifts = cells.str.contains(DURATION).fill_null(False) & (cells.n_unique() <= _FEW)
+        unread |= shifts.to_numpy()
+    words = cells[np.flatnonzero(unread)].drop_nulls().rename("word")
     counts = words.filter(~words.str.contains(_ERRORS)).value_counts().rows()
     return Counter(
         {

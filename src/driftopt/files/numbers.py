@@ -5,36 +5,44 @@ decimal mark that the rest of the column shows, or else the rest of the file.
 """
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
 
 from driftopt.core.arrays import Array
 from driftopt.core.errors import InputError
-from driftopt.files.table import RawTable
+from driftopt.files.table import Column, Deferred, RawTable, words_where
 
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # decimal, thousands
 # Numbers in which the mark {0} cannot be grouping thousands.
-_TELLS = (
+_TELL = (
     r"^\s*[-+]?(?:\d*[{0}](?:\d\d?|\d{{4,}}|\d+[eE][-+]?\d+)"
     r"|(?:0|\d{{4,}}|\d+(?:[{1}]\d{{3}})+)[{0}]\d+)\s*$"
 )
+_TELLS = {mark: _TELL.format(*marks) for mark, marks in _MARKS.items()}
 DURATION = r"^(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)$"
 _TELLING = 5_000  # cells that are asked for the decimal mark first
-_FIRST = 20
+FIRST_ROWS = 20
 _UNIT = r"^[-+−]?[\d.,]+(\s*[%°]\S*|\s+[^\d\s]\S*)$"
 _CURRENCY = r"(\p{Sc})"  # unlike other units, it may stand before the digits
 
 
 def to_numbers(table: RawTable, column: str) -> Array:
-    """The column as floats: NaN where a cell is blank, text, infinite or declared missing."""
+    """The column as floats: NaN where a cell is blank, text, infinite or declared missing.
+
+    The array may be the table's own, and read-only.
+    """
     cells = table.cells[column]
-    values = _parse(table, column) if cells.dtype == pl.String else _floats(cells)
-    values[np.isinf(values) | declared_missing(table, column, values)] = np.nan
-    return values
+    if isinstance(cells, Deferred) and cells.values is not None:
+        values = cells.values
+    else:
+        values = _parse(table, column) if cells.dtype == pl.String else _floats(cells[:])
+    absent = np.isinf(values) | declared_missing(table, cells, values)
+    return np.where(absent, np.nan, values) if absent.any() else values
 
 
-def declared_missing(table: RawTable, column: str, values: Array) -> np.ndarray:
+def declared_missing(table: RawTable, cells: Column, values: Array) -> np.ndarray:
     """Which cells are a sentinel, by their text or by their value (-200 is also -200.0)."""
     if not table.dialect.missing:
         return np.zeros(len(table), dtype=bool)
@@ -43,23 +51,23 @@ def declared_missing(table: RawTable, column: str, values: Array) -> np.ndarray:
     # A logger of single precision stores -999.9 as -999.9000244.
     with np.errstate(over="ignore"):
         found = np.isin(values, [*numbers, *numbers.astype(np.float32)])
-    if (cells := table.cells[column]).dtype == pl.String:
-        found |= cells.is_in(sentinels.to_list()).fill_null(False).to_numpy()
+    if cells.dtype == pl.String:
+        found |= words_where(cells, lambda text: text.is_in(sentinels.to_list()))
     return found
 
 
 def _floats(cells: pl.Series) -> Array:
-    return cells.cast(pl.Float64, strict=False).to_numpy(writable=True)
+    chunks = cells.cast(pl.Float64, strict=False).get_chunks()
+    return np.concatenate([each.to_numpy() for each in chunks])  # with one copy
 
 
 def _parse(table: RawTable, column: str) -> Array:
-    cells, declared = table.cells[column], table.dialect.decimal
-    # If all numbers fit one mark, the first that shows it speaks for the column.
-    hint = declared or _first_mark(cells.head(_FIRST).drop_nulls().to_list())
-    if hint and (plain := _plain(cells, hint)) is not None:
+    cells, declared = table.cells[column][:], table.dialect.decimal
+    hint = declared or first_mark(cells.head(FIRST_ROWS).drop_nulls().to_list())
+    if hint and (plain := plain_numbers(cells, hint)) is not None:
         return plain
     mark = declared or _shown_mark(cells.head(_TELLING))
-    if mark and mark != hint and (plain := _plain(cells, mark)) is not None:
+    if mark and mark != hint and (plain := plain_numbers(cells, mark)) is not None:
         return plain
 
     if 2 * cells.head(_TELLING).str.contains(DURATION).sum() > cells.head(_TELLING).count():
@@ -90,12 +98,12 @@ def _parse(table: RawTable, column: str) -> Array:
     return values
 
 
-def _first_mark(cells: list[str]) -> str | None:
-    tells = {mark: re.compile(_TELLS.format(*marks)) for mark, marks in _MARKS.items()}
-    return next((mark for cell in cells for mark in tells if tells[mark].match(cell)), None)
+def first_mark(cells: Iterable[str]) -> str | None:
+    """If all numbers of a column fit one mark, the first that shows it speaks for them."""
+    return next((m for cell in cells for m in _TELLS if re.match(_TELLS[m], cell)), None)
 
 
-def _plain(cells: pl.Series, mark: str) -> Array | None:
+def plain_numbers(cells: pl.Series, mark: str) -> Array | None:
     """The usual case: nothing but numbers with this mark, and words like "Bad"."""
     if mark == "comma" and cells.str.contains(".", literal=True).any():
         return None
@@ -105,7 +113,7 @@ def _plain(cells: pl.Series, mark: str) -> Array | None:
         others = cells.filter(numbers.is_null())
         if others.str.contains(r"\p{N}").any():
             return None
-    return np.concatenate([each.to_numpy() for each in numbers.get_chunks()])  # with one copy
+    return _floats(numbers)
 
 
 def _tidy(cells: pl.Series) -> pl.Series:
@@ -147,7 +155,7 @@ def _likelier(point: Array, comma: Array) -> str | None:
 
 def _shown_mark(cells: pl.Series) -> str | None:
     """The mark that most of the telling cells have. 9,887,715 tells nothing: it may be damage."""
-    point, comma = (cells.str.contains(_TELLS.format(*marks)).sum() for marks in _MARKS.values())
+    point, comma = (cells.str.contains(each).sum() for each in _TELLS.values())
     return None if point == comma else "point" if point > comma else "comma"
 
 

@@ -42,7 +42,7 @@ def read_parquet(
     return RawTable(
         name=name,
         dialect=dialect,
-        cells=pl.DataFrame({key: plain[header[at]] for key, at in positions.items()}),
+        cells={key: plain[header[at]] for key, at in positions.items()},
         header=header,
         rows=np.arange(1, count + 1),
         lead=first_of([first]),

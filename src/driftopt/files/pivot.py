@@ -66,7 +66,7 @@ def pivot(
     stamps = pl.Series(as_dates(clock) if tags.dated else clock)
     table = replace(
         tags.table,
-        cells=pl.DataFrame(cells | {time: stamps}),
+        cells=cells | {time: stamps},
         header=tags.names,
         rows=rows,
         lead=stamps[-1:].cast(pl.String).new_from_index(0, len(grid)),  # it tells the log's end

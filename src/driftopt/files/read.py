@@ -13,7 +13,7 @@ from driftopt.core.files import PathLike
 from driftopt.files.delimited import read_delimited
 from driftopt.files.header import name_key
 from driftopt.files.parquet import read_parquet
-from driftopt.files.table import Dialect, RawTable, check_size
+from driftopt.files.table import Column, Dialect, RawTable, check_size, words_where
 from driftopt.files.workbook import read_workbook
 
 SUMMARY = "a summary row"
@@ -34,11 +34,13 @@ def read_table(
     wanted: Sequence[str],
     dialect: Dialect | None = None,
     optional: Sequence[str] = (),
+    *,
+    as_text: bool = False,
 ) -> RawTable:
     """The `wanted` columns of a file, and those of `optional` that it has.
 
     The contents decide the format, since loggers give text files the extension .xls.
-    `book.xlsx#March` names a sheet.
+    `book.xlsx#March` names a sheet. `as_text` says that all text will be needed.
     """
     path, dialect = Path(file), dialect or Dialect()
     for name in wanted:
@@ -61,7 +63,7 @@ def read_table(
         elif start.startswith(b"PAR1\x15") or path.suffix.lower() == ".parquet":
             table = read_parquet(path, wanted, optional, dialect)
         else:
-            table = read_delimited(path, wanted, optional, dialect)
+            table = read_delimited(path, wanted, optional, dialect, as_text)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     if not len(table):
@@ -72,13 +74,16 @@ def read_table(
 
 def _repeated_headers(table: RawTable) -> np.ndarray:
     """Exports that were pasted together. With their columns in another order they are refused."""
-    if any(dtype != pl.String for dtype in table.cells.dtypes):
-        return np.zeros(len(table), dtype=bool)
+    found = np.zeros(len(table), dtype=bool)
+    if any(each.dtype != pl.String for each in table.cells.values()):
+        return found
     names = [each.strip() for each in table.header if not each.strip()[:1].isdigit()]
-    named = table.cells.select(pl.any_horizontal(pl.all().is_in(names))).to_series()
-    found = named.fill_null(False).to_numpy().copy()
-    for row in np.flatnonzero(found):
-        cells = table.cells.row(int(row), named=True)
+    for column in table.cells.values():
+        found |= words_where(column, lambda text: text.is_in(names))
+    if not len(rows := np.flatnonzero(found)):
+        return found
+    named = pl.DataFrame({name: column[rows] for name, column in table.cells.items()})
+    for row, cells in zip(rows, named.iter_rows(named=True), strict=True):
         if any(cell and cell.lstrip("-")[:1].isdigit() for cell in cells.values()):
             found[row] = all(name_key(name) == name_key(cell) for name, cell in cells.items())
         elif any(name_key(name) != name_key(cell) for name, cell in cells.items()):
@@ -89,11 +94,12 @@ def _repeated_headers(table: RawTable) -> np.ndarray:
     return found
 
 
-def _summaries(lead: pl.Series) -> np.ndarray:
+def _summaries(column: Column) -> np.ndarray:
     """Rows like "Total" among numbers and dates, or at the foot. Elsewhere it may be a level."""
-    labelled = lead.str.contains(_SUMMARY_WORDS).fill_null(False).to_numpy()
+    labelled = words_where(column, lambda text: text.str.contains(_SUMMARY_WORDS))
     if not labelled.any() or labelled.all():
-        return np.zeros(len(lead), dtype=bool)
+        return np.zeros(len(column), dtype=bool)
+    lead = column[:]
     if lead.filter(~labelled).str.contains(r"^\W?\d").fill_null(True).to_numpy().mean() > 0.5:
         return labelled
     once = (lead.is_unique() & ~lead.str.contains(r"\d").fill_null(True)).to_numpy()

@@ -38,7 +38,7 @@ def read_stamps(
 
     With `dated`, numbers stand for dates. `tags` tells apart series that share the column.
     """
-    cells = table.cells[column]
+    cells = table.cells[column][:]
     if not (dated or looks_like_dates(cells.drop_nulls())):
         numbers = to_numbers(table, column)
         if not (table.dialect.expects_dates and _are_dates(table, column, numbers, warnings)):

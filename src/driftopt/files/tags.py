@@ -61,7 +61,7 @@ class TagReader:
     def long(self, table: RawTable, columns: Sequence[str], good: Sequence[str]) -> Tags:
         """From a table that `read_long` gave."""
         tag, value = columns[:2]
-        spelt = _texts(table.cells[tag])
+        spelt = _texts(table.cells[tag][:])
         names = sorted(spelt.drop_nulls().unique())
         owners = {each: i for i, n in enumerate(self.wanted) for each in self._spellings(n, names)}
         numbers = [owners.get(name, -1) for name in names]
@@ -69,15 +69,15 @@ class TagReader:
         kept = codes >= 0
         tags = Tags(_emptied(table), names)
         stamps, clock = self._stamps(table, self.time, kept, codes)
-        quality = next((n for n in [*columns[2:], *_QUALITY] if n in table.cells.columns), None)
-        cells = table.cells[value]
+        quality = next((n for n in [*columns[2:], *_QUALITY] if n in table.cells), None)
+        cells = table.cells[value][:]
         if quality and quality not in (tag, value):
             bad = kept & _bad_quality(table, quality, kept, good)
             if bad.any():
                 cells = cells.set(pl.Series(bad), None)
                 first = table.place(int(bad.argmax()), quality)
                 self.notes.append(f"Values of bad quality are missing: {bad.sum():,} ({first}).")
-        unit = next((n for n in _UNIT if n in table.cells.columns and n not in columns), None)
+        unit = next((n for n in _UNIT if n in table.cells and n not in columns), None)
         for code, name in enumerate(self.wanted):
             rows = np.flatnonzero(kept & (codes == code))
             self._add(tags, name, table, rows, cells, stamps, clock)
@@ -95,17 +95,17 @@ class TagReader:
     def paired(self, table: RawTable) -> Tags:
         """From a table for which `has_own_times` holds."""
         tags = Tags(_emptied(table), table.header)
-        names = [name for name in self.wanted if name in table.cells.columns]
+        names = [name for name in self.wanted if name in table.cells]
         tags.units, heading = units_of(table, {name: to_numbers(table, name) for name in names})
         for name in names:
             column = own_time(name)
-            kept = table.cells[column].is_not_null().to_numpy() & ~heading  # columns end unevenly
+            kept = ~table.blank(column) & ~heading  # columns end unevenly
             stamps, clock = self._stamps(table, column, kept, None)
             if tags.series and stamps.zoned != tags.zoned and kept.any():
                 raise InputError(
                     f"{table.name}: only some of its time columns have a zone. {NAME_THE_ZONE}"
                 )
-            self._add(tags, name, table, np.flatnonzero(kept), table.cells[name], stamps, clock)
+            self._add(tags, name, table, np.flatnonzero(kept), table.cells[name][:], stamps, clock)
         return tags
 
     def _spellings(self, tag: str, names: list[str]) -> list[str]:
@@ -160,13 +160,13 @@ def read_long(file: PathLike, columns: Sequence[str], time: str, dialect: Dialec
     """`columns` name the tag, the value and perhaps the quality."""
     taken = {name_key(name) for name in [*columns, time]}
     optional = [name for name in [*_QUALITY, *_UNIT] if name not in taken]
-    return read_table(file, [*columns, time], replace(dialect, time=None), optional)
+    return read_table(file, [*columns, time], replace(dialect, time=None), optional, as_text=True)
 
 
 def has_own_times(table: RawTable, time: str) -> bool:
     """A column like "mixing time" may be a duration, beside the one date of each row."""
-    own = [each.drop_nulls() for each in table.cells if each.name.endswith(own_time(""))]
-    dated = looks_like_dates(table.cells[time].drop_nulls())
+    own = [each[:].drop_nulls() for n, each in table.cells.items() if n.endswith(own_time(""))]
+    dated = looks_like_dates(table.cells[time][:].drop_nulls())
     return bool(own) and all(looks_like_dates(each) == dated for each in own if len(each))
 
 
@@ -190,8 +190,8 @@ def pooled(files: list[Tags]) -> list[Tags]:
 
 
 def _emptied(table: RawTable) -> RawTable:
-    rows, lead = np.zeros(0, int), table.lead.clear()
-    return replace(table, cells=pl.DataFrame(), rows=rows, lead=lead, faults={}, tag_files={})
+    rows, lead = np.zeros(0, int), table.lead[:0]
+    return replace(table, cells={}, rows=rows, lead=lead, faults={}, tag_files={})
 
 
 def _texts(cells: pl.Series) -> pl.Series:
@@ -201,7 +201,7 @@ def _texts(cells: pl.Series) -> pl.Series:
 
 def _bad_quality(table: RawTable, column: str, kept: Mask, good: Sequence[str]) -> Mask:
     """A blank flag is good. Systems differ on whether 0 or 1 is, so that must be said."""
-    flags = _texts(table.cells[column])
+    flags = _texts(table.cells[column][:])
     seen = flags.filter(kept).drop_nulls().unique().sort()
     if good:
         fine = seen.str.to_lowercase().is_in([each.strip().lower() for each in good])

@@ -19,8 +19,12 @@ def units_of(table: RawTable, numbers: dict[str, Array]) -> tuple[dict[str, str]
     for row in range(min(_ROWS, len(table))):
         if _is_data(table, row, {name: numbers[name] for name in numeric}):
             break
-        cells = {n: table.cells[n][row] for n in numeric if table.cells[n].dtype == pl.String}
-        units = {name: unit for name, cell in cells.items() if (unit := as_unit(table, cell))}
+        cells = {n: table.cells[n][row : row + 1][0] for n in numeric}
+        units = {
+            name: unit
+            for name, cell in cells.items()
+            if isinstance(cell, str) and (unit := as_unit(table, cell))
+        }
         if units and (longest := max(map(len, units.values()))) <= _LONGEST:
             found.append((longest, row, units))
     _, row, units = min(found, default=(0, -1, {}))
@@ -31,9 +35,11 @@ def _is_data(table: RawTable, row: int, numbers: dict[str, Array]) -> bool:
     """Whether the row has a number, a date, or a level that other rows have."""
     if any(not np.isnan(values[row]) for values in numbers.values()):
         return True
-    others = [table.lead, *(each for each in table.cells if each.name not in numbers)]
-    for cells in (each for each in others if each[row] is not None):
-        if cells.dtype != pl.String or (cells.head(1000) == cells[row]).sum() > 1:
+    others = [table.lead, *(each for name, each in table.cells.items() if name not in numbers)]
+    for cells in (each[:1000] for each in others):
+        if cells[row] is None:
+            continue
+        if cells.dtype != pl.String or (cells == cells[row]).sum() > 1:
             return True
         if not np.isnat([*times_by_order(cells.slice(row, 1)).values()]).all():
             return True

@@ -76,7 +76,7 @@ def read_workbook(
     return RawTable(
         name=name,
         dialect=dialect,
-        cells=pl.DataFrame(dict(zip(positions, columns[2:], strict=True))),
+        cells=dict(zip(positions, columns[2:], strict=True)),
         header=[_text(cell) for cell in header],
         rows=np.array(numbers, dtype=int),
         lead=first_of(columns[:2]),

@@ -72,7 +72,7 @@ def tell(rig: Rig, file: Path, dialect: Dialect, skip_told: bool = False) -> Rec
     X, context = asked[:, :n], asked[:, n:]
     run = _told_settings(tracker.space, table, X)
     for name, column in zip(tracker.context, context.T, strict=True):
-        if name in table.cells.columns:
+        if name in table.cells:
             column[:] = _corrected(table, name, column, kept)
     awaited, repaired = awaited & kept, repaired & kept
     if repaired.any():
@@ -132,7 +132,7 @@ def retract_added(rig: Rig, file: Path, dialect: Dialect) -> int:
 def holds_untold(rig: Rig, file: Path) -> bool:
     """Whether a sheet has results that were not taken as they stand."""
     table = read_table(file, [ID, *rig.results])
-    filled = np.any([table.cells[name].is_not_null().to_numpy() for name in rig.results], axis=0)
+    filled = np.any([~table.blank(name) for name in rig.results], axis=0)
     if rig.told is None:
         complete = ~np.isnan(_numbers(table, rig.results)).any(axis=1)
         ids = to_numbers(table, ID)
@@ -153,7 +153,7 @@ def _unasked(
     X = np.column_stack([_setting(space, table, name) for name in space.names])
     numbers = _numbers(table, names)
     if ENVIRONMENT in table.cells:
-        gone = withdrawn(table.cells[ENVIRONMENT], map(bytes, np.hstack([X, numbers])))
+        gone = withdrawn(table.cells[ENVIRONMENT][:], map(bytes, np.hstack([X, numbers])))
         skipped.leave_out(table, kept, gone, "retracted")
     for name, column in zip(space.names, space.legal(X).T, strict=True):
         skipped.leave_out(table, kept, ~column, f"not a legal value of {name}", name)
@@ -184,7 +184,7 @@ def _with_results(rig: Rig, file: Path, dialect: Dialect) -> tuple[RawTable, lis
 
 def _sheet_marks(rig: Rig, table: RawTable) -> np.ndarray:
     """Of the cells and not of their values, which depend on the options of the reading."""
-    cells = table.cells.select(pl.col(ID, *rig.results).cast(pl.String))
+    cells = pl.DataFrame({n: table.cells[n][:].cast(pl.String) for n in [ID, *rig.results]})
     return row_marks(cells.select(pl.all().str.replace(",", ".").fill_null("")))
 
 
@@ -217,7 +217,7 @@ def _count_elsewhere(rig: Rig, context: Array) -> int:
 
 def _corrected(table: RawTable, name: str, asked: Array, kept: np.ndarray) -> Array:
     """A context column as measured. A blank, or the asked value rounded, corrects nothing."""
-    given, filled = to_numbers(table, name), table.cells[name].is_not_null().to_numpy()
+    given, filled = to_numbers(table, name), ~table.blank(name)
     for row in np.flatnonzero(kept & filled & np.isnan(given))[:1]:
         raise InputError(f"{table.place(row, name)}: context must be a number. Nothing was told.")
     rounded = [np.char.mod(f"%.{digits}g", asked).astype(float) for digits in range(4, 17)]
@@ -239,7 +239,7 @@ def _told_settings(space: Space, table: RawTable, asked: Array) -> Array:
     """Rounding is fine. Ids sorted apart from their rows, or another rig's file, are not."""
     told = asked.copy()
     for i, name in enumerate(space.names):
-        if name not in table.cells.columns:
+        if name not in table.cells:
             continue
         given = _setting(space, table, name)
         slack = 0.0

@@ -66,7 +66,7 @@ class Source:
         """Add a column that the file lacks: blank without `values`."""
         self.numbers[name] = np.full(len(self.table), np.nan) if values is None else values
         column = pl.Series(name, self.numbers[name], nan_to_null=True)
-        self.table = replace(self.table, cells=self.table.cells.with_columns(column))
+        self.table = replace(self.table, cells={**self.table.cells, name: column})
 
     def whole_rows(self, dropped: FlaggedRows) -> Mask:
         """The rows that are measurements."""
@@ -148,7 +148,7 @@ def usable_rows(
     kept = source.whole_rows(dropped)
     # Trials that were not run must not pass for the settings in use.
     if sheet_kind(table.header) and not source.joined:
-        waiting = np.all([table.cells[name].is_null() for name in plan.targets], axis=0)
+        waiting = np.all([table.blank(name) for name in plan.targets], axis=0)
         dropped.leave_out(table, kept, waiting, "a trial without a result")
     for condition in plan.conditions:
         met, blanks = condition.test(table)
@@ -170,7 +170,7 @@ def usable_rows(
         frame = frame.with_columns(pl.Series(plan.time, stamps))
     splitter = Splitter(table, kept, dropped, plan.chunk_by, plan.period, plan.chunk_rows, times)
     for name in plan.targets:
-        unread, blank = frame[name].is_null().to_numpy(), table.cells[name].is_null().to_numpy()
+        unread, blank = frame[name].is_null().to_numpy(), table.blank(name)
         remarks.unread.leave_out(table, kept & ~blank, unread, f"no number for {name}", name)
         if not source.of_tags and name not in source.joined:
             remarks.unread.leave_out(table, kept & blank, unread, f"{name} is blank", name)

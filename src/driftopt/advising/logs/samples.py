@@ -40,7 +40,7 @@ class Samples:
         assert source.stamps
         self.clocks[table.name] = [source.stamps.dated, source.stamps.zoned]
         for name, values in source.numbers.items():
-            read, blank = np.abs(values) < LARGEST_VALUE, table.cells[name].is_null().to_numpy()
+            read, blank = np.abs(values) < LARGEST_VALUE, table.blank(name)
             remarks.unread.leave_out(table, kept & ~blank, ~read, f"no number for {name}", name)
             new = pl.DataFrame({"time": source.times, "value": values}).filter(kept & read)
             means = new.group_by("time", maintain_order=True).mean().to_numpy().T

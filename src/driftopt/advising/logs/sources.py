@@ -8,8 +8,6 @@ from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
-import polars as pl
-
 from driftopt.advising.logs.intake import Remarks, Source
 from driftopt.advising.logs.plan import LogPlan
 from driftopt.core.arrays import Array
@@ -59,10 +57,10 @@ class LogReader:
         sources = [each if isinstance(each, Source) else pivoted.get(id(each)) for each in read]
         found = [each for each in sources if each]
         check_size("The log", "cells in use", sum(len(each.table) for each in found) * len(wanted))
-        lacking = Counter(n for each in found for n in wanted if n not in each.table.cells.columns)
+        lacking = Counter(n for each in found for n in wanted if n not in each.table.cells)
         for source in found:
             table = source.table
-            names = [name for name in wanted if name not in table.cells.columns]
+            names = [name for name in wanted if name not in table.cells]
             no_result = not joined and set(plan.targets) <= set(names)
             for name in names:
                 if name in joined and name in optional:
@@ -78,7 +76,7 @@ class LogReader:
                     source.fill(name, None)
         for first, second in combinations(plan.columns if found else (), 2):
             cells = found[0].table.cells
-            if name_key(first) == name_key(second) and cells[first].equals(cells[second]):
+            if name_key(first) == name_key(second) and cells[first][:].equals(cells[second][:]):
                 raise InputError(f"{first!r} and {second!r} are one column; give it one role.")
         return found
 
@@ -120,7 +118,7 @@ class LogReader:
             return self._checked(reader.paired(table), names)
         stamps = read_stamps(table, time, remarks.warnings, dated=self.dated)[0] if time else None
         self.dated |= bool(stamps and stamps.dated)
-        return Source(table, [n for n in plan.columns if n in table.cells.columns], stamps)
+        return Source(table, [n for n in plan.columns if n in table.cells], stamps)
 
     def _wide(self, path: Path, wanted: list[str], optional: list[str], time: str) -> RawTable:
         dialect = replace(self.dialect, time=time or None)
@@ -158,14 +156,14 @@ class LogReader:
             source.since = before["end"]
         # The time under another spelling, as --chunk-by or --where may have it.
         spellings = [name for name in wanted if name_key(name) == name_key(time)]
-        cells = source.table.cells.with_columns(pl.col(time).alias(name) for name in spellings)
+        cells = {**source.table.cells, **dict.fromkeys(spellings, source.table.cells[time])}
         source.table = replace(source.table, cells=cells)
         tags.series.clear()  # to free the memory
         return source
 
     def _source(self, tags: Tags, time: str, results: list[str], held: dict[str, object]) -> Source:
         table, stamps = pivot(tags, time, results, held)
-        source = Source(table, [n for n in self.plan.columns if n in table.cells.columns], stamps)
+        source = Source(table, [n for n in self.plan.columns if n in table.cells], stamps)
         source.units = tags.units
         return source
 
