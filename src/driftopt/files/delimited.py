@@ -3,8 +3,7 @@
 import codecs
 import csv
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from io import SEEK_END, BytesIO
 from itertools import chain, islice
 from pathlib import Path
@@ -17,7 +16,7 @@ from driftopt.core.errors import InputError
 from driftopt.files.encodings import CUT, decode, with_newlines
 from driftopt.files.header import find_header, locate
 from driftopt.files.numbers import FIRST_ROWS, first_mark
-from driftopt.files.parts import Part, Parts, Span, checksum
+from driftopt.files.parts import Origin, Part, Parts, Span, checksum
 from driftopt.files.regular import LEAD, RegularReader
 from driftopt.files.table import (
     SAMPLE_ROWS,
@@ -32,6 +31,7 @@ SEPARATORS = ",;\t|"
 _BLOCK = 2**22  # bytes split at once: only the wanted columns outlive their block
 _CACHED = 2**18  # bytes that stay in the processor's cache from one check to the next
 _NUMBER = r"(?i)\s*([-+.,]+\d|[-+]?(nan|inf(inity)?)\s*$)"  # one that begins with no digit
+_TEXT_CELL = 16  # bytes that polars takes for a short text
 _STRAY = "[\udc80-\udcff]"  # the bytes of half a character, apart from any CUT that was written
 _JOINT = "\0"  # between a row's cells on their way to polars; the text holds none
 
@@ -39,22 +39,26 @@ _JOINT = "\0"  # between a row's cells on their way to polars; the text holds no
 def read_delimited(
     path: Path, wanted: Sequence[str], optional: Sequence[str], dialect: Dialect, as_text: bool
 ) -> RawTable:
-    name, damaged = str(path), False
-    reopen: Callable[[], BinaryIO] = partial(_opened, path.absolute())
+    name, damaged, converted = str(path), False, None
     if dialect.encoding or (lines := _plain_lines(path)) is None:
         text, damaged = decode(path, dialect.encoding)
-        reopen, lines = partial(BytesIO, text.encode("utf-8", "surrogateescape")), text.count("\n")
+        converted, lines = text.encode("utf-8", "surrogateescape"), text.count("\n")
         del text
     check_size(name, "rows", lines)
+    path = path.absolute()
+
+    def reopen() -> BinaryIO:
+        return path.open("rb") if converted is None else BytesIO(converted)
+
     with reopen() as file:
-        is_marked = not isinstance(file, BytesIO) and file.read(3) == codecs.BOM_UTF8
-        start, first = file.seek(3 * is_marked), _first_lines(file)
+        has_bom = converted is None and file.read(3) == codecs.BOM_UTF8
+        start, first = file.seek(3 if has_bom else 0), _first_lines(file)
     head = [
         re.sub(_STRAY, CUT, line.decode("utf-8", "surrogateescape").removesuffix("\r"))
         for line in first
     ]
     separator, top, rows = _separated(head, [*wanted, *optional])
-    header = rows[top] if rows else []
+    header, rows = rows[top] if rows else [], rows[top + 1 :]
     check_size(name, "columns", len(header))
     positions = locate(name, header, wanted, optional, dialect.time)
     check_size(name, "cells in use", lines * len(positions))
@@ -62,39 +66,37 @@ def read_delimited(
     reader = _reader((line + "\n" for line in head), separator)
     next(islice(reader, top, None))
     start += sum(len(line) + 1 for line in first[: reader.line_num])
-    if damaged:  # of a cut row only the mark is kept, since it may end within quotes
-        text = reopen().read()[start:].decode("utf-8", "surrogateescape")
-        reopen, start = partial(BytesIO, re.sub(f"(?m)^.*{_STRAY}.*", CUT, text).encode()), 0
-    # Times are read from their text, and so are tags with times of their own.
-    as_text |= damaged or not positions.keys() <= {*wanted, *optional}
-    numeric = set() if as_text else {*range(len(header))[-1:], *positions.values()}
-    numeric -= {positions.get(dialect.time or "")}
-    regular = _regular_reader(separator, header, rows[top + 1 : -1], numeric, dialect.decimal)
-    whole = Parts(name, reopen, regular, used := set(positions.values()), lines + 1)
+    if converted and damaged:  # of a cut row only the mark is kept, since it may end within quotes
+        text = converted[start:].decode("utf-8", "surrogateescape")
+        converted, start = re.sub(f"(?m)^.*{_STRAY}.*", CUT, text).encode(), 0
+
+    used, has_own_times = set(positions.values()), not positions.keys() <= {*wanted, *optional}
+    # To give text later, a converted file stays in memory. The text itself may be smaller.
+    is_bulky = len(converted or b"") > _TEXT_CELL * lines * len(used)
+    if as_text or damaged or has_own_times or is_bulky:
+        used, regular = used | {0}, RegularReader(separator)
+    else:
+        numeric = (used | {len(header) - 1}) - {positions.get(dialect.time or "")}
+        regular = _regular_reader(separator, header, rows[:-1], numeric, dialect.decimal)
+    whole = Parts(Origin(name, reopen, separator), used, regular.floats, lines + 1)
     with reopen() as file:
         file.seek(start)
         for part in _parts(name, file, regular, top + 1, used, len(header)):
             whole.add(part)
         file.seek(max(file.seek(0, SEEK_END) - 4, 0))
         ending = file.read().decode("utf-8", "ignore")[-1:].replace("\r", "\n")
-    columns = whole.columns()
-    numbers = np.flatnonzero(np.concatenate([part.filled for part in whole.parts]))
-    numbers += top + 2
+    columns = whole.columns(regular.mark)
     return RawTable(
         name=name,
         dialect=dialect,
         cells={each: columns[at] for each, at in positions.items()},
         header=header,
-        rows=numbers,
+        rows=np.flatnonzero(np.concatenate([part.filled for part in whole.parts])) + (top + 2),
         lead=whole.lead(),
         faults=_ragged(whole.parts, len(header), ending),
-        sample=pl.Series(list(chain.from_iterable(rows[top + 1 :])), dtype=pl.String),
+        sample=pl.Series(list(chain.from_iterable(rows)), dtype=pl.String),
         separator=separator,
     )
-
-
-def _opened(path: Path) -> BinaryIO:
-    return path.open("rb")
 
 
 def _regular_reader(
@@ -104,7 +106,8 @@ def _regular_reader(
     shown = {}
     for at in numeric:
         cells = [row[at] for row in rows[:FIRST_ROWS] if at < len(row)]
-        if all(cell == cell.rstrip() for cell in cells):  # polars takes no space after a number
+        # A cell that fails is read twice, so that must be rare. A space after the digits fails.
+        if sum(cell[-1:].isdigit() for cell in cells) >= 0.8 * len(cells):
             shown[at] = first_mark(cells)
     mark = mark or max(("point", "comma"), key=list(shown.values()).count)
     # A second header must be found among the words, so no name may pass for a number.
@@ -215,7 +218,7 @@ def _pick_regular(
         ends_filled = found.texts[last].is_not_null().to_numpy()
     elif last in found.unparsed:
         at, text = found.unparsed[last]
-        ends_filled[at] = trimmed(text).is_not_null().to_numpy()
+        ends_filled[at] = text.is_not_null().to_numpy()
     return Part(
         filled=np.broadcast_to(True, rows),
         texts={at: each for at, each in found.texts.items() if at in positions or at == LEAD},

@@ -126,14 +126,17 @@ def _tidy(cells: pl.Series) -> pl.Series:
     currencies = cells.str.extract(_CURRENCY).drop_nulls()
     if 2 * len(currencies) > cells.count() and currencies.n_unique() == 1:
         cells = cells.str.replace(rf"\s*{_CURRENCY}\s*", "")
-    return (
-        cells.str.normalize("NFKC")
+    odd = cells.str.contains(r"[^-0-9.,eE]|-$").arg_true()
+    tidied = (
+        cells.gather(odd)
+        .str.normalize("NFKC")
         .str.replace(r"^'", "")
         .str.replace_all("[−–]", "-")
         .str.replace(r"^\(([\d.,\s]+)\)$|^([\d.,\s]+)-$", "-${1}${2}")
         .str.replace(r"^([-+]?\d{1,3})[ '’](\d{3})(?:[ '’](\d{3}))?(?:[ '’](\d{3}))?\b", "$1$2$3$4")
         .str.replace(r"(\d)[dD]([-+]\d+)$", "${1}e$2")  # Fortran's exponent
     )
+    return cells.clone().scatter(odd, tidied)
 
 
 def _read(text: pl.Series, mark: str) -> Array:
