@@ -76,6 +76,7 @@ def read_delimited(
     if as_text or damaged or has_own_times or is_bulky:
         used, regular = used | {0}, RegularReader(separator)
     else:
+        # The last column is read in any case. Times are needed as text.
         numeric = (used | {len(header) - 1}) - {positions.get(dialect.time or "")}
         regular = _regular_reader(separator, header, rows[:-1], numeric, dialect.decimal)
     whole = Parts(Origin(name, reopen, separator), used, regular.floats, lines + 1)

@@ -61,7 +61,10 @@ Column = pl.Series | Deferred
 
 @dataclass(frozen=True, kw_only=True)
 class RawTable:
-    """`cells` has the wanted columns under the user's names: text, or as the file typed them."""
+    """`cells` has the wanted columns under the user's names: text, or as the file typed them.
+
+    `cells[name][:]` is a series in any case.
+    """
 
     name: str
     dialect: Dialect
