@@ -34,6 +34,20 @@ def test_it_follows_a_rotated_problem_in_real_units():
     assert driftopt.track(problem, seed=1, first=2500, length=800, changes=4).migd < 0.015
 
 
+def test_it_keeps_the_whole_front_among_a_hundred_variables():
+    problem = driftopt.problems.get("DF1", n_variables=100)
+    run = driftopt.track(problem, "valley", seed=5, first=4000, length=1500, changes=2)
+    assert run.migd < 0.05  # 0.3 once the axis has turned away from x1
+
+
+def test_an_objective_that_is_zero_all_along_the_front_overflows_nothing():
+    def evaluate(X):
+        return np.column_stack([np.maximum(X[:, 0] - 0.9, 0), ((X - 0.4) ** 2).sum(axis=1)])
+
+    front = spend(Tracker(DF1.space, 2, method="valley", seed=1), 1500, evaluate)
+    assert front.F[:, 1].min() < 1e-3
+
+
 def test_it_follows_the_optimum_of_one_objective():
     tracker = Tracker(Space.box([-5] * 6, [5] * 6), 1, population=30, seed=1)
     for t in range(4):

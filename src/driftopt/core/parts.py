@@ -22,7 +22,7 @@ class LogGrid(NamedTuple):
     upper: float
 
 
-_MUTABLE = (np.ndarray, list, dict)
+_UNCHANGING = frozenset({int, float, bool, str, Points})
 
 
 @dataclass(frozen=True)
@@ -117,11 +117,13 @@ class Part:
 
     def snapshot(self) -> dict[str, Any]:
         """A copy of the state, with that of the parts within."""
-        state: dict[str, Any] = {"rng": self.rng.bit_generator.state}
-        fixed = self._fixed
-        for name, each in vars(self).items():
-            if name not in fixed:  # this runs before every batch, and most values need no copy
-                state[name] = _copy(each) if isinstance(each, _MUTABLE) else each
+        state = vars(self).copy()
+        for name in self._fixed:
+            del state[name]
+        for name, each in state.items():
+            if type(each) not in _UNCHANGING:  # this runs before every batch, so calls are spared
+                state[name] = _copy(each)
+        state["rng"] = self.rng.bit_generator.state
         for name, part in self._parts.items():
             state[name] = part.snapshot()
         return state
@@ -146,7 +148,7 @@ def _copy(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return value.copy()
     if isinstance(value, list):
-        return [each if type(each) is Points else _copy(each) for each in value]
+        return [each if type(each) in _UNCHANGING else _copy(each) for each in value]
     if isinstance(value, dict):
         return {key: _copy(each) for key, each in value.items()}
     return value

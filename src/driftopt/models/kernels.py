@@ -26,7 +26,7 @@ def wendland_kernel(A: Array, B: Array, support: float) -> Array:
     return kernel
 
 
-def solve_kernel(kernel: Array, nugget: Array, y: Array) -> Array:
+def solve_kernel(kernel: Array, nugget: Array | float, y: Array) -> Array:
     """(kernel + diag(nugget))^-1 y, by Cholesky. Overwrites `kernel`."""
     from scipy.linalg import lapack
 

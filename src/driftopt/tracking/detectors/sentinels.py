@@ -98,7 +98,7 @@ class Sentinels(Detector):
     def _judge(self, probed: Indices, values: Array, members: Points) -> Steps[None]:
         if not len(probed):
             return
-        if all((self.readings[k][0] == row).all() for k, row in zip(probed, values, strict=True)):
+        if [self.readings[k][0].tolist() for k in probed] == values.tolist():
             self.calm = self.age
             return
         reference, counts = self._reference(probed)

@@ -27,23 +27,29 @@ class Archive(Part):
 
     def reset(self) -> None:
         self.front = self.scouts = self.data = self.task.unmeasured()
-        self.heights = np.zeros(0)  # of the data
         self.scale = np.ones(self.task.m)  # of the objectives
 
     def update(
-        self, points: Points, informative: Mask, axes: Array, model: ValleyModel | None
+        self, points: Points, informative: Mask, axes: Array | None, model: ValleyModel | None
     ) -> Mask:
-        """Returns which rows joined the front. Those and the `informative` ones join the data."""
+        """Returns which rows joined the front. Those and the `informative` ones join the data.
+
+        Without `axes`, along which the scouts are spread, they stay as they are.
+        """
         if may_have_penalties(points) or may_have_penalties(self.data):
             # Among the first few rows a penalty does not show, so the kept ones are judged anew.
-            known = join(points, self.front, self.scouts, self.data)
-            if (wrong := penalized(known)).any():
-                self.withdraw(known.X[len(points) :][wrong[len(points) :]])
+            every = join(points, self.front, self.scouts, self.data)
+            if (wrong := penalized(every)).any():
+                self.withdraw(every.X[len(points) :][wrong[len(points) :]])
                 points = as_failed(points, wrong[: len(points)])
         ok, kept = points.ok.nonzero()[0], np.zeros(len(points), dtype=bool)
         if not len(ok):
             return kept
-        pool, size = join(self.front, self.scouts, points[ok]), self.task.population
+        known = [self.front] if axes is None else [self.front, self.scouts]
+        pool, size = (
+            join(*known, points[ok]),
+            self.task.population,
+        )
         # Under noise the model judges the rows, or the lucky ones would take over the front.
         judged = model.denoised(pool) if model and model.noise else pool
         if model and model.margins.any():
@@ -52,28 +58,31 @@ class Archive(Part):
             pool = Points(pool.X, pool.F, pool.G, judged.violation)
         best, rest = choose_front(judged, size)
         self.front = pool[best]
-        if self.scouting:
+        if self.scouting and axes is not None:
             self.scouts = pool[choose_scouts(judged, best, rest, axes, size)]
         newcomers = best - (len(pool) - len(ok))
         kept[ok[newcomers[newcomers >= 0]]] = True
 
-        data = join(self.data, points[(kept | informative & points.ok).nonzero()[0]])
-        spread = self.front if len(best) > FEW else join(self.front, self.scouts, data[-FEW:])
+        self.data = join(self.data, points[(kept | informative & points.ok).nonzero()[0]])
+        spread = self.front if len(best) > FEW else join(self.front, self.scouts, self.data[-FEW:])
         self.scale = span(spread.F)
-        heights, room = (
-            self.heights_of(data),
-            min(ROWS + ROWS_PER_VARIABLE * self.task.n, MOST_ROWS),
-        )
-        if len(data) > room:
-            staleness = np.log(heights + LOW) - AGEING * np.arange(len(data)) / room
-            rows = np.sort(staleness.argsort()[:room])
-            data, heights = data[rows], heights[rows]
-        self.data, self.heights = data, heights
+        if len(self.data) > 2 * MOST_ROWS:  # no fit has come for long
+            self.trim()
         return kept
 
+    def trim(self) -> Array:
+        """Keep the data that a fit has room for, and return their heights."""
+        heights = self.heights_of(self.data)
+        room = min(ROWS + ROWS_PER_VARIABLE * self.task.n, MOST_ROWS)
+        if len(heights) <= room:
+            return heights
+        staleness = np.log(heights + LOW) - AGEING * np.arange(len(heights)) / room
+        rows = np.sort(staleness.argpartition(room)[:room])
+        self.data = self.data[rows]
+        return heights[rows]
+
     def withdraw(self, X: Array) -> None:
-        kept = ~among(self.data.X, X)
-        self.data, self.heights = self.data[kept], self.heights[kept]
+        self.data = self.data[~among(self.data.X, X)]
         self.front, self.scouts = (each[~among(each.X, X)] for each in (self.front, self.scouts))
         if not len(self.front):
             self.front, self.scouts = non_dominated(self.scouts), self.front

@@ -3,11 +3,13 @@
 import numpy as np
 
 from driftopt.core.arrays import Array
-from driftopt.models.kernels import wendland_kernel
+from driftopt.models.kernels import solve_kernel, wendland_kernel
 from driftopt.models.spine import DEVIATIONS
 from driftopt.tracking.valley.geometry import positions, quantile
 
-SNAP = 0.7  # the share of an axis that one variable must hold to be taken for it
+# A variable is taken for an axis if it holds this share of it, or so many times any other's share.
+# Among many variables, the others' small errors add up to a large share.
+SNAP, SNAP_LEAD = 0.7, 6.0
 USUAL_TILT = 0.03  # the prior's deviation for the error of known axes
 LEAST_HEIGHT = 0.02  # rows count less from the median height plus this, in lengths of the front
 MODEL_ERROR = 0.02  # of a position, if the plane explains nothing
@@ -30,20 +32,22 @@ def refine_axes(axes: Array, X: Array, scaled: Array, heights: Array, known: boo
         places = along / (DEVIATIONS * along.std(axis=0) + 1e-9)
         line = np.hstack([weight, along * weight])
         spline = wendland_kernel(places, places[:: max(rows // (KNOTS * q), 1)], SUPPORT) * weight
-        smooth, across = np.hstack([line, line * relative, spline]), (X - along @ axes.T) * weight
+        smooth = np.hstack([line, line * relative, spline])
+        across = (X - along.dot(axes.T)) * weight
         # Only what the spline cannot explain is evidence (Frisch-Waugh).
         both = np.hstack([across, target])
         both -= smooth @ _ridge(smooth, both, 1e-4)
         left, unexplained = both[:, :n], both[:, n:]
-        misfit = ((unexplained - left @ _ridge(left, unexplained, 1e-7)) ** 2).sum()
+        gram, moments = left.T @ left, left.T @ unexplained
+        misfit = ((unexplained - left @ solve_kernel(gram.copy(), 1e-7, moments)) ** 2).sum()
         freedom = max(rows - n - smooth.shape[1], 2)
         variance = misfit / (freedom * target.shape[1])
         if known:
             rest = min(misfit * (1 + n / freedom) / ((unexplained**2).sum() + 1e-300), 1)
             penalty = (variance + (MODEL_ERROR * rest) ** 2) / USUAL_TILT**2
-            tilt = _ridge(left, unexplained, penalty + 1e-9) * (1 - rest) ** 0.5
+            tilt = solve_kernel(gram, penalty + 1e-9, moments) * (1 - rest) ** 0.5
         else:
-            tilt = _ridge(left, unexplained, 0.01)
+            tilt = solve_kernel(gram, 0.01, moments)
         slope = _ridge(line, target - across @ tilt, 1e-9)[1:]
         before, known = axes, True
         axes = np.linalg.svd(axes @ slope + tilt, full_matrices=False)[0][:, :q]
@@ -56,8 +60,9 @@ def snapped(axes: Array) -> Array:
     """Often single variables set the position. Taking them exactly keeps steep sets reachable."""
     n, q = axes.shape
     loads = (axes * axes).sum(axis=1)
-    strongest = np.sort(loads.argsort()[-q:])
-    return np.eye(n)[:, strongest] if loads[strongest].min() > SNAP else axes
+    order = loads.argsort()
+    is_clear = loads[order[-q]] > min(SNAP, SNAP_LEAD * loads[order[-q - 1]])
+    return np.eye(n)[:, np.sort(order[-q:])] if is_clear else axes
 
 
 def turn_between(axes: Array, others: Array) -> float:
@@ -66,5 +71,4 @@ def turn_between(axes: Array, others: Array) -> float:
 
 
 def _ridge(features: Array, y: Array, penalty: float) -> Array:
-    gram = features.T @ features + penalty * np.eye(features.shape[1])
-    return np.asarray(np.linalg.solve(gram, features.T @ y))
+    return solve_kernel(features.T @ features, penalty, features.T @ y)

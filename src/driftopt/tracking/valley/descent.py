@@ -19,19 +19,21 @@ from driftopt.tracking.valley.operators import INTERPOLATE, PERTURB, USES_MODEL
 MAX_AXES = 8
 # Lengths are in the unit cube.
 FORECAST_ERROR = 0.03  # in each variable, as assumed until the model knows better
-FIRST_STEP = 2.5  # in such errors
+FIRST_STEP = 0.8  # in lengths of such an error, which has ten variables or more
 SHARP_TURN = 0.4  # of the axes, after which other variables set the position
+ROWS_TO_TURN, NEW_ROWS = 1.3, 2  # for each variable: of the data, and since the last turn
+NO_TURN, REST = 1e-3, 160  # after so small a turn, so many rows pass before the next
 NARROW = 0.08  # a deviation along an axis that shows no spread along it
 # The spine follows a row less closely the larger its variance, which is 1 for the front's rows.
 SCOUT_VARIANCE, FORECAST_VARIANCE = 2.0, 2.5
 SCOUT_HEIGHT = 0.035  # adds 1 to a scout's variance, and grows with the square
 PERTURBED = 0.25  # the share of a forecast's rows that are scattered
-SCATTER, SCATTER_SPREAD = 1.35, 0.3  # in steps; and the deviation of its logarithm
+SCATTER_SPREAD = 0.3  # rows scatter by about a step; the deviation of that length's logarithm
 USUAL_MOVE = 0.35  # the quantile of the useful moves that sets the step
-SHRINKAGE = 0.3  # of that step when no move was useful, with one objective
+SHRINKAGE = 0.3  # of that step when no move was useful
 LEAST_STEP = 0.005  # in lengths of the spine
 NEAR_BOUND = 0.05  # from farther away, a row goes only halfway to a bound
-ENTRIES_PER_ROW = 100  # of the Hessian: it is updated after n² over this many rows
+ENTRIES_PER_ROW = 20  # of the Hessian: it is updated after n² over this many rows
 
 
 class Descent(Part):
@@ -54,27 +56,33 @@ class Descent(Part):
 
     def follow(self, forecast: Array, error: float = FORECAST_ERROR) -> None:
         """Work through a forecast of the front, which may be off by `error` in each variable."""
-        self.step = FIRST_STEP * error  # how far the floor tends to lie from the members
+        # How far the floor tends to lie from the members.
+        self.step = FIRST_STEP * error * max(self.task.n, 10) ** 0.5
         self.untried = self.rng.permutation(forecast)
+        self.rows_to_wait = 0
         if len(forecast):  # a sparse one is filled up with its rows' near neighbours
             shape = (max(self.task.population // 2 - len(forecast), 0), self.task.n)
             self.untried = np.vstack(
                 [self.untried, self._slid(np.resize(self.untried, shape), 0.02)]
             )
 
-    def orient(self, archive: Archive) -> None:
+    def orient(self, archive: Archive, heights: Array) -> None:
         before, data = self.axes, archive.data
         if before.shape[1] in (0, self.task.n):
             return
-        axes = refine_axes(before, data.X, data.F / archive.scale, archive.heights, self.axes_known)
+        if self.axes_known and (len(data) < ROWS_TO_TURN * self.task.n or self.rows_to_wait > 0):
+            return
+        axes = refine_axes(before, data.X, data.F / archive.scale, heights, self.axes_known)
         self.axes, self.axes_known = snapped(axes) if self.snap_axes else axes, True
-        if turn_between(before, self.axes) > SHARP_TURN:
+        turn = turn_between(before, self.axes)
+        self.rows_to_wait = max(NEW_ROWS * self.task.n, REST if turn < NO_TURN else 0)
+        if turn > SHARP_TURN:
             self.roots = []
             if (data.X @ self.axes).std(axis=0).min() < NARROW:  # so spread rows across the box
                 rows = np.vstack([self.untried, archive.front.X])
                 self.untried = self._slid(np.resize(rows, (self.task.population, self.task.n)), 0.6)
 
-    def fit(self, archive: Archive, noise: Array, margins: Array) -> ValleyModel:
+    def fit(self, archive: Archive, heights: Array, noise: Array, margins: Array) -> ValleyModel:
         front, scouts = archive.front, archive.scouts
         variances = [
             np.ones(len(front)),
@@ -84,9 +92,7 @@ class Descent(Part):
         rows = np.concatenate([front.X, scouts.X, self.untried])
         spine = Spine(rows, self.axes, np.concatenate(variances))
         self.roots = self.roots or roots(self.hessian, self.axes)
-        model = ValleyModel(
-            archive.data, archive.heights, spine, self.roots, archive.scale, noise, margins
-        )
+        model = ValleyModel(archive.data, heights, spine, self.roots, archive.scale, noise, margins)
         # An update costs n³, and few rows say little about so many entries.
         if ENTRIES_PER_ROW * self.rows_since_update >= self.task.n**2:
             hessian, self.rows_since_update = model.refine_hessian(), 0
@@ -99,6 +105,7 @@ class Descent(Part):
         """The rows to evaluate. Those of the forecast go first."""
         X, kinds, origins = offspring.X, offspring.kinds, offspring.parents.X.copy()
         self.rows_since_update += len(X)
+        self.rows_to_wait -= len(X)
         if count := min(len(self.untried), len(X)):
             X[:count] = origins[:count] = self.untried[:count]
             kinds[:count] = np.where(self.rng.random(count) < PERTURBED, PERTURB, INTERPOLATE)
@@ -111,8 +118,9 @@ class Descent(Part):
         if self.task.m == 1:  # there is one lowest point, so the other rows must scatter about it
             kinds[rows[1:]] = PERTURB
         perturbed, n = (kinds == PERTURB).nonzero()[0], self.task.n
-        sizes = SCATTER * self.step * self.rng.lognormal(0, SCATTER_SPREAD, (len(perturbed), 1))
-        X[perturbed] += sizes / n**0.5 * self.rng.standard_normal((len(sizes), n)) @ model.colouring
+        sizes = self.step * self.rng.lognormal(0, SCATTER_SPREAD, (len(perturbed), 1))
+        z = self.rng.standard_normal((len(sizes), n))
+        X[perturbed] += sizes / n**0.5 * model.moves(z)
         if any(self.task.unordered):  # levels have no order to average over
             cells = np.ix_(rows, np.flatnonzero(self.task.unordered))
             X[cells] = origins[cells]
@@ -127,10 +135,7 @@ class Descent(Part):
 
     def adapt(self, moved: Array, useful: Mask) -> None:
         """Scatter about as far as the model's useful moves went."""
-        if useful.any():
-            lately = quantile(moved[useful], USUAL_MOVE)
-        else:
-            lately = self.step * (1 if self.task.m > 1 else SHRINKAGE)
+        lately = quantile(moved[useful], USUAL_MOVE) if useful.any() else SHRINKAGE * self.step
         self.step = float((self.step * max(lately, self.least_step)) ** 0.5)
 
     def _slid(self, X: Array, most: float) -> Array:

@@ -1,6 +1,7 @@
-"""How far along a front points lie, and a quick quantile."""
+"""How far along a front points lie, and two shortcuts of arithmetic."""
 
 from functools import cache
+from typing import cast
 
 import numpy as np
 
@@ -17,6 +18,11 @@ def positions(scaled: Array) -> Array:
 def quantile(values: Array, share: float) -> float:
     """A value of that rank. On short arrays this is ten times as fast as NumPy's."""
     return float(np.sort(values, axis=None)[int(share * values.size)])
+
+
+def single(values: Array) -> Array:
+    """Offsets from the spine need few digits, and single precision halves their products' cost."""
+    return cast(Array, values.astype(np.float32, copy=False))
 
 
 @cache

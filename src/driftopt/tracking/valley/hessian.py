@@ -3,6 +3,7 @@
 import numpy as np
 
 from driftopt.core.arrays import Array
+from driftopt.tracking.valley.geometry import single
 
 MAX_CONDITION = 1e4
 LEARNING_RATE = 0.12  # the power of a fit's correction that is carried over
@@ -17,6 +18,7 @@ def roots(hessian: Array, axes: Array) -> list[Array]:
     curvatures, directions = np.linalg.eigh(across @ hessian @ across + along)
     logs, most = np.log(np.maximum(curvatures, 1e-6)), np.log(MAX_CONDITION) / 2
     root = np.exp((logs - logs.sum() / len(logs)).clip(-most, most) / 2)
+    directions, root = single(directions), single(root)
     return [(directions * root) @ directions.T, (directions / root) @ directions.T]
 
 

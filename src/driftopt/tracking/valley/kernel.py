@@ -26,14 +26,16 @@ def covariance(rows: Inputs, known: Inputs) -> Array:
 
 def upper_covariance(known: Inputs) -> Array:
     """Only the upper triangle is valid. That is all that `solve_kernel` reads, at half the cost."""
-    from scipy.linalg.blas import dsyrk
+    from scipy.linalg.blas import ssyrk
 
-    return _from_products(dsyrk(1.0, known.z.T, trans=1, lower=1).T, known, known, upper=True)
+    return _from_products(ssyrk(1.0, known.z.T, trans=1, lower=1).T, known, known, upper=True)
 
 
-def _from_products(kernel: Array, rows: Inputs, known: Inputs, upper: bool) -> Array:
+def _from_products(products: Array, rows: Inputs, known: Inputs, upper: bool) -> Array:
+    kernel = np.empty(products.shape)
     _fill(
         kernel,
+        products,
         rows.positions / FRONT_SUPPORT,
         (known.positions / FRONT_SUPPORT).T.copy(),
         rows.places / LOCAL_SUPPORT,
@@ -50,6 +52,7 @@ def _from_products(kernel: Array, rows: Inputs, known: Inputs, upper: bool) -> A
 @compiled
 def _fill(
     kernel: Array,
+    products: Array,
     positions: Array,
     known_positions: Array,
     places: Array,
@@ -60,15 +63,15 @@ def _fill(
     n: int,
     upper: bool,
 ) -> None:
-    """Turn the offsets' inner products into covariances, in place."""
+    """Turn the offsets' inner products into covariances."""
     for i in range(len(kernel)):
         first = i if upper else 0
-        row, others = kernel[i, first:], known_sizes[first:]
+        row, dots, others = kernel[i, first:], products[i, first:], known_sizes[first:]
         front, near = scratch[0, first:], scratch[1, first:]
         _wendland(positions[i], known_positions, first, front)
         _wendland(places[i], known_places, first, near)
         for k in range(len(row)):
-            slope = n * (SLOPE + LOCAL_SLOPE * near[k] + CROSS_TERMS * row[k]) * row[k]
+            slope = n * (SLOPE + LOCAL_SLOPE * near[k] + CROSS_TERMS * dots[k]) * dots[k]
             row[k] = FRONT * front[k] + slope + (BOWL + LOCAL_BOWL * near[k]) * sizes[i] * others[k]
 
 

@@ -29,6 +29,7 @@ from driftopt.tracking.valley.operators import INTERPOLATE, JUMP
 
 ROUNDS = 12  # in an environment at the usual pace; each fits the model once
 LEAST_ROUND = 6  # rows
+ROWS_PER_VARIABLE, FEWEST_ROUNDS = 0.75, 4  # of a round, as long as an environment has so many
 FIRST_ROUND, ROUND_GROWTH = 0.3, 0.25  # after a change: in generations, and of the rows since
 # Rounds are short while the model misses the front, and long once it has little left to learn.
 SHORTEST, LONGEST = 0.3, 4.0  # beside the usual round
@@ -37,7 +38,8 @@ SHORT_ENOUGH = 25  # rows; shorter rounds gain little for their fits
 # Misses are in lengths of the front.
 USUAL_MISS = 0.01  # times the fourth root of the front's spacing: a sparse front hides small misses
 LARGE_MISS = 0.03  # a row that is farther off counts no more
-YOUNG, HIGH = 3, 0.03  # the axes show only in so many generations, or at such a median height
+# The axes show only in so many generations (or rows a variable), or at such a median height.
+YOUNG, HIGH = 3, 0.03
 FORECAST_GENERATIONS, AMPLE = 4, 150  # a forecast's budget; from this, a guess gets three probes
 
 
@@ -181,7 +183,8 @@ class Valley(Audited):
             gains = self.breeder.credit(offspring, points, archive.front, archive.scale)
             if not self.batches:
                 self._adapt_pace(points, gains, aimed)
-            kept = archive.update(points, offspring.kinds != JUMP, self.descent.axes, model)
+            axes = None if self.batches else self.descent.axes  # only breeding needs scouts
+            kept = archive.update(points, offspring.kinds != JUMP, axes, model)
         self.descent.adapt(offspring.moved, kept & aimed)
         self.breeder.scan.wait -= len(points)
         return len(points)
@@ -198,10 +201,10 @@ class Valley(Audited):
     def _plan_round(self) -> ValleyModel:
         """Fit the model, and fill `batches` with offspring on its floor."""
         archive, descent, count = self.archive, self.descent, self._round_size()
-        age = self.spent / self._generation()
-        if age < YOUNG or quantile(archive.heights, 0.5) > HIGH:
-            descent.orient(archive)
-        model = descent.fit(archive, self.noise, margins_for(self.task, self.noise))
+        age, heights = self.spent / self._generation(), archive.trim()
+        if min(age, self.spent / self.task.n) < YOUNG or quantile(heights, 0.5) > HIGH:
+            descent.orient(archive, heights)
+        model = descent.fit(archive, heights, self.noise, margins_for(self.task, self.noise))
         pool, front = join(archive.front, archive.scouts), len(archive.front)
         offspring = self.breeder.breed(pool, front, archive.scale, descent.axes, count, age)
         offspring, size = descent.improve(offspring, model), self.task.population
@@ -215,8 +218,13 @@ class Valley(Audited):
         usual = min(max(self.lifetime / ROUNDS, least), early, size)
         if not self._is_paced():
             return int(usual)
+        usual = max(usual, min(ROWS_PER_VARIABLE * self.task.n, self.lifetime / FEWEST_ROUNDS))
         count = int(max(self.pace * usual, min(usual, max(least, SHORT_ENOUGH))))
-        return count if count < size else size * round(count / size)
+        if count < size:
+            return count
+        batches, left = round(count / size), (self.lifetime - self.spent) / size
+        # A fit for the environment's last few rows would hardly pay.
+        return size * (batches + (1 < batches < left < batches + 1))
 
     def _is_paced(self) -> bool:
         """Not under noise, where each batch needs its own model, nor with one objective, whose

@@ -17,7 +17,7 @@ from driftopt.core.variation import clip
 from driftopt.models.kernels import solve_kernel, wendland_kernel
 from driftopt.models.spine import DEVIATIONS, Spine
 from driftopt.tracking.valley.folds import Band, find_band
-from driftopt.tracking.valley.geometry import positions, quantile
+from driftopt.tracking.valley.geometry import positions, quantile, single
 from driftopt.tracking.valley.hessian import corrected
 from driftopt.tracking.valley.kernel import (
     BOWL,
@@ -66,8 +66,8 @@ class ValleyModel:
         # `root` maps offsets to coordinates in which the valley is round; `colouring` back.
         self.root, self.colouring = roots
         self.places = spine.place(data.X)
-        z = (data.X - spine.at(self.places)) @ self.root
-        sizes = np.einsum("ij,ij->i", z, z)
+        z = self._offsets(data.X, self.places)
+        sizes = np.einsum("ij,ij->i", z, z).astype(float)
         self.radius = max(quantile(sizes, USUAL) ** 0.5, 1e-9)
         self.z = z / self.radius
         self.sizes = sizes / self.radius**2
@@ -76,7 +76,7 @@ class ValleyModel:
 
         n, q = spine.axes.shape
         self.mean_cross = CROSS_TERMS * n * (self.sizes @ self.weights) / max(n - q, 1)
-        near = wendland_kernel(spine.knots[::4], self.places, LOCAL_SUPPORT)
+        near = wendland_kernel(spine.knots, self.places, LOCAL_SUPPORT)
         self.mean_bowl = self._bowl(near.sum(axis=0) / len(near))
         self.curvature = self.mean_bowl + self.mean_cross
         self.newton: Array | None = None  # until `refine_hessian`, the valley counts as round
@@ -95,18 +95,23 @@ class ValleyModel:
         """For each row, the lowest feasible point at its place, within reach of the data."""
         places = self.spine.place(X)
         near = wendland_kernel(places, self.places, LOCAL_SUPPORT)
-        mix = X.shape[1] * (SLOPE + LOCAL_SLOPE * near)
-        slope = (mix * self.weights) @ self.z
+        mix = X.shape[1] * (SLOPE + LOCAL_SLOPE * single(near))
+        size = np.abs(self.weights).max() + 1e-300  # which may be beyond single precision's range
+        slope = size * (mix * single(self.weights / size)).dot(self.z).astype(float)
         if self.newton is not None:
-            slope = slope @ self.newton
+            slope = slope.dot(self.newton)
         reach = LONGEST_STEP * np.sqrt(np.maximum(near @ self.sizes / (near.sum(axis=1) + 1e-9), 1))
         curvature = self._bowl(near) + self.mean_cross
         curvature = np.maximum(curvature, LEAST_CURVATURE * quantile(curvature, 0.5))
         curvature = np.maximum(curvature, np.linalg.norm(slope, axis=1) / (2 * reach) + 1e-300)
-        spine, z = self.spine.at(places), -slope / (2 * curvature[:, None])
+        spine, z = self.spine.at(places), slope / (-2 * curvature[:, None])
         if self.constraint_weights.size:
             z = self._make_feasible(places, spine, z, mix, reach)
-        return clip(spine + self.radius * z @ self.colouring)
+        return clip(spine + self.moves(self.radius * z))
+
+    def moves(self, z: Array) -> Array:
+        """Offsets in which the valley is round, as moves in the unit cube."""
+        return single(z).dot(single(self.colouring))
 
     def denoised(self, points: Points) -> Points:
         """The rows, each moved to the height that the model expects of it, as far as noise goes."""
@@ -143,9 +148,8 @@ class ValleyModel:
         self.weights = solve_kernel(upper_covariance(self.inputs), nugget, scaled.mean(axis=1))
         self.level = data.G.mean(axis=0)
         self.constraint_weights = data.G - self.level
-        if (
-            self.constraint_weights.size
-        ):  # a constraint's own course depends on the place, not the position
+        if self.constraint_weights.size:
+            # A constraint's own course depends on the place, not the position.
             known = self.inputs._replace(positions=self.places)
             kernel = covariance(known, known)
             readings, noisy = self.constraint_weights, np.flatnonzero(self.constraint_noise)
@@ -176,13 +180,18 @@ class ValleyModel:
         )
 
     def _bowl(self, near: Array) -> Array:
-        return (BOWL + LOCAL_BOWL * near) @ (self.sizes * self.weights)
+        terms = self.sizes * self.weights
+        return BOWL * terms.sum() + LOCAL_BOWL * near.dot(terms)
 
     def _inputs(self, X: Array, along: Array | None = None) -> Inputs:
         """Without positions `along` the front, the places stand in for them."""
         places = self.spine.place(X)
-        z = (X - self.spine.at(places)) @ self.root / self.radius
-        return Inputs(places if along is None else along, places, z, (z * z).sum(axis=1))
+        z = self._offsets(X, places) / self.radius
+        sizes = (z * z).sum(axis=1, dtype=float)
+        return Inputs(places if along is None else along, places, z, sizes)
+
+    def _offsets(self, X: Array, places: Array) -> Array:
+        return single(X - self.spine.at(places)).dot(single(self.root))
 
     def _make_feasible(
         self, places: Array, spine: Array, z: Array, mix: Array, reach: Array

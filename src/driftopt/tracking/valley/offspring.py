@@ -11,7 +11,15 @@ from driftopt.core.fronts import heights_above, neighbours
 from driftopt.core.parts import Part, Task
 from driftopt.core.points import Points
 from driftopt.tracking.valley.geometry import quantile
-from driftopt.tracking.valley.operators import COPY_GAIN, JUMP, OPERATORS, WIDEST_GAP, Pool, draw
+from driftopt.tracking.valley.operators import (
+    COPY_GAIN,
+    JUMP,
+    OPERATORS,
+    PERTURB,
+    WIDEST_GAP,
+    Pool,
+    draw,
+)
 from driftopt.tracking.valley.scan import Scan
 
 SHARES, BONUSES = np.array([(each.share, each.bonus) for each in OPERATORS]).T
@@ -24,6 +32,8 @@ FORGETTING = 0.94  # of an operator's success, with each of its rows
 SLIGHT_GAIN = 4e-4  # once the mean is this small, no operator counts as a success
 CLEAR_GAIN = 1e-3  # of a jump that is worth copying
 MOST_EXTENSION = 0.1  # that counts as a gain, since a far outlier may be no trade-off
+# Only perturbed rows show the slope, and the more variables it has, the more of them it takes.
+FEW_VARIABLES, PERTURBED_PER_VARIABLE, MOST_PERTURBED = 10, 3, 150  # added to that share
 SWEEP = 0.2  # the share of a batch that works through the discrete moves, while any are due
 
 
@@ -65,6 +75,8 @@ class Breeder(Part):
         """
         rng, m = self.rng, self.task.m
         shares = SHARES * np.where(IS_GLOBAL, min(GLOBAL_AT_FIRST + GLOBAL_GROWTH * age, 1), 1)
+        further = max(self.task.n - FEW_VARIABLES, 0)
+        shares[PERTURB] += min(PERTURBED_PER_VARIABLE * further, MOST_PERTURBED)
         kinds = draw(rng, shares + BONUSES * (self.success if self.adaptive else 0.5), count)
         # At the batch's end, since the forecast's rows take its start.
         sweeping = np.arange(count) >= count - min(self.due, math.ceil(SWEEP * count))
@@ -78,10 +90,15 @@ class Breeder(Part):
         parents[kinds == JUMP] %= front  # a jump is judged against its parent, so no scout
         levels = np.array(self.task.levels)
         pool = Pool(rng, points.X, scaled, front, near, axes, levels, self.best, self.jumped)
-        X = np.empty((count, self.task.n))
-        for kind, operator in enumerate(OPERATORS):
-            if len(rows := (kinds == kind).nonzero()[0]):
-                X[rows] = operator.function(pool, parents[rows])
+        X, order = np.empty((count, self.task.n)), kinds.astype(np.int8).argsort(kind="stable")
+        ends, grouped = np.bincount(kinds).cumsum().tolist(), parents[order]
+        X[order] = np.concatenate(
+            [
+                operator.function(pool, grouped[start:end])
+                for operator, start, end in zip(OPERATORS, [0, *ends], ends, strict=False)
+                if start < end
+            ]
+        )
         if self.due > 0:
             X[sweeping] = self._sweep(points.X[parents[sweeping]])
         return Offspring(X, kinds, points[parents], sweeping, np.zeros(count))
