@@ -169,3 +169,13 @@ def test_several_objectives_are_refused():
 def test_a_problem_with_the_same_seed_does_not_give_its_optimum_away(method):
     rows = Tracker(BOX, 1, method=method, seed=5).ask()
     assert not np.isin(np.random.default_rng(5).random(30), rows).any()
+
+
+def test_a_withdrawn_reading_leaves_its_search_also_on_a_logarithmic_grid():
+    space = Space({"dose": driftopt.Real(1, 100, step=1, log=True), "feed": (0, 1)})
+    tracker = make("peaks", space)
+    spend(tracker, 200, lambda X: np.abs(np.log(X[:, :1] / 7)) + np.abs(X[:, 1:] - 0.4))
+    niches = tracker._ledger.driver.method.niches
+    best = niches.front
+    niches.withdraw(best.X)
+    assert best.F.item() not in niches.searches["value"]

@@ -8,7 +8,6 @@ import numpy as np
 from driftopt.core.arrays import Array, Indices, Mask
 from driftopt.core.parts import Part
 from driftopt.core.points import Points, Steps
-from driftopt.core.space import snap
 from driftopt.tracking.detectors.sentinels import Sentinels
 from driftopt.tracking.margins import with_margins
 from driftopt.tracking.peaks import effort, strategy, territory
@@ -71,7 +70,7 @@ class Niches(Part):
             X = np.concatenate([X, self.rng.random((scouts * STARTS, task.n))])
         if any(task.levels):
             strategy.change_levels(X[first:last], task, self.rng)
-            X = snap(X, task.levels)
+            X = task.snap(X)
         points = yield from self.watch.evaluate(X, detector, self.front)
         points = with_margins(points, task, noise)
 
@@ -116,7 +115,7 @@ class Niches(Part):
             self.end_environment(announced=False)
 
     def withdraw(self, X: Array) -> None:
-        s, gone = self.searches, among(snap(self.vectors[:, BEST], self.task.levels), X)
+        s, gone = self.searches, among(self.task.snap(self.vectors[:, BEST]), X)
         s["height"][gone] = np.fmax(s["height"], s["value"])[gone]
         s["value"][gone], s["violation"][gone], s["age"][gone] = np.nan, np.inf, 1
         self.front, self.leader = self.front[~among(self.front.X, X)], effort.find_leader(s)
