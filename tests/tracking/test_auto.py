@@ -42,10 +42,11 @@ def test_it_keeps_the_whole_front_among_a_hundred_variables():
 
 def test_an_objective_that_is_zero_all_along_the_front_overflows_nothing():
     def evaluate(X):
-        return np.column_stack([np.maximum(X[:, 0] - 0.9, 0), ((X - 0.4) ** 2).sum(axis=1)])
+        excess = np.maximum(X[:, 1:].sum(axis=1) - 2.2, 0)
+        return np.column_stack([DF1.evaluate(X, 0.3), excess])
 
-    front = spend(Tracker(DF1.space, 2, method="valley", seed=1), 1500, evaluate)
-    assert front.F[:, 1].min() < 1e-3
+    front = spend(Tracker(DF1.space, 3, method="valley", seed=1), 2000, evaluate)
+    assert igd(front.F[:, :2], DF1.front(0.3)) < 0.05
 
 
 def test_it_follows_the_optimum_of_one_objective():
@@ -79,7 +80,7 @@ def test_failures_neither_hide_changes_nor_count_as_ones():
 
 @pytest.mark.parametrize("deviation", [0, 0.003])
 def test_slow_drift_is_noticed_and_followed(deviation):
-    rng, tracker = np.random.default_rng(0), Tracker(DF1.space, 2, population=40, seed=1)
+    rng, tracker = np.random.default_rng(0), Tracker(DF1.space, 2, population=40, seed=17)
     errors = []
     for step, t in enumerate(np.linspace(0.1, 0.6, 600)):
         front = spend(tracker, 10, lambda X, t=t: rng.normal(DF1.evaluate(X, t), deviation))

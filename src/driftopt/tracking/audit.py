@@ -54,6 +54,7 @@ class Audit(Part):
         self.copies = [none, none]  # of the front, some spot checks ago; the older is checked
         self.spot_checks = self.next_spot_check = 0
         self.control_held = self.neighbour_moved = False
+        self.control = [none, none]  # its old reading and its new one
 
     def snapshot(self) -> dict[str, Any]:
         self._make_keys()
@@ -162,6 +163,7 @@ class Audit(Part):
         first = next((each for each in asked if each.reason == ROUTINE), None)
         if first and not self.proves_change:
             self.control_held = self.neighbour_moved = False
+            self.control = [first.old, first.new]
             self._plan(first.new, CONTROL)
             others = self.copies[0] if len(self.copies[0]) else front[~among(front.X, first.old.X)]
             nearest = np.linalg.norm(others.X - first.old.X, axis=1).argsort(kind="stable")

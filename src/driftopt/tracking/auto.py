@@ -95,6 +95,9 @@ class Auto(Combined, Proposer):
         self.bayes.withdraw(X)
         self.anchors = self.anchors[~among(self.anchors.X, X)]
 
+    def note_change(self, before: Points, after: Points) -> None:
+        self.detector.before, self.detector.after = before, after
+
     def _take_over(self) -> None:
         """The model's front replaces the forecast, and old rows show any change since then."""
         if len(self.anchors):

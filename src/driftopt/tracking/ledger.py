@@ -373,6 +373,7 @@ class Ledger:
             self._withdraw(wrong)
             audit.follow_up(wrong, driver.front(self.situation()), driver.method.noise)
         if audit.proves_change:
+            driver.method.note_change(*audit.control)
             self.change(None)
 
     def _withdraw(self, wrong: list[Repeat]) -> None:

@@ -72,6 +72,9 @@ class Audited(Method):
         """Forget what was measured at these rows in the current environment, between steps."""
         raise NotImplementedError
 
+    def note_change(self, before: Points, after: Points) -> None:
+        """Two readings of a row show the size of the change that is announced next."""
+
     def deliver(self, points: Points) -> Points:
         return super().deliver(without_penalties(points))
 
