@@ -191,4 +191,4 @@ def test_held_set_points_are_not_taken_for_columns_that_move_together(tied):
     b, air = (2 * a - 1) ** 2 if tied else b, np.sin(np.arange(600) / 9)
     made = Advisor(SQUARE, {"y": "min"}, context=["air"])
     made.add({"a": a, "b": b, "air": air, "y": a + b + air + rng.normal(0, 0.01, 600)})
-    assert made.surrogate().evidence.is_collinear == tied
+    assert made.surrogate().domain.is_collinear == tied

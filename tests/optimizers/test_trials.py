@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from driftopt.optimizers.trials import Belief, Questions, savings
+from driftopt.optimizers.trials import Belief, Contrasts, savings
 
 
 def test_gains_equal_those_of_the_conditioned_covariance():
@@ -14,10 +14,10 @@ def test_gains_equal_those_of_the_conditioned_covariance():
         left = covariance - covariance[:, trials] @ np.linalg.solve(known, covariance[trials])
         return weights @ np.sqrt((differences @ left @ differences.T).diagonal())
 
-    questions = Questions(covariance, 0.1, weights, np.array([1, 2]), np.array([0, 0]))
+    contrasts = Contrasts(covariance, 0.1, weights, np.array([1, 2]), np.array([0, 0]))
     for trial in (4, 1):
-        questions.assume(trial)
-    assert questions.gains() == pytest.approx([cost([4, 1]) - cost([4, 1, i]) for i in range(6)])
+        contrasts.assume(trial)
+    assert contrasts.gains() == pytest.approx([cost([4, 1]) - cost([4, 1, i]) for i in range(6)])
 
 
 def test_a_trial_saves_by_finding_a_better_point_or_by_narrowing_a_margin():

@@ -166,7 +166,7 @@ def test_the_outlook_knows_when_and_where_a_regular_context_moves():
     tracker, winds = make(context=["wind"]), np.sin(np.arange(14) * 0.7)
     tracker.add([[2, 2]] * 36, [1.0] * 36, context={"wind": winds[:12].repeat(3)})
     spend(tracker, 1, context={"wind": winds[12]})
-    assert forecast_context(tracker._ledger.situation())[0] == 0
+    assert forecast_context(tracker._state.situation())[0] == 0
     spend(tracker, 1)
-    chance, contexts = forecast_context(tracker._ledger.situation())
+    chance, contexts = forecast_context(tracker._state.situation())
     assert chance == 1 and np.abs(contexts - winds[13]).max() < 0.5 * abs(winds[13] - winds[12])

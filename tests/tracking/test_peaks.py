@@ -175,7 +175,7 @@ def test_a_withdrawn_reading_leaves_its_search_also_on_a_logarithmic_grid():
     space = Space({"dose": driftopt.Real(1, 100, step=1, log=True), "feed": (0, 1)})
     tracker = make("peaks", space)
     spend(tracker, 200, lambda X: np.abs(np.log(X[:, :1] / 7)) + np.abs(X[:, 1:] - 0.4))
-    niches = tracker._ledger.driver.method.niches
+    niches = tracker._state.driver.method.niches
     best = niches.front
     niches.withdraw(best.X)
     assert best.F.item() not in niches.searches["value"]

@@ -71,7 +71,7 @@ def test_bayes_measures_old_rows_again_too():
     tracker = make("bayes")
     spend(tracker, 20)
     old = tracker.front.X
-    tracker._ledger.record.asked += INTERVAL  # to model so many rows would take long
+    tracker._state.record.asked += INTERVAL  # to model so many rows would take long
     while len(tracker.pending) < len(old) + 5:
         tracker.ask()
     assert set(map(bytes, old)) <= set(map(bytes, tracker.pending.X))

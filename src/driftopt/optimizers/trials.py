@@ -12,11 +12,11 @@ from driftopt.core.arrays import Array, Indices, Mask
 OUTCOMES = 16  # of a trial, over which its savings are averaged
 
 
-class Questions:
+class Contrasts:
     """What is unknown about one output, on a set of candidates.
 
-    Each question is the difference between two candidates' values, or with no `rivals` a value
-    itself. Its deviation, times its weight, is what not knowing the answer costs.
+    Each contrast is the difference between two candidates' values, or with no `rivals` a value
+    itself. Its deviation, times its weight, is what not knowing it costs.
     """
 
     def __init__(
@@ -117,17 +117,17 @@ def challengers(costs: Array, record: Array, allowed: Mask, used: Mask, count: i
     return picks
 
 
-def settlers(
-    questions: Sequence[Questions], taken: Sequence[int], allowed: Mask, count: int
+def most_informative(
+    contrasts: Sequence[Contrasts], taken: Sequence[int], allowed: Mask, count: int
 ) -> list[int]:
-    """The points that best settle the questions, after those `taken`."""
+    """The points that best settle the contrasts, after those `taken`."""
     picks = list(taken)
     uses = np.where(allowed, np.bincount(picks, minlength=len(allowed)), np.inf)
     for i in range(len(taken) + count):
         if i >= len(taken):
-            gains = sum((each.gains() for each in questions), np.zeros(len(allowed)))
+            gains = sum((each.gains() for each in contrasts), np.zeros(len(allowed)))
             picks.append(_best_of_least_used(gains, uses))
-        for each in questions:
+        for each in contrasts:
             each.assume(picks[i])
     return picks[len(taken) :]
 

@@ -16,7 +16,7 @@ def deviations_for(confidence: float, constraints: int) -> float:
     return NormalDist().inv_cdf(confidence ** (1 / constraints)) + SELECTION
 
 
-def doubted(points: Points, bounds: Array) -> Points:
+def tightened(points: Points, bounds: Array) -> Points:
     """The rows, with more violation where the upper `bounds` of their constraints exceed 0."""
     violation = points.violation + np.maximum(bounds, 0).sum(axis=1)
     return Points(points.X, points.F, points.G, np.where(points.ok, violation, np.inf))
@@ -32,5 +32,5 @@ def margins_for(task: Task, noise: Array) -> Array:
 def with_margins(points: Points, task: Task, noise: Array) -> Points:
     """Without a model, a single reading has to keep the margin."""
     if task.constraints and (margins := margins_for(task, noise)).any():
-        return doubted(points, points.G + margins)
+        return tightened(points, points.G + margins)
     return points

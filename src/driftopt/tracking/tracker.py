@@ -1,4 +1,4 @@
-"""The ask/tell interface. It checks the user's calls; a `Ledger` follows each row."""
+"""The ask/tell interface. It checks the user's calls; a `RunState` follows each row."""
 
 from __future__ import annotations
 
@@ -22,7 +22,6 @@ from driftopt.data.context import context_rows
 from driftopt.data.distance import objectives_or_distance
 from driftopt.data.roles import Limits, Roles
 from driftopt.tracking.front import Front, PredictedFront
-from driftopt.tracking.ledger import Ledger
 from driftopt.tracking.log import RETRACTED, Log, header
 from driftopt.tracking.method import Method
 from driftopt.tracking.operation import Operation
@@ -30,6 +29,7 @@ from driftopt.tracking.pending import Pending, as_ids
 from driftopt.tracking.prediction import predict
 from driftopt.tracking.recipes import describe, rebuild, recipe
 from driftopt.tracking.record import LATEST_ROWS, Rows, some
+from driftopt.tracking.run_state import RunState
 from driftopt.tracking.transform import Transform
 
 MAX_POPULATION = 20_000
@@ -134,7 +134,7 @@ class Tracker:
             operation.move_to(self.start, -1, "start")
         elif safe:
             raise InputError("safe needs start: the settings in use, which meet the limits.")
-        self._ledger = Ledger(operation, partial(_fresh, self.method), self.seed)
+        self._state = RunState(operation, partial(_fresh, self.method), self.seed)
         self._log = Log()
         if self.log:
             header(self.log, transform)  # another table is refused before anything is measured
@@ -142,77 +142,77 @@ class Tracker:
     @property
     def space(self) -> Space:
         """The variables, with their present bounds."""
-        return self._ledger.transform.space
+        return self._state.transform.space
 
     @property
     def evaluations(self) -> int:
         """Rows told or added, failed and late ones included."""
-        return self._ledger.record.evaluations
+        return self._state.record.evaluations
 
     @property
     def failures(self) -> int:
         """Rows that were told or added with NaN or infinity among their values."""
-        return self._ledger.record.failures
+        return self._state.record.failures
 
     @property
     def changes(self) -> int:
         """Changes detected or announced."""
-        return self._ledger.record.changes
+        return self._state.record.changes
 
     @property
     def generations(self) -> int:
         """Finished generations. The first population is one; a response is not."""
-        return self._ledger.driver.generations
+        return self._state.driver.generations
 
     @property
     def pending(self) -> Pending:
         """`.ids`, `.X` and `.context` of the rows asked for and not yet told, oldest first."""
-        return deepcopy(self._ledger.pending)
+        return deepcopy(self._state.pending)
 
     @property
     def retracted(self) -> Pending:
         """Like `pending`, the rows that were retracted and not yet corrected."""
-        return self._ledger.retracted()
+        return self._state.retracted()
 
     @property
     def present_context(self) -> dict[str, float] | None:
         """The context that was last given to `ask`; None before the first."""
-        values = self._ledger.record.context
+        values = self._state.record.context
         return None if values is None else dict(zip(self.context, values.tolist(), strict=True))
 
     @property
     def pinned(self) -> dict[str, Any]:
         """The variables that `ask` holds still, with their values."""
-        return dict(self._ledger.operation.pinned)
+        return dict(self._state.operation.pinned)
 
     @property
     def retreat(self) -> str | None:
         """With `safe`: why the row last asked for is a retreat; None if it is not."""
-        return self._ledger.operation.retreats.get(self._ledger.record.asked - 1)
+        return self._state.operation.retreats.get(self._state.record.asked - 1)
 
     @property
     def retreats(self) -> dict[int, str]:
         """The latest 1,000 retreats: their rows' ids, with the reasons."""
-        return dict(self._ledger.operation.retreats)
+        return dict(self._state.operation.retreats)
 
     @property
     def front(self) -> Front:
         """The best points measured in the present context since the last known change."""
-        rows, assured = self._ledger.front()
-        return self._ledger.transform.as_front(*rows, assured)
+        rows, assured = self._state.front()
+        return self._state.transform.as_front(*rows, assured)
 
     @property
     def previous_front(self) -> Front:
         """The last front that a change or a new context ended. Its values are stale."""
-        ledger, past = self._ledger, self._ledger.record.past
-        rows = deepcopy(past[-1]) if past else ledger.best_of(ledger.transform.task.unmeasured())[0]
-        return ledger.transform.as_front(*rows, ledger.record.last_assured)
+        state, past = self._state, self._state.record.past
+        rows = deepcopy(past[-1]) if past else state.best_of(state.transform.task.unmeasured())[0]
+        return state.transform.as_front(*rows, state.record.last_assured)
 
     @property
     def measurements(self) -> Rows:
         """X, F and G of the latest 2,000 rows of this environment and context, oldest first."""
-        X, F, G = self._ledger.record.current().take(slice(-LATEST_ROWS, None)).rows
-        return X, F, self._ledger.transform.results.as_measured(G)
+        X, F, G = self._state.record.current().take(slice(-LATEST_ROWS, None)).rows
+        return X, F, self._state.transform.results.as_measured(G)
 
     def predicted_front(self, context: Mapping[str, float] | None = None) -> PredictedFront:
         """The best points by a model of all measurements. Asking for it changes nothing.
@@ -232,10 +232,10 @@ class Tracker:
             >>> best.X.shape, bool(best.low <= best.F <= best.high)
             ((1, 1), True)
         """
-        values = self._ledger.record.context
+        values = self._state.record.context
         if context is not None or values is None:
             values = self._context_of(context)
-        return predict(self._ledger.driver, self._ledger.situation(), values, self.confidence)
+        return predict(self._state.driver, self._state.situation(), values, self.confidence)
 
     def ask(
         self,
@@ -268,24 +268,24 @@ class Tracker:
         """
         if limit is not None:
             limit = check_number("limit", limit, 1, whole=True)
-        ledger = self._ledger
-        values = ledger.record.context
+        state = self._state
+        values = state.record.context
         if context is not None or values is None:
             values = self._context_of(context)
-        if ledger.operation.binds or pinned is not None or current is not None:
-            ledger.direct(values, current, pinned)
-        elif values is not ledger.record.context:
-            ledger.enter(values)
-        X = ledger.first_row() if self.start and not ledger.record.asked else None
+        if state.operation.binds or pinned is not None or current is not None:
+            state.direct(values, current, pinned)
+        elif values is not state.record.context:
+            state.enter(values)
+        X = state.first_row() if self.start and not state.record.asked else None
         if X is None:
-            X = ledger.next_rows(limit, self.patience)
+            X = state.next_rows(limit, self.patience)
         if len(X):
-            ledger.note_asked(X)
+            state.note_asked(X)
         return X.copy()
 
     def prepare(self) -> None:
         """Work out the next batch now, so that the next `ask` is quick, also after loading."""
-        self._ledger.prepare()
+        self._state.prepare()
 
     def tell(self, X: Any, F: Any, G: Any = None, ids: Any = None, context: Any = None) -> None:
         """Give the values of pending or retracted rows, in any order and in any portions.
@@ -312,28 +312,28 @@ class Tracker:
             >>> len(tracker.pending)
             0
         """
-        ledger = self._ledger
-        transform, pending = ledger.transform, ledger.pending
+        state = self._state
+        transform, pending = state.transform, state.pending
         if ids is None:
             X = transform.settings(X)
-            if context is None and ledger.is_whole_batch(X):
+            if context is None and state.is_whole_batch(X):
                 rows = self._reader.rows(X, F, G, pending.context)
                 if self.log:
                     self._write_log([self.changes] * len(X), rows, pending.context)
-                ledger.operation.ran(pending.ids, X, X)
-                ledger.tell_whole_batch(rows)
+                state.operation.ran(pending.ids, X, X)
+                state.tell_whole_batch(rows)
                 return
         try:
             places = pending.find_rows(X) if ids is None else pending.find_ids(ids)
         except InputError:
-            pending = pending.merged(ledger.retracted())
+            pending = pending.merged(state.retracted())
             places = pending.find_rows(X) if ids is None else pending.find_ids(ids)
         ids, asked = pending.ids[places], pending.X[places]
         told = run = asked
         if not isinstance(places, slice) and X is not None:
             transform.check_same_rows(X, asked, ids)
-            if ledger.operation.stepwise:
-                told, run = ledger.operation.as_run(asked, transform.settings(X))
+            if state.operation.stepwise:
+                told, run = state.operation.as_run(asked, transform.settings(X))
         if context is None:
             context = pending.context[places]
         else:
@@ -342,15 +342,15 @@ class Tracker:
         if not len(ids):
             return
         if self.log:
-            self._write_log(ledger.record.environments_of(ids), rows, context)
-        ledger.operation.ran(ids, asked, told)
-        if pending is ledger.pending:
-            ledger.tell(places, rows, context)
+            self._write_log(state.record.environments_of(ids), rows, context)
+        state.operation.ran(ids, asked, told)
+        if pending is state.pending:
+            state.tell(places, rows, context)
             return
-        new = np.isin(ids, ledger.pending.ids)
-        ledger.correct(ids[~new], some(rows, ~new), context[~new])
+        new = np.isin(ids, state.pending.ids)
+        state.correct(ids[~new], some(rows, ~new), context[~new])
         if new.any():
-            ledger.tell(ledger.pending.find_ids(ids[new]), some(rows, new), context[new])
+            state.tell(state.pending.find_ids(ids[new]), some(rows, new), context[new])
 
     def retract(self, ids: Any = None, *, X: Any = None, F: Any = None, G: Any = None) -> int:
         """Withdraw wrong results from the record and the fronts.
@@ -374,7 +374,7 @@ class Tracker:
             1
             >>> tracker.tell(None, [[2.5]], ids=[0])
         """
-        record, transform = self._ledger.record, self._ledger.transform
+        record, transform = self._state.record, self._state.transform
         if (ids is None) == (X is None) or (X is None and not (F is None and G is None)):
             raise InputError("retract takes either ids, or the X (with F and G) of added rows.")
         if X is None:
@@ -392,7 +392,7 @@ class Tracker:
         if self.log:
             gone = record.measurements().take(wrong)
             self._write_log([RETRACTED] * len(gone.X), gone.rows, gone.context)
-        self._ledger.retract(wrong)
+        self._state.retract(wrong)
         return int(wrong.sum())
 
     def cancel(self, ids: Any) -> None:
@@ -408,7 +408,7 @@ class Tracker:
             >>> X = tracker.ask()
             >>> tracker.cancel(tracker.pending.ids)
         """
-        self._ledger.cancel(self._ledger.pending.find_ids(ids))
+        self._state.cancel(self._state.pending.find_ids(ids))
 
     def add(self, X: Any, F: Any, G: Any = None, context: Any = None) -> None:
         """Give measurements of the current environment that were not asked for.
@@ -425,16 +425,16 @@ class Tracker:
             >>> tracker.add({"feed": [3.0, 5.0]}, {"cost": [1.0, 1.0]})
         """
         context = self._context_in(X) if context is None else context
-        X = self.space.check(self._ledger.transform.settings(X))
+        X = self.space.check(self._state.transform.settings(X))
         context = context_rows(context, self.context, len(X))
         rows = self._reader.rows(X, F, G, context)
         if not len(X):
             return
         if self.log:
             self._write_log([self.changes] * len(X), rows, context)
-        if self._ledger.record.context is None:
-            self._ledger.enter(context[-1])
-        self._ledger.offer(rows, None, context)
+        if self._state.record.context is None:
+            self._state.enter(context[-1])
+        self._state.offer(rows, None, context)
 
     def notify_change(self, space: Space | None = None) -> None:
         """Say that the problem has changed in a way that the context does not explain.
@@ -454,11 +454,11 @@ class Tracker:
             (1, 0)
         """
         if space is None or space == self.space:
-            self._ledger.change(None)
+            self._state.change(None)
             return
         roles = Roles(space, self.objectives, self.context, self.limits)
-        self._ledger.transform.check_successor(space)
-        self._ledger.change(self._transform(roles, self.formulas))
+        self._state.transform.check_successor(space)
+        self._state.change(self._transform(roles, self.formulas))
         if self.start and self.safe:  # it may lie outside the new bounds
             self.start = space.decode(space.encode(self.start)[0].clip(space.lower, space.upper))
         else:
@@ -479,7 +479,7 @@ class Tracker:
             >>> driftopt.Tracker.load("run.state").extra
             {'shift': 2}
         """
-        tree: dict[str, Any] = self._ledger.to_tree() | {
+        tree: dict[str, Any] = self._state.to_tree() | {
             "settings": {name: getattr(self, name) for name in _SETTINGS}
             | ({"formulas": self.formulas} if self.formulas else {}),
             "space": self.space.to_json(),
@@ -487,10 +487,10 @@ class Tracker:
             "method": describe(self.method),
             "extra": self.extra if extra is None else extra,
         }
-        tree["working"] |= {"release": __version__, "method": describe(self._ledger.driver.method)}
+        tree["working"] |= {"release": __version__, "method": describe(self._state.driver.method)}
         write_state(path, "tracker", tree)
         if self.log:
-            self._log.saved(self.log, path, self._ledger.record.entries)
+            self._log.saved(self.log, path, self._state.record.entries)
 
     @classmethod
     def load(cls, path: PathLike, method: str | Method | None = None) -> Tracker:
@@ -522,7 +522,7 @@ class Tracker:
 
     def _write_log(self, environments: list[Any], rows: Rows, context: Array) -> None:
         assert self.log is not None
-        self._log.append(self.log, self._ledger.transform, environments, rows, context)
+        self._log.append(self.log, self._state.transform, environments, rows, context)
 
 
 def from_tree(
@@ -538,14 +538,14 @@ def from_tree(
             space, log = Space.from_json(tree["space"]), tree["settings"].pop("log")
             tracker = kind(space, tree["objectives"], method=method, **tree["settings"])
             saved_by = tree["working"]["release"], tree["working"]["method"]
-            same = saved_by == (__version__, describe(tracker._ledger.driver.method))
-            blank = tracker._ledger.to_tree() | {"settings": {"seed": tracker.seed}}
+            same = saved_by == (__version__, describe(tracker._state.driver.method))
+            blank = tracker._state.to_tree() | {"settings": {"seed": tracker.seed}}
             check_filled(tree, blank if same else blank | {"working": {}})
-            tracker._ledger.restore(tree, same)
+            tracker._state.restore(tree, same)
         except InputError as error:
             raise InputError(f"Cannot load {path}. {error}") from error
         tracker.extra, tracker.log = tree["extra"], log and str(Path(log))
-        tracker._log.loaded(path, tracker._ledger.record.entries)
+        tracker._log.loaded(path, tracker._state.record.entries)
         _ = tracker.front, tracker.previous_front, len(tracker.pending)  # damage shows here
     return tracker
 

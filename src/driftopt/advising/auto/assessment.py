@@ -1,4 +1,4 @@
-"""How `auto` judges settings: by a cautious prediction, within the limits and the evidence."""
+"""How `auto` judges settings: by a cautious prediction, within the limits and the log's domain."""
 
 from functools import cached_property
 
@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from driftopt.advising import outcomes
-from driftopt.advising.auto.aims import Aims
+from driftopt.advising.auto.criteria import Criteria
 from driftopt.advising.auto.surrogate import DriftingProcess
 from driftopt.advising.request import Request
 from driftopt.core.arrays import Array, Mask
@@ -21,7 +21,7 @@ class Assessment:
 
     def __init__(self, model: DriftingProcess, request: Request, X: Array) -> None:
         self.model, self.request, self.X = model, request, X
-        self.aims = aims = Aims(model, request, X)
+        self.criteria = criteria = Criteria(model, request, X)
         record = request.record
         self.cautious = np.empty((len(X), len(record.objectives)))
         """The objectives, to be minimized, on their own scales. Without any, the move's length."""
@@ -32,10 +32,10 @@ class Assessment:
         """How far the limits are from holding with the required confidence; 0 if they do."""
         for i, name in enumerate(record.outputs.names):
             if i < len(record.objectives):
-                self.expected[:, i], mean, std = aims.cost(i)
+                self.expected[:, i], mean, std = criteria.cost(i)
                 self.cautious[:, i] = mean + CAUTION * std
             if name in record.limits:
-                above, below, scatter = aims.margins(i)
+                above, below, scatter = criteria.margins(i)
                 self.chances[:, i] = np.maximum(ndtr(above) - ndtr(-below), 0.0)
                 # In the target's units: in deviations, ignorance would look like progress.
                 margin = np.where(
@@ -47,8 +47,8 @@ class Assessment:
             self.cautious = self.expected = request.moves(X)[:, None]
         undefined = np.isnan(self.cautious).any(axis=1) | np.isnan(self.chances).any(axis=1)
         self.cautious[undefined] = self.expected[undefined] = LARGEST_VALUE
-        self.excess = model.evidence.excess(request.inputs(X))
-        """How far outside the evidence; 0 within it."""
+        self.excess = model.domain.excess(request.inputs(X))
+        """How far outside the log's domain; 0 within it."""
         self.excess[undefined] = self.shortfall[undefined] = 1e6  # such as a division by zero
         within = self.shortfall / (1 + self.shortfall)
         trusted = request.to_unit(np.clip(X, *model.trusted(request)))
@@ -57,12 +57,12 @@ class Assessment:
 
     @property
     def slight(self) -> Array:
-        return SLIGHT * self.aims.noises
+        return SLIGHT * self.criteria.noises
 
     @cached_property
     def gains(self) -> Array:
         """Over the current settings: the value, the low and the high end, by row and objective."""
-        return self.aims.gains(self.request.current)
+        return self.criteria.gains(self.request.current)
 
     @cached_property
     def improves(self) -> Mask:
@@ -70,9 +70,10 @@ class Assessment:
 
         If the current settings are a guess, it must be likely over nine in ten of the usual ones.
         """
-        shown = self.aims.steered(range(len(self.slight)))
+        shown = self.criteria.steered(range(len(self.slight)))
         likely = [
-            self.aims.gains(x, proven=True)[1] > self.slight for x in self.request.usual_settings
+            self.criteria.gains(x, proven=True)[1] > self.slight
+            for x in self.request.usual_settings
         ]
         return likely[0] & (np.mean(likely, axis=0) >= 0.9) & shown
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from driftopt.advising import outcomes
 from driftopt.advising.advice import Grounds
-from driftopt.advising.auto.aims import Aims
 from driftopt.advising.auto.assessment import Assessment
+from driftopt.advising.auto.criteria import Criteria
 from driftopt.advising.auto.search import starts
 from driftopt.advising.auto.surrogate import DriftingProcess
 from driftopt.advising.request import Request
@@ -24,7 +24,7 @@ def for_keeping(model: DriftingProcess, request: Request, X: Array) -> tuple[Gro
     if not names:
         sure = f"{request.confidence:.0%}"
         return "within_limits", f"The current settings meet the limits with {sure} probability."
-    if not Aims(model, request, X).steered(range(len(names))).any():
+    if not Criteria(model, request, X).steered(range(len(names))).any():
         return "cannot_tell", (
             f"{CANNOT_TELL}: the controls do not help to predict {' or '.join(names)} on "
             "held-out stretches of it."
@@ -33,7 +33,9 @@ def for_keeping(model: DriftingProcess, request: Request, X: Array) -> tuple[Gro
         X = np.vstack([X, request.settings(starts(model, request, np.random.default_rng(0)))])
     assessment = Assessment(model, request, np.vstack([request.current, X]))
     supported = assessment.expected[assessment.excess <= assessment.excess[0]]
-    near = np.maximum(NEAR_NOISE * assessment.aims.noises, NEAR_EFFECT * np.ptp(supported, axis=0))
+    near = np.maximum(
+        NEAR_NOISE * assessment.criteria.noises, NEAR_EFFECT * np.ptp(supported, axis=0)
+    )
     hopeful = (assessment.gains[2] > near).any(axis=1) & ~assessment.worsens.any(axis=1)
     if len(request.usual_settings) > 1 and (assessment.gains[1] > near).any():
         return "cannot_tell", (
@@ -85,7 +87,7 @@ def price(assessment: Assessment, row: int) -> str:
 
 def warnings(model: DriftingProcess, request: Request, there: Assessment) -> tuple[str, ...]:
     record, found = request.record, []
-    if not model.evidence.knows_context(request.inputs(request.current[None])):
+    if not model.domain.knows_context(request.inputs(request.current[None])):
         found.append("No logged row has a context like this one: it lies outside the data.")
     if there.excess[0] > 0:
         found.append("These settings are far from every logged row of a similar context.")

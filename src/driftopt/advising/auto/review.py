@@ -57,7 +57,7 @@ def _review(model: DriftingProcess, request: Request, name: str, start: int) -> 
     # Chosen by its promise, not by its result: the luckiest reading would always come true.
     earlier = response.fit.without(new)
     best = int(np.argmax(gains @ earlier.mean))
-    (promise, doubt), (now, left) = (
+    (promise, prior), (now, left) = (
         (float(gains[best] @ fit.mean), float(fit.variance(gains[[best]])[0]))
         for fit in (earlier, response.fit)
     )
@@ -70,12 +70,12 @@ def _review(model: DriftingProcess, request: Request, name: str, start: int) -> 
         return Estimate(*(sign * (target.scaled.restore(base) - ends)).tolist())
 
     measured, came_true = None, None
-    if left < 0.99 * doubt:  # the posterior over the prior is what the new rows alone say
-        variance = doubt * left / (doubt - left)
-        measured = estimate(variance * (now / left - promise / doubt), variance)
+    if left < 0.99 * prior:  # the posterior over the prior is what the new rows alone say
+        variance = prior * left / (prior - left)
+        measured = estimate(variance * (now / left - promise / prior), variance)
     elif promise < 0.5 * target.noise**0.5:  # neither large nor testable
         return None
-    predicted = estimate(promise, doubt)
+    predicted = estimate(promise, prior)
     if measured and measured.low is not None and measured.high is not None:
         if measured.low > 0 and measured.high >= predicted.value / 2:
             came_true = True

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from driftopt.advising.advice import Lag
-from driftopt.advising.auto.evidence import Evidence
+from driftopt.advising.auto.domain import Domain
 from driftopt.advising.auto.history import History
 from driftopt.advising.auto.periods import RECENT_CHUNKS
 from driftopt.advising.auto.target import ResultModel
@@ -23,7 +23,7 @@ class DriftingProcess(Surrogate):
     def __init__(self, record: Record, rng: np.random.Generator) -> None:
         self._record = record
         self.history = history = History(record)
-        self.evidence = Evidence(history, len(record.space), rng)
+        self.domain = Domain(history, len(record.space), rng)
         signs, self._wanted = preferred_directions(record)
         Z = history.standardize(history.inputs)
         given = {name: delay / history.step for name, delay in record.delays.items()}
@@ -121,6 +121,6 @@ class DriftingProcess(Surrogate):
             notes.append(f"Chunks before the latest {RECENT_CHUNKS} were merged into periods.")
         if history.logged:
             notes.append(f"Taken by logarithm, for spanning decades: {', '.join(history.logged)}.")
-        if self.evidence.is_collinear:
+        if self.domain.is_collinear:
             notes.append("The columns move together in the log, so advice stays near logged rows.")
         return notes

@@ -46,7 +46,7 @@ def cautious_pick(model: DriftingProcess, request: Request, X: Array) -> Decisio
     if now.shortfall[0] > 0:
         broken, sure = reasons.broken_limits(model, request, now), f"{request.confidence:.0%}"
         failing = np.flatnonzero(now.chances[0] < request.confidence)
-        can_mend = now.aims.steered(failing).all()
+        can_mend = now.criteria.steered(failing).all()
         if not can_mend and request.allows(now.X)[0]:
             reason = f"{CANNOT_TELL} which settings would: it shows no effect of the controls."
             return decide("infeasible", request.current, "limits_unexplained", f"{broken} {reason}")
@@ -87,7 +87,7 @@ def cautious_pick(model: DriftingProcess, request: Request, X: Array) -> Decisio
 
 def _obstacle(model: DriftingProcess, request: Request, advised: Array) -> str | None:
     """Why the current settings cannot be kept, if they cannot."""
-    current, evidence = request.current[None], model.evidence
+    current, domain = request.current[None], model.domain
     if not request.allows(current)[0]:
         space = request.record.space
         off_grid = (space.nearest(current) != current)[:, ~space.discrete].any()
@@ -95,10 +95,10 @@ def _obstacle(model: DriftingProcess, request: Request, advised: Array) -> str |
     if request.candidates is not None and not (request.candidates == current).all(axis=1).any():
         return "are not among the candidates; this is the most promising one"
     # One logged row in ten is beyond reach too, so it takes twice that distance.
-    here, there = (evidence.excess(request.inputs(X))[0] for X in (current, advised))
-    is_known = evidence.is_collinear and evidence.knows_context(request.inputs(current))
+    here, there = (domain.excess(request.inputs(X))[0] for X in (current, advised))
+    is_known = domain.is_collinear and domain.knows_context(request.inputs(current))
     is_usual = np.ptp(request.usual_settings, axis=0).any()
-    if is_known and not is_usual and here > evidence.reach + there:
+    if is_known and not is_usual and here > domain.reach + there:
         return "do not go with this context: the log has nothing like them there"
     return None
 

@@ -5,14 +5,14 @@ Far from the log, the model can price neither a trial's loss nor what it upsets 
 
 import numpy as np
 
-from driftopt.advising.auto.evidence import Evidence
+from driftopt.advising.auto.domain import Domain
 from driftopt.advising.request import Request
 from driftopt.core.arrays import Array, Mask
 
 STEP = 0.1  # of the ranges; or a log that never moved could never be left
 
 
-def near_operation(evidence: Evidence, request: Request, X: Array) -> Mask:
+def near_operation(domain: Domain, request: Request, X: Array) -> Mask:
     """Within twice the reach of advice from a logged row, or a step from the current settings."""
     space = request.record.space
     # Where the user gave a largest move, that is the step.
@@ -22,4 +22,4 @@ def near_operation(evidence: Evidence, request: Request, X: Array) -> Mask:
     is_next = np.abs(X - request.current) < 1.5 * space.steps
     shares = np.where(is_next, np.minimum(shares, STEP / 2), shares)
     is_step = np.linalg.norm(shares[:, free], axis=1) <= STEP
-    return is_step | (evidence.excess(request.inputs(X)) <= evidence.reach)
+    return is_step | (domain.excess(request.inputs(X)) <= domain.reach)

@@ -17,7 +17,7 @@ from driftopt.advising.trials.price import affordable, is_running, usual_costs
 from driftopt.advising.trials.prospects import Prospects
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.errors import check_number
-from driftopt.optimizers.trials import Questions, challengers, settlers
+from driftopt.optimizers.trials import Contrasts, challengers, most_informative
 
 MOST_TRIALS = 200
 FEWEST_READINGS = 3
@@ -51,7 +51,7 @@ def _from_model(
     def judge(X: Array) -> Prospects:
         found = Prospects(model, request, X, next_chunk, BOLD if running else 1.0, rng)
         if usual is not None:
-            near = found.allowed & near_operation(model.evidence, request, X)
+            near = found.allowed & near_operation(model.domain, request, X)
             found.allowed = near if near.any() else found.allowed
             if found.optimizes:
                 found.allowed = affordable(found, usual, rows)
@@ -73,7 +73,7 @@ def _from_model(
     if measuring:
         # These go as far as they may, however little is left to learn, so they get less room.
         cheap = affordable(found, -np.inf, rows)
-        picks += settlers(_questions(found, request), picks, cheap, measuring)
+        picks += most_informative(_contrasts(found, request), picks, cheap, measuring)
 
     trials, X = [], found.X[picks]
     for i, pick in enumerate(picks):
@@ -97,12 +97,12 @@ def _challengers(found: Prospects, request: Request, latest: Array, count: int) 
     return challengers(found.costs, best, found.allowed, tried & (len(latest) < SHORT), count)
 
 
-def _questions(found: Prospects, request: Request) -> list[Questions]:
+def _contrasts(found: Prospects, request: Request) -> list[Contrasts]:
     """How each allowed row differs from the best guess, in what the objectives depend on."""
     rows, record = np.flatnonzero(found.allowed), request.record
     guess = np.full(len(rows), found.best_guess())
     return [
-        Questions(belief.covariance, belief.noise, np.ones(len(rows)), rows, guess)
+        Contrasts(belief.covariance, belief.noise, np.ones(len(rows)), rows, guess)
         for name, belief in found.beliefs.items()
         if name in record.outputs.sources(record.objectives.names)
     ]

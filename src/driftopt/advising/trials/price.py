@@ -35,7 +35,7 @@ def affordable(found: Prospects, usual: Array | float, fewest: int) -> Mask:
     """
     beyond = np.full(len(found.X), np.inf)
     for guess in np.unique(found.cautious_guesses()):
-        doubt = (found.errors - found.errors[:, [guess]]).std(axis=0)
+        std = (found.errors - found.errors[:, [guess]]).std(axis=0)
         most = np.maximum(found.F[guess] + NOISES * found.noises[guess], usual)
-        beyond = np.minimum(beyond, (found.F + doubt - most).max(axis=1))
+        beyond = np.minimum(beyond, (found.F + std - most).max(axis=1))
     return found.allowed & (beyond <= max(np.sort(beyond[found.allowed])[:fewest][-1], 0))

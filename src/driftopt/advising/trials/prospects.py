@@ -68,8 +68,8 @@ class Prospects:
         """The row that is best with a deviation held against it, by the taste of each world."""
         errors = (self.costs - self.expected) / self._boldness
         # Against the current settings, so that a wild extrapolation cannot vouch for itself.
-        doubt = (errors - errors[:, [self._here]]).std(axis=0)
-        return np.where(self.allowed, self.expected + doubt, np.inf).argmin(axis=1)
+        std = (errors - errors[:, [self._here]]).std(axis=0)
+        return np.where(self.allowed, self.expected + std, np.inf).argmin(axis=1)
 
     def best_guess(self) -> int:
         return int(np.where(self.allowed, self.expected.mean(axis=0), np.inf).argmin())

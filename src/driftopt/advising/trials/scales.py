@@ -3,7 +3,7 @@
 import numpy as np
 
 from driftopt.advising import outcomes
-from driftopt.advising.auto.aims import EXACT
+from driftopt.advising.auto.criteria import EXACT
 from driftopt.advising.auto.surrogate import DriftingProcess
 from driftopt.advising.parts import Band
 from driftopt.advising.request import Request

@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from driftopt.core.arrays import Array, Indices
 from driftopt.core.points import Points
 from driftopt.models.gp.posterior import joint_samples
-from driftopt.optimizers.trials import Questions
+from driftopt.optimizers.trials import Contrasts
 from driftopt.tracking.bayes.search import AUGMENTATION, Search
 
 CANDIDATES, SAMPLES = 200, 64
@@ -49,17 +49,17 @@ def next_trials(search: Search, best: Points, count: int, taken: Array | None, b
     for i, (mean, covariance) in enumerate(beliefs):
         if i in dict(search.task.goals):  # the value itself matters, and not only a rival's lead
             weights = trust * surrogate.units[i] / (search.span[i] * m)
-            questions.append(Questions(covariance, surrogate.noises[i], weights, held))
+            questions.append(Contrasts(covariance, surrogate.noises[i], weights, held))
             continue
         if i < m:
             weights = trust * surrogate.scales[i].slopes(mean[held])[0] / (search.span[i] * m)
-            questions.append(Questions(covariance, surrogate.noises[i], weights, rivals, held))
+            questions.append(Contrasts(covariance, surrogate.noises[i], weights, rivals, held))
             continue
         z = (mean - surrogate.zeros[i]) / np.sqrt(np.maximum(covariance.diagonal(), 1e-12))
         subjects, is_failure = np.append(rivals, held), i == surrogate.results
         weights = np.tile(trust, 2) * np.exp(-(z[subjects] ** 2) / 8)  # only near its limit
         weights *= FAILURE_WEIGHT if is_failure else CONSTRAINT_WEIGHT
-        questions.append(Questions(covariance, surrogate.noises[i], weights, subjects))
+        questions.append(Contrasts(covariance, surrogate.noises[i], weights, subjects))
         works = ndtr(-z) if is_failure else works
 
     trials = [] if taken is None else _to_deliver(search, best, taken, leads @ trust, count)

@@ -16,7 +16,7 @@ from driftopt.tracking.bayes.checks import Checks
 from driftopt.tracking.bayes.opening import is_opening, opening_move
 from driftopt.tracking.bayes.periods import ROUTINE, next_cut, period_starts
 from driftopt.tracking.bayes.window import Window
-from driftopt.tracking.margins import deviations_for, doubted
+from driftopt.tracking.margins import deviations_for, tightened
 from driftopt.tracking.method import Prediction, Proposer
 from driftopt.tracking.situation import Situation
 
@@ -113,7 +113,7 @@ class Bayes(Proposer):
             mean, deviation = surrogate.belief(points.X)
         deviation = (deviation[:, m : surrogate.results] * self._widening(surrogate))[:, noisy - m]
         margin = deviations_for(self.task.confidence, len(noisy)) * deviation
-        return doubted(points, (mean - surrogate.zeros)[:, noisy] + margin)
+        return tightened(points, (mean - surrogate.zeros)[:, noisy] + margin)
 
     def predict(self, situation: Situation, context: Array, confidence: float) -> Prediction:
         from scipy.special import ndtri

@@ -7,7 +7,7 @@ from driftopt.core.dominance import non_dominated
 from driftopt.core.fronts import choose_front, heights_above, span
 from driftopt.core.parts import Part
 from driftopt.core.points import Points, join
-from driftopt.tracking.margins import doubted
+from driftopt.tracking.margins import tightened
 from driftopt.tracking.penalties import as_failed, may_have_penalties, penalized
 from driftopt.tracking.readings import among
 from driftopt.tracking.valley.geometry import FEW
@@ -54,7 +54,7 @@ class Archive(Part):
         judged = model.denoised(pool) if model and model.noise else pool
         if model and model.margins.any():
             as_read = Points.measured(judged.X, judged.F, judged.G)
-            judged = doubted(as_read, model.constraints_at(pool) + model.margins)
+            judged = tightened(as_read, model.constraints_at(pool) + model.margins)
             pool = Points(pool.X, pool.F, pool.G, judged.violation)
         best, rest = choose_front(judged, size)
         self.front = pool[best]

@@ -18,7 +18,7 @@ ROUNDS = 12
 LENGTH = 1.0  # of the kernel, in the unit cube
 
 
-class Band:
+class EqualityModel:
     """A smooth model of h, exact enough near h = 0 to hit a band of that half-`width`."""
 
     def __init__(self, X: Array, h: Array, width: float, noise: float) -> None:
@@ -39,7 +39,7 @@ class Band:
         return np.exp(squared_distances(X, self.X) / (-2 * LENGTH**2))
 
 
-def onto(bands: list[Band], X: Array, movable: Mask) -> Array:
+def onto(bands: list[EqualityModel], X: Array, movable: Mask) -> Array:
     """The nearest rows in the middle of all bands, by Newton's method."""
     free = np.tile(movable, (len(X), 1))
     for _ in range(4):
@@ -55,7 +55,7 @@ def onto(bands: list[Band], X: Array, movable: Mask) -> Array:
     return X
 
 
-def find_band(g: Array, noise: float, X: Array, places: Array) -> Band | None:
+def find_band(g: Array, noise: float, X: Array, places: Array) -> EqualityModel | None:
     """None unless the readings `g` at the rows X show a fold.
 
     `places` are the rows' coordinates along the front, where h may bend most.
@@ -70,7 +70,7 @@ def find_band(g: Array, noise: float, X: Array, places: Array) -> Band | None:
         terms = np.column_stack([terms, X**2])
     fits = [(*_signed((g + depth) ** power, X, terms), depth**power) for power in POWERS]
     share, h, width = min(fits, key=lambda fit: fit[0])
-    return Band(X, h, width, noise) if share < CLEARLY else None
+    return EqualityModel(X, h, width, noise) if share < CLEARLY else None
 
 
 def _signed(sizes: Array, X: Array, terms: Array) -> tuple[float, Array]:

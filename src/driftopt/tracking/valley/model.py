@@ -16,7 +16,7 @@ from driftopt.core.points import Points
 from driftopt.core.variation import clip
 from driftopt.models.kernels import solve_kernel, wendland_kernel
 from driftopt.models.spine import DEVIATIONS, Spine
-from driftopt.tracking.valley.folds import Band, find_band
+from driftopt.tracking.valley.folds import EqualityModel, find_band
 from driftopt.tracking.valley.geometry import positions, quantile, single
 from driftopt.tracking.valley.hessian import corrected
 from driftopt.tracking.valley.kernel import (
@@ -71,7 +71,7 @@ class ValleyModel:
         self.radius = max(quantile(sizes, USUAL) ** 0.5, 1e-9)
         self.z = z / self.radius
         self.sizes = sizes / self.radius**2
-        self.bands: list[Band] = []
+        self.bands: list[EqualityModel] = []
         self._regress(data, heights)
 
         n, q = spine.axes.shape

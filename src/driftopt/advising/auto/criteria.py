@@ -20,7 +20,7 @@ STILL = 0.01  # of that range: what it costs to move another control across its 
 EXACT = 1e-8  # of a quarter of that range: the scatter of a computed output under a limit
 
 
-class Aims:
+class Criteria:
     """At the settings `X`, a row each. `i` counts `Record.outputs`, the objectives first."""
 
     def __init__(self, model: DriftingProcess, request: Request, X: Array) -> None:

@@ -26,7 +26,7 @@ from driftopt.tracking.situation import Situation
 from driftopt.tracking.transform import Transform
 
 
-class Ledger:
+class RunState:
     """Takes arrays that are already checked. `make_method` gives a method for a new start."""
 
     def __init__(self, operation: Operation, make_method: Callable[[], Method], seed: int) -> None:

@@ -1,4 +1,4 @@
-"""Where the log has evidence: near its rows, in a metric that magnifies its thin directions."""
+"""The log's domain: near its rows, in a metric that magnifies its thin directions."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ HELD = 2  # rows, from which a set-point counts as held
 FEWEST_HOLDS = 20  # for each column; fewer leave wide gaps, however they were chosen
 
 
-class Evidence:
+class Domain:
     """Rows whose columns move together lie near a subspace, and advice must stay near it.
 
     Where the columns vary freely the reach is much longer, and the model's uncertainty decides.
