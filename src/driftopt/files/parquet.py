@@ -13,6 +13,7 @@ from driftopt.core.errors import InputError
 from driftopt.files.header import locate
 from driftopt.files.table import Dialect, RawTable, check_size, first_of, trimmed
 
+_PERIOD = "pandas.period"
 # The periods of pandas that are counted from 1970: NumPy's unit for each.
 _PERIODS = {"Y-DEC": "Y", "Q-DEC": "3M", "M": "M", "D": "D", "h": "h", "min": "m", "s": "s"}
 
@@ -22,6 +23,8 @@ def read_parquet(
 ) -> RawTable:
     # Otherwise one column in a zone like +05:30 makes polars refuse the whole file.
     os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
+    if pl.get_extension_type(_PERIOD) is None:  # polars 1 would give a bare count
+        pl.register_extension_type(_PERIOD, pl.Extension)
     name = str(path)
     try:
         scan = pl.scan_parquet(path.resolve(), glob=False)
@@ -62,7 +65,7 @@ def _can_lead(kind: pl.DataType | None) -> bool:
 
 
 def _period_unit(kind: pl.DataType | None) -> str | None:
-    if isinstance(kind, pl.BaseExtension) and kind.ext_name() == "pandas.period":
+    if isinstance(kind, pl.BaseExtension) and kind.ext_name() == _PERIOD:
         return _PERIODS.get(json.loads(kind.ext_metadata() or "{}").get("freq"))
     return None
 
