@@ -29,6 +29,7 @@ from driftopt.studies.statistics import rank_sum
 from driftopt.tracking import METHODS
 
 DF = [f"DF{i}" for i in range(1, 15)]
+OURS = ("auto", "bayes", "valley", "peaks")
 NOT_IN_PFPA = ("DF4", "DF11")
 # The best MIGD in each cell of Table I of Wang et al. 2019, and the best MS of Table II.
 PRINTED = {
@@ -134,7 +135,7 @@ def standard():
 def published():
     ours, ideal = scores(DF, length=1200), df_references()[1]
     # Every method runs two seeds. Those within 30 % of a problem's best then run all of them.
-    names = [name for name in METHODS if name != "auto" and not METHODS[name]().one_objective]
+    names = [name for name in METHODS if name not in OURS and not METHODS[name]().one_objective]
     trial = np.array([scores(DF, name, 2, length=1200).mean(axis=1) for name in names])
     rivals, best = [], []
     for problem, means in zip(DF, trial.T, strict=True):
