@@ -96,6 +96,12 @@ def test_both_fronts_are_scored_without_noise():
         assert pytest.approx(problem.exact([each.held.x], each.t)[0][0]) == each.held.F
 
 
+@pytest.mark.parametrize(("method", "predicts"), [("auto", True), ("dnsga2-a", False)])
+def test_without_context_only_a_method_with_a_model_pays_for_predictions(method, predicts):
+    result = track("DF1", method, 1, 8, changes=0, first=12, length=12)
+    assert (result.environments[0].predicted is not None) == predicts
+
+
 def test_long_environments_are_not_predicted():
     result = track(oven(), method="dnsga2-a", changes=1, length=301)
     assert result.environments[1].predicted is None and result.environments[1].basis == "measured"

@@ -24,7 +24,8 @@ from driftopt.running.run import Run, RunOptions
 from driftopt.tracking.bayes.method import MAX_RESULTS, MAX_VARIABLES
 from driftopt.tracking.front import Front, PredictedFront
 from driftopt.tracking.log import ENVIRONMENT, withdrawn
-from driftopt.tracking.method import Method
+from driftopt.tracking.method import Method, Proposer
+from driftopt.tracking.recipes import recipe
 from driftopt.tracking.tracker import Tracker
 
 FEW = 300  # evaluations in an environment, up to which a model's front is worth its time
@@ -89,7 +90,7 @@ def track(
             two may name any of the problem's results.
         budget: As in a `Tracker`; by default an environment's length.
         predict: Whether each environment also gets the predicted front. That is the default up to
-            300 evaluations in each.
+            300 evaluations in each, with `auto`, `bayes` or a context.
         compare: Whether to spend two uncounted evaluations in each environment, to find the gain
             over never changing.
         measurements: Of the first environment, at no cost: (X, F), (X, F, G), a `Front`, or a table
@@ -129,7 +130,10 @@ def track(
     if predict is None:
         results = len(problem.objectives) + problem.results.constraints
         small = len(problem.space) <= MAX_VARIABLES and results <= MAX_RESULTS
-        predict = small and timing.budget(population) <= FEW
+        # The model costs far more than another method's own work.
+        has_model = isinstance(recipe(method) if isinstance(method, str) else method, Proposer)
+        is_wanted = has_model or bool(problem.context_names)
+        predict = is_wanted and small and timing.budget(population) <= FEW
     evaluator = Evaluator(workers, executor, timeout, retries)
     announce = problem.schedule.get("announce") if announce is None else announce
     if announce is not None or _tests_detection(problem):
