@@ -98,7 +98,7 @@ def test_both_fronts_are_scored_without_noise():
 
 @pytest.mark.parametrize(("method", "predicts"), [("auto", True), ("dnsga2-a", False)])
 def test_without_context_only_a_method_with_a_model_pays_for_predictions(method, predicts):
-    result = track("DF1", method, 1, 8, changes=0, first=12, length=12)
+    result = driftopt.track("DF1", method, 1, 8, changes=0, first=12, length=12)
     assert (result.environments[0].predicted is not None) == predicts
 
 

@@ -231,3 +231,9 @@ def test_a_run_resumes_within_a_scan_and_within_a_round(tmp_path):
 def test_a_documented_option_needs_no_part_named(option):
     default, without = (describe(recipe("auto", **{option: each})) for each in (True, False))
     assert default == describe(recipe("auto")) != without
+
+
+def test_a_huge_population_does_not_slow_the_descent_to_one_optimum():
+    tracker = Tracker(DF1.space, 1, method="valley", population=4000, seed=1)
+    spend(tracker, 4100, lambda X: ((X - 0.3) ** 2).sum(axis=1))
+    assert len(tracker._state.driver.method.archive.scouts) <= 30  # a round costs their square

@@ -5,7 +5,7 @@ import numpy as np
 from driftopt.core.arrays import Array, Mask
 from driftopt.core.dominance import non_dominated
 from driftopt.core.fronts import choose_front, heights_above, span
-from driftopt.core.parts import Part
+from driftopt.core.parts import Part, Task
 from driftopt.core.points import Points, join
 from driftopt.tracking.margins import tightened
 from driftopt.tracking.penalties import as_failed, may_have_penalties, penalized
@@ -15,9 +15,15 @@ from driftopt.tracking.valley.model import ValleyModel
 from driftopt.tracking.valley.scouts import choose_scouts
 
 ROWS, ROWS_PER_VARIABLE, MOST_ROWS = 150, 10, 600  # of the data; a fit costs their cube
+MOST_FOR_ONE = 100
 # The data keep the rows that are low and recent.
 AGEING = 1.1  # what the age of a whole set of data adds to the logarithm of a row's height
 LOW = 0.03  # heights below this are alike, in lengths of the front
+
+
+def breadth(task: Task) -> int:
+    """The rows that stand for the front. A single optimum gains nothing from thousands."""
+    return task.population if task.m > 1 else min(task.population, MOST_FOR_ONE)
 
 
 class Archive(Part):
@@ -46,10 +52,7 @@ class Archive(Part):
         if not len(ok):
             return kept
         known = [self.front] if axes is None else [self.front, self.scouts]
-        pool, size = (
-            join(*known, points[ok]),
-            self.task.population,
-        )
+        pool, size = join(*known, points[ok]), breadth(self.task)
         # Under noise the model judges the rows, or the lucky ones would take over the front.
         judged = model.denoised(pool) if model and model.noise else pool
         if model and model.margins.any():

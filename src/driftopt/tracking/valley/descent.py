@@ -7,7 +7,7 @@ from driftopt.core.parts import Part
 from driftopt.core.space import snap
 from driftopt.core.variation import clip
 from driftopt.models.spine import Spine
-from driftopt.tracking.valley.archive import Archive
+from driftopt.tracking.valley.archive import Archive, breadth
 from driftopt.tracking.valley.axes import refine_axes, snapped, turn_between
 from driftopt.tracking.valley.folds import onto
 from driftopt.tracking.valley.geometry import quantile
@@ -61,7 +61,7 @@ class Descent(Part):
         self.untried = self.rng.permutation(forecast)
         self.rows_to_wait = 0
         if len(forecast):  # a sparse one is filled up with its rows' near neighbours
-            shape = (max(self.task.population // 2 - len(forecast), 0), self.task.n)
+            shape = (max(breadth(self.task) // 2 - len(forecast), 0), self.task.n)
             self.untried = np.vstack(
                 [self.untried, self._slid(np.resize(self.untried, shape), 0.02)]
             )
