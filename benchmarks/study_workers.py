@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from measure import process, show
+from polars.testing import assert_frame_equal
 
 from driftopt.studies import Results
 
@@ -29,7 +30,7 @@ with tempfile.TemporaryDirectory() as folder:
 
     timed("warm-up", 1, 1)  # fills Numba's cache
     (one, first), (two, second) = timed("one", 1, runs), timed("two", 2, runs)
-    assert first.equals(second), "the results differ"
+    assert_frame_equal(first, second, check_exact=True)
     show(f"{20 * runs} runs, one worker", one, "s")
     show(f"{20 * runs} runs, two workers, same results", two, "s")
     show("speed-up", one / two, "x", at_least=1.8)
