@@ -6,7 +6,7 @@ from driftopt.reports.fronts import error_curve
 
 
 def test_a_run_and_a_front_plot_in_one_call(tmp_path):
-    result = driftopt.track("DF1", "dnsga2-a", 1, 12, changes=1, first=50, length=50)
+    result = driftopt.track("DF1", "dnsga2-a", 1, 12, changes=1, first=50, length=50, predict=True)
     truth, found, predicted = driftopt.plot(result).axes[1].lines
     assert predicted.get_label() == "predicted"
     assert np.array_equal(truth.get_xydata(), result.problem.front(0.1))

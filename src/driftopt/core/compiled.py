@@ -67,7 +67,7 @@ def _numba() -> Any:
 def one_blas_thread() -> Iterator[None]:
     """Within this context BLAS uses one thread; the user's setting returns after it."""
     # The controller's own `limit` describes every library first, which takes longer than this.
-    libraries = _blas("scipy.linalg" in sys.modules).lib_controllers
+    libraries = _blas().lib_controllers
     before = [(each, count) for each in libraries if (count := each.num_threads) != 1]
     for each, _ in before:
         each.set_num_threads(1)
@@ -79,8 +79,9 @@ def one_blas_thread() -> Iterator[None]:
 
 
 @cache
-def _blas(with_scipy: bool) -> Any:
-    # Finding the libraries is slow, so it is repeated only when SciPy has brought its own.
+def _blas() -> Any:
+    # SciPy brings its own. If that came later, its threads would round a process's first fit apart.
+    import scipy.linalg  # noqa: F401
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
